@@ -1,0 +1,1 @@
+#include <roomhost/actors/host.hpp>

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <roomhost/messages/event.hpp>
+#include <roomhost/messages/spec.hpp>
+#include <roomhost/messages/tool.hpp>
+
+#include <functional>
+#include <memory>
+
+namespace boost::asio {
+class io_context;
+} // namespace boost::asio
+
+namespace roomhost {
+
+class Ledger;
+
+struct HostOptions {
+  /// Holds each room's conversation and overlay, under `rooms/ID`. Only rooms with an agent use it.
+  std::filesystem::path state_dir;
+  /// Empty: `roomhost-guard` beside the running program.
+  std::filesystem::path guard;
+  /// Unset: this process's.
+  std::optional<Environment> environment;
+  /// Where generation numbers and turn outcomes are written down, if anywhere.
+  std::shared_ptr<Ledger> ledger;
+  /// At this many, the room that has been quiet longest is retired to make way. Zero: no limit.
+  std::size_t max_live_generations = 0;
+};
+
+/// Something that was asked of a host. Dropping it changes nothing.
+class Operation {
+public:
+  Operation() = default;
+  explicit Operation(std::function<void()> cancel) : cancel_{std::move(cancel)} {}
+
+  /// Stops waiting: unless it has already completed, it does so with `cancelled`. A call is
+  /// cancelled at its server, a turn is aborted and ends as usual, and a retirement goes on.
+  void cancel() const {
+    if (cancel_)
+      cancel_();
+  }
+
+private:
+  std::function<void()> cancel_;
+};
+
+/// Takes events in order, and calls `more` when it can take the next batch. A sink that falls far
+/// behind gets a `missed` event; it never slows a room.
+using EventSink = std::function<void(std::vector<Event> events, std::function<void()> more)>;
+
+struct WatchRequest {
+  /// Unset: every room.
+  std::optional<RoomId> room;
+  /// Set to replay, as far as they are still kept, the events after that one.
+  std::optional<EventId> after;
+  EventSink on_events;
+};
+
+struct CallRequest {
+  /// The endpoint name or, failing that, the agent name.
+  std::string tool;
+  /// An object. Absent: `{}`.
+  Json arguments;
+  /// When set, takes the `params` of each MCP progress notification.
+  std::function<void(Json)> on_progress;
+};
+
+struct TurnRequest {
+  Prompt prompt;
+  /// For a host that numbers turns itself. Zero: the room's next number.
+  TurnId turn;
+  /// When set, takes the turn's events, all before its outcome. It is the turn's own client, so it
+  /// sees questions in full even while tool names are off.
+  EventSink on_events;
+};
+
+enum class RetireMode {
+  /// Aborts the active turn and fences pending calls.
+  now,
+  /// Serves them to their end first.
+  drain,
+};
+
+/// Runs rooms on the caller's event loop, which must have one thread.
+///
+/// Any thread may call any member, and none blocks. Calls from one thread take effect in order.
+/// Handlers and sinks run on the loop, never inside the call that was given them. An unknown room
+/// is `not_found`. Any work starts an idle room.
+class Host {
+public:
+  Host(boost::asio::io_context& loop, HostOptions options);
+
+  /// Retires what is left, and runs the loop to do so: nothing else may be running it.
+  ~Host();
+
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  // -- Rooms --------------------------------------------------------------------------------------
+
+  /// Creates a room or replaces its spec, and starts nothing. A change to tool names in activity
+  /// applies at once; any other retires a live generation with `drain`. `last` is the generation
+  /// that a stored room had reached. Fails at once, with `invalid_config`, as `check_spec` does.
+  Result<void> put(RoomId room, RoomSpec spec, Generation last = {});
+
+  /// Retires the room, refusing the work that waits, and erases it with its conversation.
+  Operation remove(RoomId room, Handler<void> done);
+
+  /// Starts nothing.
+  Operation status(RoomId room, Handler<RoomStatus> done);
+
+  /// Completes once the room is live or, if the start fails, once all that it opened is closed.
+  Operation start(RoomId room, Handler<void> done);
+
+  /// Completes once everything is released.
+  Operation retire(RoomId room, RetireMode mode, Handler<void> done);
+
+  /// Refuses new work with `unavailable`, gives active turns and calls `drain` to end, and retires
+  /// every room. Fails if any did not close. A later call may shorten the wait.
+  Operation shutdown(Millis drain, Handler<void> done);
+
+  // -- Tools --------------------------------------------------------------------------------------
+
+  Operation tools(RoomId room, Handler<ToolList> done);
+  Operation call(RoomId room, CallRequest request, Handler<ToolResult> done);
+
+  /// Opens an http or https URL with the platform's browser tool. The room must be live.
+  Operation open_authorization_url(RoomId room, std::string url, Handler<void> done);
+
+  // -- Turns --------------------------------------------------------------------------------------
+
+  /// An error means that the turn was refused. Once queued it has an outcome, even if the room
+  /// fails to start.
+  Operation turn(RoomId room, TurnRequest request, Handler<TurnOutcome> done);
+
+  /// Cancels that turn, queued or active, or with zero the active one. Completes at once, with
+  /// `not_found` if there is no such turn.
+  Operation cancel_turn(RoomId room, TurnId turn, Handler<void> done);
+
+  Operation answer(RoomId room, QuestionId question, Answer answer, Handler<void> done);
+
+  /// The conversation so far: a JSON array of the agent's messages.
+  Operation messages(RoomId room, Handler<Json> done);
+
+  /// Retires the room and erases its conversation. Work that waits runs in the new one.
+  Operation reset(RoomId room, Handler<void> done);
+
+  // -- Events -------------------------------------------------------------------------------------
+
+  /// Runs until it is cancelled, its room is removed or the host has shut down. Starts nothing.
+  Operation watch(WatchRequest request, Handler<void> done);
+
+private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+} // namespace roomhost

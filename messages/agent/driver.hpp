@@ -1,0 +1,142 @@
+#pragma once
+
+#include <roomhost/messages/status.hpp>
+#include <roomhost/messages/tool.hpp>
+#include <roomhost/messages/turn.hpp>
+
+#include <map>
+#include <variant>
+
+namespace roomhost {
+
+/// What a driver tells the agent actor to do, or to know.
+namespace step {
+
+/// One line for the agent, without its line break.
+struct Write {
+  std::string line;
+};
+
+/// The agent is running and understands us. Reported once.
+struct Up {
+  std::vector<std::string> builtin_tools;
+};
+
+/// The answer to one `offer`: whether the agent took exactly those tools.
+struct Offered {
+  Result<void> result;
+};
+
+/// The answer to one `poll`: how many tools the agent shows from each server of the snapshot.
+struct Polled {
+  std::map<std::string, std::size_t> tools;
+};
+
+/// The agent can no longer be used.
+struct Broken {
+  Error error;
+};
+
+/// The prompt has left. What is reported from here on belongs to its turn.
+struct Prompted {};
+
+struct Said {
+  std::string delta;
+};
+
+/// The usage of one more model call.
+struct Spent {
+  Usage usage;
+};
+
+/// Reported on each change, for prompted runs and for the agent's own alike. The name is as the
+/// agent gave it.
+struct Doing {
+  Activity activity;
+};
+
+/// Reported exactly once for each `prompt`, also for one that was aborted before it left.
+struct PromptEnded {
+  TurnStatus status;
+  std::string text;
+  std::optional<Error> error;
+};
+
+/// Whether the agent has work of its own, outside a prompt. Reported on each change, and before the
+/// `PromptEnded` of a prompt that leaves such work behind.
+struct Background {
+  bool busy;
+};
+
+struct ToolCalled {
+  std::string id;
+  std::string tool;
+  Json arguments;
+};
+
+struct ToolCancelled {
+  std::string id;
+};
+
+struct Asked {
+  std::string id;
+  std::string title;
+  std::vector<std::string> options;
+};
+
+/// The question needs no answer any more.
+struct AskWithdrawn {
+  std::string id;
+};
+
+/// The answer to one `read_conversation`.
+struct Conversation {
+  Result<Json> messages;
+};
+
+} // namespace step
+
+using Step = std::variant<step::Write, step::Up, step::Offered, step::Polled, step::Broken,
+                          step::Prompted, step::Said, step::Spent, step::Doing, step::PromptEnded,
+                          step::Background, step::ToolCalled, step::ToolCancelled, step::Asked,
+                          step::AskWithdrawn, step::Conversation>;
+using Steps = std::vector<Step>;
+
+/// One agent's wire protocol, as a state machine with no I/O and no clock. Requests of one kind are
+/// answered in order. Whatever the agent said is masked before it goes into an error.
+class AgentDriver {
+public:
+  virtual ~AgentDriver() = default;
+
+  /// Takes one line from the agent.
+  virtual Steps read(const Json& frame) = 0;
+
+  /// Bridge delivery: replaces the agent's host tools.
+  virtual Steps offer(const ToolList& tools) = 0;
+
+  /// Native delivery: asks which tools the agent has.
+  virtual Steps poll() = 0;
+
+  /// Only after the last prompt has ended. A run of the agent's own is aborted first.
+  virtual Steps prompt(const Prompt& prompt) = 0;
+
+  /// Refuses the open questions, and those that come until the run has stopped, and stops it.
+  virtual Steps abort() = 0;
+
+  /// Does nothing for a question that is no longer open.
+  virtual Steps answer(const std::string& id, const Answer& answer) = 0;
+
+  virtual Steps read_conversation() = 0;
+
+  /// The line that ends a tool call, from an MCP result. It always fits the agent's frame limit.
+  virtual std::string result_line(const std::string& id, const Result<Json>& result) const = 0;
+
+  /// The line for the `params` of an MCP progress notification, unless it is too large.
+  virtual std::optional<std::string> progress_line(const std::string& id,
+                                                   JsonView progress) const = 0;
+
+  /// The error for an agent whose process ended as `detail` says, with what to do about it.
+  virtual Error explain_exit(bool command_not_found, std::string_view detail) const = 0;
+};
+
+} // namespace roomhost

@@ -1,0 +1,176 @@
+#include <roomhost/messages/json/json.hpp>
+
+#include <roomhost/messages/json/validator.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <charconv>
+
+namespace roomhost {
+namespace {
+
+// These run only on validated text, so they never look for its end.
+
+/// The offset after the string that opens at `at`.
+std::size_t end_of_string(std::string_view text, std::size_t at) {
+  for (;;) {
+    at = text.find('"', at + 1);
+    std::size_t backslashes = 0;
+    while (text[at - 1 - backslashes] == '\\')
+      ++backslashes;
+    if (backslashes % 2 == 0)
+      return at + 1;
+  }
+}
+
+/// The offset after the value that starts at `at`, inside a container.
+std::size_t end_of_value(std::string_view text, std::size_t at) {
+  if (text[at] == '"')
+    return end_of_string(text, at);
+  if (text[at] != '{' && text[at] != '[')
+    return text.find_first_of(",]} \t\r\n", at);
+  std::size_t depth = 0;
+  do {
+    const char c = text[at];
+    if (c == '{' || c == '[')
+      ++depth;
+    else if (c == '}' || c == ']')
+      --depth;
+    at = c == '"' ? end_of_string(text, at) : at + 1;
+  } while (depth > 0);
+  return at;
+}
+
+/// Yields a container's values in turn. An object's keys count as values.
+class ContainerCursor {
+public:
+  explicit ContainerCursor(std::string_view container) : text_{container} {}
+
+  JsonView next() {
+    while (text_[at_] <= ' ' || text_[at_] == ',' || text_[at_] == ':')
+      ++at_;
+    if (at_ + 1 == text_.size())
+      return {};
+    const auto start = std::exchange(at_, end_of_value(text_, at_));
+    return JsonView{text_.substr(start, at_ - start)};
+  }
+
+private:
+  std::string_view text_;
+  std::size_t at_ = 1;
+};
+
+std::uint32_t code_unit(std::string_view digits) {
+  std::uint32_t unit = 0;
+  std::from_chars(digits.data(), digits.data() + 4, unit, 16);
+  return unit;
+}
+
+void append_utf8(std::string& out, std::uint32_t point) {
+  const int tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  const std::uint32_t lead = tail == 0 ? 0 : 0xFF80U >> tail;
+  out += static_cast<char>(lead | (point >> (6 * tail)));
+  for (int shift = 6 * (tail - 1); shift >= 0; shift -= 6)
+    out += static_cast<char>(0x80U | ((point >> shift) & 0x3FU));
+}
+
+/// Decodes the escape that starts `text`, and returns its length.
+std::size_t append_unescaped(std::string& out, std::string_view text) {
+  if (text[1] != 'u') {
+    const auto letter = std::string_view{"bfnrt"}.find(text[1]);
+    out += letter == std::string_view::npos ? text[1] : "\b\f\n\r\t"[letter];
+    return 2;
+  }
+  const auto unit = code_unit(text.substr(2));
+  if ((unit & 0xFC00U) == 0xD800U && text.substr(6).starts_with("\\u")) {
+    if (const auto low = code_unit(text.substr(8)); (low & 0xFC00U) == 0xDC00U) {
+      append_utf8(out, 0x10000 + ((unit & 0x3FFU) << 10U) + (low & 0x3FFU));
+      return 12;
+    }
+  }
+  append_utf8(out, (unit & 0xF800U) == 0xD800U ? 0xFFFD : unit);
+  return 6;
+}
+
+template <class Number>
+std::optional<Number> whole_number(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size())
+    return std::nullopt;
+  return value;
+}
+
+} // namespace
+
+bool JsonView::equals(std::string_view value) const {
+  if (!is_string())
+    return false;
+  const auto inner = text_.substr(1, text_.size() - 2);
+  return inner.find('\\') == std::string_view::npos ? inner == value : string() == value;
+}
+
+JsonView JsonView::operator[](std::string_view key) const {
+  if (!is_object())
+    return {};
+  ContainerCursor cursor{text_};
+  for (auto name = cursor.next(); name.present(); name = cursor.next())
+    if (const auto value = cursor.next(); name.equals(key))
+      return value;
+  return {};
+}
+
+std::vector<JsonMember> JsonView::members() const {
+  std::vector<JsonMember> found;
+  if (!is_object())
+    return found;
+  ContainerCursor cursor{text_};
+  for (auto name = cursor.next(); name.present(); name = cursor.next())
+    found.push_back({name, cursor.next()});
+  return found;
+}
+
+std::vector<JsonView> JsonView::elements() const {
+  std::vector<JsonView> found;
+  if (!is_array())
+    return found;
+  ContainerCursor cursor{text_};
+  for (auto value = cursor.next(); value.present(); value = cursor.next())
+    found.push_back(value);
+  return found;
+}
+
+std::string JsonView::string() const {
+  std::string out;
+  if (!is_string())
+    return out;
+  auto rest = text_.substr(1, text_.size() - 2);
+  out.reserve(rest.size());
+  for (auto at = rest.find('\\'); at != std::string_view::npos; at = rest.find('\\')) {
+    out += rest.substr(0, at);
+    rest.remove_prefix(at + append_unescaped(out, rest.substr(at)));
+  }
+  out += rest;
+  return out;
+}
+
+std::optional<std::int64_t> JsonView::integer() const {
+  return whole_number<std::int64_t>(text_);
+}
+
+std::optional<double> JsonView::number() const {
+  return whole_number<double>(text_);
+}
+
+Result<Json> Json::parse(std::string text, std::size_t max_depth) {
+  if (auto valid = validate_json(text, max_depth); !valid)
+    return valid.error();
+  return trusted(std::move(text));
+}
+
+Json Json::trusted(std::string text) {
+  auto bytes = std::make_shared<const std::string>(std::move(text));
+  const JsonView whole{trim(*bytes)};
+  return Json{std::move(bytes), whole};
+}
+
+} // namespace roomhost

@@ -1,0 +1,93 @@
+#include <roomhost/messages/json/writer.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace roomhost {
+
+void append_json(std::string& out, std::string_view text) {
+  const auto is_plain = [](char c) {
+    return static_cast<signed char>(c) >= 0x20 && c != '"' && c != '\\';
+  };
+  out += '"';
+  for (;;) {
+    const std::size_t plain = std::find_if_not(text.begin(), text.end(), is_plain) - text.begin();
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty())
+      break;
+    const auto length = utf8_length(text);
+    if (length != 1)
+      out += length == 0 ? "\xEF\xBF\xBD" : text.substr(0, length);
+    else if (const auto at = std::string_view{"\"\\\n\r\t"}.find(text[0]); at != std::string::npos)
+      out.append({'\\', "\"\\nrt"[at]});
+    else
+      out += fmt::format("\\u{:04x}", static_cast<int>(text[0]));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  out += '"';
+}
+
+void append_json(std::string& out, JsonView value) {
+  const auto text = value.present() ? value.text() : "null";
+  // Room for the closing brackets too, or they would make a large payload move again.
+  if (out.size() + text.size() > out.capacity())
+    out.reserve(out.size() + text.size() + 64);
+  out += text;
+}
+
+void append_json(std::string& out, double number) {
+  out += std::isfinite(number) ? fmt::format("{}", number) : "null";
+}
+
+void append_json(std::string& out, const JsonObject& object) {
+  append_json(out, JsonView{object.text_});
+  out += '}';
+}
+
+void append_json(std::string& out, const JsonArray& array) {
+  append_json(out, JsonView{array.text_});
+  out += ']';
+}
+
+void append_json(std::string& out, const std::vector<std::string>& texts) {
+  JsonArray array;
+  for (const auto& text : texts)
+    array.add(text);
+  append_json(out, array);
+}
+
+void append_json(std::string& out, const std::map<std::string, std::string>& texts) {
+  JsonObject object;
+  for (const auto& [key, text] : texts)
+    object.add(key, text);
+  append_json(out, object);
+}
+
+JsonObject& JsonObject::add(const JsonMember& member) {
+  if (text_.size() > 1)
+    text_ += ',';
+  text_.append(member.key.text()).append(":").append(member.value.text());
+  return *this;
+}
+
+void JsonObject::start_member(std::string_view key) {
+  if (text_.size() > 1)
+    text_ += ',';
+  append_json(text_, key);
+  text_ += ':';
+}
+
+std::string JsonObject::take() {
+  return std::move(text_ += '}');
+}
+
+std::string JsonArray::take() {
+  return std::move(text_ += ']');
+}
+
+} // namespace roomhost

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+#include <roomhost/messages/ids.hpp>
+#include <roomhost/messages/limits.hpp>
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace roomhost {
+
+using Environment = std::map<std::string, std::string>;
+using Headers = std::map<std::string, std::string>;
+
+/// Stands for the room's workspace in the text of a server or agent until a room starts. Literal
+/// text cannot hold a NUL, so this is never mistaken for it.
+inline constexpr std::string_view workspace_marker{"\0workspace\0", 11};
+
+struct StdioServer {
+  std::string command;
+  std::vector<std::string> args;
+  Environment env;
+  /// Empty: the room's workspace.
+  std::string cwd;
+
+  bool operator==(const StdioServer&) const = default;
+};
+
+enum class HttpTransport {
+  /// No `type` was given: Streamable HTTP, and a failed handshake mentions SSE.
+  unstated,
+  streamable,
+  sse,
+};
+
+struct HttpServer {
+  std::string url;
+  Headers headers;
+  HttpTransport transport = HttpTransport::unstated;
+  /// Trusted in place of the system's authorities.
+  std::string ca_file;
+
+  bool operator==(const HttpServer&) const = default;
+};
+
+/// Globs. With no `allow`, all is allowed; an empty one allows nothing. `deny` wins.
+struct ToolFilter {
+  std::optional<std::vector<std::string>> allow;
+  std::vector<std::string> deny;
+
+  bool restricts() const { return allow || !deny.empty(); }
+  bool operator==(const ToolFilter&) const = default;
+};
+
+struct ServerSpec {
+  std::string name;
+  std::variant<StdioServer, HttpServer> link;
+  bool required = true;
+  bool prefix = true;
+  bool always_load = false;
+  std::optional<Millis> start_timeout;
+  std::optional<Millis> call_timeout;
+  /// Matched against the server's own tool names.
+  ToolFilter tools;
+  /// To be masked beside its env and header values: what variables put into its other text.
+  std::vector<std::string> secrets;
+
+  bool operator==(const ServerSpec&) const = default;
+};
+
+struct ResolveRequest {
+  RoomId room;
+  std::filesystem::path workspace;
+  Generation generation;
+};
+
+struct ResolvedServers {
+  std::vector<ServerSpec> servers;
+  std::optional<Millis> expires_in;
+};
+
+/// Runs in `cwd`, with roomhost's own environment under `env`.
+struct CommandResolver {
+  std::vector<std::string> command;
+  Environment env;
+  std::string cwd;
+
+  bool operator==(const CommandResolver&) const = default;
+};
+
+struct HttpResolver {
+  std::string url;
+  Headers headers;
+  std::string ca_file;
+
+  bool operator==(const HttpResolver&) const = default;
+};
+
+/// Called on the host's loop, so it must not block. It may answer from any thread, at any time. The
+/// token is stopped once the answer is no longer wanted.
+using ResolverFunction =
+    std::function<void(ResolveRequest, std::stop_token, Handler<ResolvedServers>)>;
+using CallbackResolver = std::shared_ptr<const ResolverFunction>;
+
+using ResolverSpec = std::variant<CommandResolver, HttpResolver, CallbackResolver>;
+
+/// The product that the rooms belong to, whose own tools no other server may imitate.
+struct PlatformSpec {
+  std::string name;
+  std::optional<ServerSpec> server;
+  std::string endpoint_path;
+  std::string caller_param;
+  std::string browser_tool;
+  /// The text of a JSON object.
+  std::string browser_args = "{}";
+
+  bool operator==(const PlatformSpec&) const = default;
+};
+
+enum class Delivery { bridge, native };
+enum class Approval { never, writes, always };
+
+struct AgentSpec {
+  std::vector<std::string> command{"omp"};
+  std::vector<std::string> args;
+  /// `provider/model`, or with `base_url` whatever that endpoint calls it.
+  std::string model;
+  std::string base_url;
+  std::string api_key;
+  Delivery delivery = Delivery::bridge;
+  std::string instructions;
+  /// Unset: all of them.
+  std::optional<std::vector<std::string>> builtin_tools;
+  Approval approval = Approval::never;
+  Environment env;
+  Environment provider_env;
+  /// Whether a generation goes on with the room's last conversation.
+  bool resume = true;
+
+  bool operator==(const AgentSpec&) const = default;
+};
+
+struct Identity {
+  std::string agent_id;
+  std::string workspace_id;
+
+  bool operator==(const Identity&) const = default;
+};
+
+struct SandboxSpec {
+  std::vector<std::string> read;
+  std::vector<std::string> write;
+  bool network = true;
+
+  bool operator==(const SandboxSpec&) const = default;
+};
+
+/// All that a room is, apart from its workspace. Rooms that are alike share one.
+struct RoomSettings {
+  /// The static set. Unused when there is a resolver.
+  std::vector<ServerSpec> servers;
+  std::optional<ResolverSpec> resolver;
+  std::optional<PlatformSpec> platform;
+  std::optional<AgentSpec> agent;
+  Identity identity;
+  /// Matched against `server/tool`.
+  ToolFilter tool_policy;
+  bool tool_names_in_activity = true;
+  std::optional<SandboxSpec> sandbox;
+  Limits limits;
+  /// Off for a room that only lends its tools, so that several can run in one folder.
+  bool claims_workspace = true;
+
+  bool operator==(const RoomSettings&) const = default;
+};
+
+struct RoomSpec {
+  /// Absolute.
+  std::string workspace;
+  std::shared_ptr<const RoomSettings> settings;
+};
+
+} // namespace roomhost

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+#include <roomhost/messages/ids.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace roomhost {
+
+enum class RoomState { idle, starting, live, retiring, stuck };
+enum class ServerState { connecting, ready, failed, closed };
+enum class ActivityKind { idle, thinking, tool, waiting };
+
+struct Activity {
+  ActivityKind kind = ActivityKind::idle;
+  /// Empty unless a tool is in use and tool names are on.
+  std::string tool;
+
+  bool operator==(const Activity&) const = default;
+};
+
+struct ServerStatus {
+  std::string name;
+  ServerState state = ServerState::connecting;
+  std::size_t tools = 0;
+  std::optional<Error> error;
+};
+
+struct RoomStatus {
+  RoomId id;
+  std::string workspace;
+  RoomState state = RoomState::idle;
+  /// The current generation, or the last one.
+  Generation generation;
+  std::vector<ServerStatus> servers;
+  std::size_t pending_calls = 0;
+  Activity activity;
+  std::optional<Error> last_error;
+};
+
+} // namespace roomhost

@@ -1,0 +1,136 @@
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/format.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+
+namespace roomhost {
+namespace {
+
+bool is_continuation(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
+std::string shift_letters(std::string_view text, char from, char to) {
+  std::string out{text};
+  for (auto& c : out)
+    if (c >= from && c < from + 26)
+      c = static_cast<char>(c - from + to);
+  return out;
+}
+
+} // namespace
+
+std::string to_lower(std::string_view text) {
+  return shift_letters(text, 'A', 'a');
+}
+
+std::string to_upper(std::string_view text) {
+  return shift_letters(text, 'a', 'A');
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n\f\v";
+  const auto first = text.find_first_not_of(space);
+  if (first == std::string_view::npos)
+    return {};
+  return text.substr(first, text.find_last_not_of(space) - first + 1);
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::string out;
+  std::size_t done = 0;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, done)) {
+    out.append(text, done, at - done).append(to);
+    done = at + from.size();
+  }
+  if (done != 0)
+    text = std::move(out.append(text, done));
+}
+
+std::size_t utf8_length(std::string_view text) {
+  if (text.empty())
+    return 0;
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80)
+    return 1;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < length ||
+      !std::all_of(text.begin() + 1, text.begin() + length, is_continuation))
+    return 0;
+  const auto second = static_cast<unsigned char>(text[1]);
+  const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
+  const bool no_character = (lead == 0xED && second > 0x9F) || (lead == 0xF4 && second > 0x8F);
+  return overlong || no_character ? 0 : length;
+}
+
+std::string_view utf8_prefix(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes)
+    return text;
+  while (bytes > 0 && is_continuation(text[bytes]))
+    --bytes;
+  return text.substr(0, bytes);
+}
+
+std::string_view utf8_suffix(std::string_view text, std::size_t bytes) {
+  if (text.size() <= bytes)
+    return text;
+  text.remove_prefix(text.size() - bytes);
+  while (!text.empty() && is_continuation(text.front()))
+    text.remove_prefix(1);
+  return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    const auto length = utf8_length(text);
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const bool control = length == 0 || lead < 0x20 || lead == 0x7F ||
+                         (lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0);
+    out += control ? " " : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return out;
+}
+
+std::string in_quotes(std::string_view name) {
+  const auto shown = utf8_prefix(name, 128);
+  return fmt::format("\"{}{}\"", printable(shown), shown.size() < name.size() ? "..." : "");
+}
+
+bool glob_matches(std::string_view pattern, std::string_view text) {
+  std::size_t p = 0;
+  std::size_t t = 0;
+  std::size_t star = std::string_view::npos;
+  std::size_t covered = 0; // Where the text after the last star is being tried.
+  while (t < text.size()) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = p++;
+      covered = t;
+    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == text[t])) {
+      ++p;
+      ++t;
+    } else if (star != std::string_view::npos) {
+      p = star + 1;
+      t = ++covered;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+std::string sha256_hex(std::string_view bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), hash.data());
+  return fmt::format("{:02x}", fmt::join(hash, ""));
+}
+
+} // namespace roomhost

@@ -1,0 +1,173 @@
+#include <roomhost/messages/to_json.hpp>
+
+#include <roomhost/messages/overloaded.hpp>
+
+#include <fmt/chrono.h>
+
+#include <array>
+
+namespace roomhost {
+namespace {
+
+template <class Enum>
+std::string_view nth_name(Enum value, std::initializer_list<std::string_view> names) {
+  return std::data(names)[static_cast<std::size_t>(value)];
+}
+
+std::optional<JsonObject> json_of(const std::optional<Error>& error) {
+  return error ? std::optional{to_json(*error)} : std::nullopt;
+}
+
+std::optional<std::string_view> unless_empty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional{text};
+}
+
+void add_nullable(JsonObject& out, std::string_view key, const std::optional<Error>& error) {
+  if (error)
+    out.add(key, to_json(*error));
+  else
+    out.add(key, JsonView{});
+}
+
+void add_outcome(JsonObject& out, const TurnOutcome& outcome) {
+  const auto& usage = outcome.usage;
+  out.add("status", name_of(outcome.status)).add("text", outcome.text).add("model", outcome.model);
+  out.add("usage", JsonObject{}
+                       .add("input", usage.input)
+                       .add("output", usage.output)
+                       .add("cacheRead", usage.cache_read)
+                       .add("cacheWrite", usage.cache_write)
+                       .add("cost", usage.cost));
+  out.add("error", json_of(outcome.error));
+}
+
+JsonObject& add_activity(JsonObject& out, const Activity& activity) {
+  return out.add("kind", name_of(activity.kind)).add("tool", unless_empty(activity.tool));
+}
+
+std::string rfc3339(std::chrono::system_clock::time_point time) {
+  const auto millis = std::chrono::duration_cast<Millis>(time.time_since_epoch()).count();
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(millis / 1000), millis % 1000);
+}
+
+void add_body(JsonObject& out, const EventBody& body) {
+  std::visit(Overloaded{
+                 [&](const event::RoomChanged& room) {
+                   out.add("state", name_of(room.state)).add("error", json_of(room.error));
+                 },
+                 [&](const event::ServerChanged& server) {
+                   out.add("server", server.server).add("state", name_of(server.state));
+                   out.add("error", json_of(server.error));
+                 },
+                 [&](const event::ToolsChanged& tools) { out.add("count", tools.count); },
+                 [&](const event::TurnStarted&) {},
+                 [&](const event::TurnText& text) { out.add("delta", text.delta); },
+                 [&](const event::TurnEnded& ended) { add_outcome(out, ended.outcome); },
+                 [&](const Activity& activity) { add_activity(out, activity); },
+                 [&](const event::CallStarted& call) {
+                   out.add("call", call.call).add("tool", unless_empty(call.tool));
+                 },
+                 [&](const event::CallEnded& call) {
+                   out.add("call", call.call).add("tool", unless_empty(call.tool));
+                   out.add("outcome", name_of(call.outcome));
+                   out.add("durationMs", static_cast<double>(call.duration.count()) / 1000);
+                   out.add("error", json_of(call.error));
+                 },
+                 [&](const Question& question) {
+                   out.add("id", question.id).add("title", question.title);
+                   if (question.options.empty())
+                     out.add("schema", JsonObject{}.add("type", "string"));
+                   else
+                     out.add("options", question.options);
+                 },
+                 [&](const event::Warning& warning) { out.add("error", to_json(warning.error)); },
+                 [&](const event::Missed& missed) { out.add("count", missed.count); },
+             },
+             body);
+}
+
+} // namespace
+
+std::string_view name_of(RoomState state) {
+  return nth_name(state, {"idle", "starting", "live", "retiring", "stuck"});
+}
+
+std::string_view name_of(ServerState state) {
+  return nth_name(state, {"connecting", "ready", "failed", "closed"});
+}
+
+std::string_view name_of(ActivityKind kind) {
+  return nth_name(kind, {"idle", "thinking", "tool", "waiting"});
+}
+
+std::string_view name_of(TurnStatus status) {
+  return nth_name(status, {"completed", "cancelled", "failed"});
+}
+
+std::string_view name_of(CallOutcome outcome) {
+  return nth_name(outcome, {"ok", "error", "failed", "timed_out", "cancelled", "retired"});
+}
+
+std::string_view name_of(LoadMode mode) {
+  return nth_name(mode, {"essential", "discoverable"});
+}
+
+std::string_view name_of(const EventBody& body) {
+  static constexpr auto names = std::to_array<std::string_view>(
+      {"room.state", "server.state", "tools.changed", "turn.started", "turn.text", "turn.ended",
+       "activity", "call.started", "call.ended", "question", "warning", "missed"});
+  static_assert(names.size() == std::variant_size_v<EventBody>);
+  return names[body.index()];
+}
+
+JsonObject to_json(const Error& error) {
+  JsonObject out;
+  out.add("code", name_of(error.code)).add("detail", error.detail);
+  out.add("retryable", error.retryable);
+  return out;
+}
+
+JsonObject to_json(const Tool& tool) {
+  JsonObject out;
+  out.add("name", tool.name).add("agentName", tool.agent_name);
+  out.add("server", tool.server).add("tool", tool.tool);
+  out.add("label", tool.label).add("description", tool.description);
+  out.add("loadMode", name_of(tool.load_mode)).add("inputSchema", tool.input_schema);
+  return out;
+}
+
+JsonObject to_json(const TurnOutcome& outcome) {
+  JsonObject out;
+  add_outcome(out.add("turn", outcome.turn), outcome);
+  return out;
+}
+
+JsonObject to_json(const RoomStatus& status) {
+  JsonArray servers;
+  for (const auto& server : status.servers)
+    servers.add(JsonObject{}
+                    .add("name", server.name)
+                    .add("state", name_of(server.state))
+                    .add("tools", server.tools)
+                    .add("error", json_of(server.error)));
+  JsonObject activity;
+  JsonObject out;
+  out.add("id", status.id.value).add("workspace", status.workspace);
+  out.add("state", name_of(status.state)).add("generation", status.generation);
+  out.add("servers", servers).add("pendingCalls", status.pending_calls);
+  out.add("activity", add_activity(activity, status.activity));
+  add_nullable(out, "lastError", status.last_error);
+  return out;
+}
+
+JsonObject to_json(const Event& event) {
+  JsonObject out;
+  out.add("type", name_of(event.body)).add("room", event.room.value);
+  out.add("generation", event.generation).add("time", rfc3339(event.time));
+  if (event.turn)
+    out.add("turn", event.turn);
+  add_body(out, event.body);
+  return out;
+}
+
+} // namespace roomhost

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <roomhost/messages/event.hpp>
+#include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/tool.hpp>
+
+// How roomhost's own values are spelt on the command line and over HTTP.
+
+namespace roomhost {
+
+std::string_view name_of(RoomState state);
+std::string_view name_of(ServerState state);
+std::string_view name_of(ActivityKind kind);
+std::string_view name_of(TurnStatus status);
+std::string_view name_of(CallOutcome outcome);
+std::string_view name_of(LoadMode mode);
+
+/// The event's `type`.
+std::string_view name_of(const EventBody& body);
+
+JsonObject to_json(const Error& error);
+JsonObject to_json(const Tool& tool);
+JsonObject to_json(const TurnOutcome& outcome);
+JsonObject to_json(const RoomStatus& status);
+JsonObject to_json(const Event& event);
+
+} // namespace roomhost

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+#include <roomhost/messages/ids.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace roomhost {
+
+struct Image {
+  /// Base64.
+  std::string data;
+  std::string mime_type;
+};
+
+struct Prompt {
+  std::string text;
+  std::vector<Image> images;
+};
+
+/// Tokens, and their cost in US dollars where the agent knows the model's prices.
+struct Usage {
+  std::uint64_t input = 0;
+  std::uint64_t output = 0;
+  std::uint64_t cache_read = 0;
+  std::uint64_t cache_write = 0;
+  double cost = 0;
+};
+
+enum class TurnStatus { completed, cancelled, failed };
+
+struct TurnOutcome {
+  TurnId turn;
+  TurnStatus status = TurnStatus::completed;
+  /// The agent's last message, or as much of it as was said.
+  std::string text;
+  std::string model;
+  Usage usage;
+  std::optional<Error> error;
+};
+
+/// What the agent asks its host.
+struct Question {
+  QuestionId id;
+  std::string title;
+  /// The answers to choose from. Empty when any text will do.
+  std::vector<std::string> options;
+};
+
+/// One of the options, or text. Nothing is a refusal.
+using Answer = std::optional<std::string>;
+
+} // namespace roomhost

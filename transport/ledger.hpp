@@ -1,0 +1,19 @@
+#pragma once
+
+#include <roomhost/messages/turn.hpp>
+
+namespace roomhost {
+
+/// What running rooms write down. Any thread may call it, no call blocks, and a handler may run on
+/// any thread.
+class Ledger {
+public:
+  virtual ~Ledger() = default;
+
+  /// Records that the room has a new generation, and yields its number, which is above `last`.
+  virtual void next_generation(RoomId room, Generation last, Handler<Generation> done) = 0;
+
+  virtual void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) = 0;
+};
+
+} // namespace roomhost

@@ -1,0 +1,1 @@
+#include <roomhost/transport/system_world.hpp>

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <roomhost/transport/ledger.hpp>
+#include <roomhost/transport/world.hpp>
+
+namespace boost::asio {
+class io_context;
+} // namespace boost::asio
+
+namespace roomhost {
+
+/// This process's environment.
+Environment current_environment();
+
+/// `roomhost-guard`, beside the running program.
+std::filesystem::path default_guard();
+
+/// The real world. I/O, handlers and sinks run on `loop`, which has one thread and outlives all of
+/// it. Blocking work runs on threads of its own. Without a ledger, nothing is written down.
+std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
+                                         std::shared_ptr<Ledger> ledger = nullptr);
+
+} // namespace roomhost

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <roomhost/messages/spec.hpp>
+
+#include <string_view>
+
+namespace roomhost {
+
+/// Reads the body of `PUT /v1/rooms/{id}`. Every value is literal, and no file is read. Each key
+/// replaces its default, but `agent` and `limits` merge key by key, and a body with nothing but
+/// `workspace` shares `defaults`. Relative paths resolve against `base`, which is absolute. Fails
+/// with `invalid_config`; the caller then runs `check_spec`.
+Result<RoomSpec> parse_room_spec(std::string_view body,
+                                 const std::shared_ptr<const RoomSettings>& defaults,
+                                 const std::filesystem::path& base);
+
+/// A body that `parse_room_spec` accepted, as JSON on one line with `***` for every secret.
+std::string mask_room_spec(std::string_view body);
+
+} // namespace roomhost

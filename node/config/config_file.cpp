@@ -1,0 +1,1 @@
+#include <roomhost/node/config/config_file.hpp>

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <roomhost/messages/spec.hpp>
+#include <roomhost/node/config/node_settings.hpp>
+
+namespace roomhost {
+
+struct Config {
+  RoomSettings settings;
+  /// Both are absolute.
+  std::optional<std::filesystem::path> workspace;
+  std::optional<std::filesystem::path> workspace_root;
+  NodeSettings node;
+  /// One line each, naming the file and the key.
+  std::vector<std::string> warnings;
+};
+
+/// Reads roomhost's own config or another MCP client's, with variables from `environment`. Fails
+/// with `invalid_config`. The caller applies its flags and then runs `check_settings`.
+///
+/// `workspace` is the folder that the command works in, if it has one: Claude Code keeps servers
+/// for each folder.
+Result<Config> load_config(const std::filesystem::path& file, const Environment& environment,
+                           const std::filesystem::path& workspace = {});
+
+} // namespace roomhost

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <roomhost/messages/limits.hpp>
+
+#include <string>
+#include <vector>
+
+namespace roomhost {
+
+/// What `serve` itself may use, and who may reach it. Each member is a key under `node`.
+struct NodeSettings {
+  std::vector<std::string> allowed_hosts;
+  std::vector<std::string> allowed_origins;
+  std::size_t max_rooms = 100'000;
+  std::size_t max_live_generations = 1024;
+  std::size_t max_connections = 4096;
+  std::size_t max_header_bytes = 16 * kib;
+  std::size_t max_body_bytes = 16 * mib;
+  Millis request_timeout = std::chrono::seconds{30};
+  Millis idle_connection = std::chrono::minutes{2};
+  std::size_t turns_kept = 200;
+  std::size_t mcp_sessions_per_room = 64;
+  Millis mcp_session_idle = std::chrono::minutes{30};
+
+  bool operator==(const NodeSettings&) const = default;
+};
+
+} // namespace roomhost

@@ -1,0 +1,1 @@
+roomhost_suite(transport LINK roomhost::transport PRECOMPILE <boost/asio.hpp>)

@@ -1,0 +1,140 @@
+#include <roomhost/transport/files/folder.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+#include <memory>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+namespace roomhost {
+namespace {
+
+constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+/// Each level of a deletion holds descriptors and stack.
+constexpr int deepest_erased_folder = 128;
+
+} // namespace
+
+Error storage_error(std::string_view verb, const std::filesystem::path& path, int error) {
+  return {Errc::storage_failed,
+          fmt::format("cannot {} {}: {}", verb, printable(path.native()), system_message(error))};
+}
+
+Result<Folder> Folder::open(const std::filesystem::path& path) {
+  Descriptor folder{::open(path.c_str(), folder_flags)};
+  if (!folder)
+    return storage_error("open", path, errno);
+  return Folder{std::move(folder), path};
+}
+
+Result<Folder> Folder::find(const std::filesystem::path& relative) const {
+  return walk(relative, &Folder::find_child);
+}
+
+Result<Folder> Folder::make(const std::filesystem::path& relative) const {
+  return walk(relative, &Folder::make_child);
+}
+
+Result<Folder> Folder::walk(const std::filesystem::path& relative, Step step) const {
+  auto folder = find_child(".");
+  for (const auto& name : relative)
+    if (folder && !name.empty())
+      folder = ((*folder).*step)(name);
+  return folder;
+}
+
+Result<Folder> Folder::find_child(const std::string& name) const {
+  auto path = name == "." ? path_ : path_ / name;
+  Descriptor child{openat(descriptor(), name.c_str(), folder_flags | O_NOFOLLOW)};
+  if (child)
+    return Folder{std::move(child), std::move(path)};
+  const int cause = errno;
+  auto error = storage_error("open", path, cause);
+  if (cause == ENOENT || cause == ENOTDIR)
+    error.code = Errc::not_found;
+  return error;
+}
+
+Result<Folder> Folder::make_child(const std::string& name) const {
+  // Without AT_REMOVEDIR this takes anything but a folder.
+  unlinkat(descriptor(), name.c_str(), 0);
+  if (mkdirat(descriptor(), name.c_str(), S_IRWXU) != 0 &&
+      (errno != EEXIST || !restrict_to_owner(name))) {
+    const int cause = errno;
+    return storage_error("create", path_ / name, cause);
+  }
+  auto child = find_child(name);
+  if (!child)
+    child.error().code = Errc::storage_failed;
+  return child;
+}
+
+bool Folder::restrict_to_owner(const std::string& name) const {
+  return fchmodat(descriptor(), name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+Result<void> Folder::write(const std::string& name, std::string_view content) const {
+  if (auto erased = erase(name); !erased)
+    return erased;
+  const auto path = path_ / name;
+  const Descriptor file{openat(descriptor(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                               S_IRUSR | S_IWUSR)};
+  if (!file)
+    return storage_error("create", path, errno);
+  while (!content.empty()) {
+    const auto written = ::write(file.get(), content.data(), content.size());
+    if (written < 0)
+      return storage_error("write", path, errno);
+    content.remove_prefix(written);
+  }
+  return {};
+}
+
+Result<void> Folder::erase(const std::string& name) const {
+  return erase(name, 0);
+}
+
+Result<void> Folder::erase(const std::string& name, int depth) const {
+  const auto path = path_ / name;
+  if (unlinkat(descriptor(), name.c_str(), 0) == 0 || errno == ENOENT)
+    return {};
+  if (errno != EISDIR)
+    return storage_error("delete", path, errno);
+  if (depth == deepest_erased_folder)
+    return storage_error("delete", path, ENAMETOOLONG);
+
+  // Package caches make their folders read-only.
+  restrict_to_owner(name);
+  const auto child = find_child(name);
+  if (!child)
+    return Error{Errc::storage_failed, child.error().detail};
+  if (auto emptied = child->erase_content(depth + 1); !emptied)
+    return emptied;
+  if (unlinkat(descriptor(), name.c_str(), AT_REMOVEDIR) != 0 && errno != ENOENT)
+    return storage_error("delete", path, errno);
+  return {};
+}
+
+Result<void> Folder::erase_content(int depth) const {
+  Descriptor copy{openat(descriptor(), ".", folder_flags)};
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing{fdopendir(copy.get()), closedir};
+  if (!listing)
+    return storage_error("list", path_, errno);
+  copy.release();
+
+  Result<void> outcome;
+  while (const auto* entry = readdir(listing.get())) {
+    const std::string name = entry->d_name;
+    if (name == "." || name == "..")
+      continue;
+    if (auto erased = erase(name, depth); !erased && outcome)
+      outcome = std::move(erased);
+  }
+  return outcome;
+}
+
+} // namespace roomhost

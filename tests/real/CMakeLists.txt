@@ -1,0 +1,1 @@
+roomhost_suite(real LINK roomhost::actors)

@@ -1,0 +1,13 @@
+#include <roomhost/messages/omp/layout.hpp>
+
+namespace roomhost::omp {
+
+Overlay Layout::empty_overlay() const {
+  Overlay made{{overlay(), models()}, {sessions(), agent(), home(), tmp(), launch()}, {}};
+  for (const auto* database : {"/agent.db", "/models.db"})
+    for (const auto* part : {"", "-wal", "-shm"})
+      made.transient.emplace_back(agent() + database + part);
+  return made;
+}
+
+} // namespace roomhost::omp

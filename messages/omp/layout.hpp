@@ -1,0 +1,33 @@
+#pragma once
+
+#include <roomhost/messages/launch.hpp>
+
+namespace roomhost::omp {
+
+/// Where OMP's files lie in a room's folder. Only the conversation outlives a generation.
+class Layout {
+public:
+  explicit Layout(const std::filesystem::path& folder) : folder_{folder.native()} {}
+
+  std::string sessions() const { return folder_ + "/sessions"; }
+  /// OMP's own folder. It stays, because a conversation's images are kept in it.
+  std::string agent() const { return folder_ + "/agent"; }
+  std::string models() const { return agent() + "/models.yml"; }
+
+  std::string overlay() const { return folder_ + "/overlay"; }
+  std::string home() const { return overlay() + "/home"; }
+  std::string tmp() const { return overlay() + "/tmp"; }
+  /// Empty. Bun obeys the `bunfig.toml` and `.env` of the folder that it starts in.
+  std::string launch() const { return overlay() + "/launch"; }
+  std::string settings() const { return overlay() + "/settings.yml"; }
+  std::string instructions() const { return overlay() + "/instructions.md"; }
+  std::string plugin() const { return overlay() + "/plugin"; }
+
+  /// The folders, and what goes with the generation, with no file yet.
+  Overlay empty_overlay() const;
+
+private:
+  std::string folder_;
+};
+
+} // namespace roomhost::omp

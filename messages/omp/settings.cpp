@@ -1,0 +1,136 @@
+#include <roomhost/messages/omp/settings.hpp>
+
+#include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/omp/providers.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace roomhost::omp {
+namespace {
+
+// clang-format off
+constexpr auto omp_tool_names = std::to_array<std::string_view>({
+    "ask", "ast_edit", "ast_grep", "bash", "browser", "checkpoint", "computer", "context_notes",
+    "debug", "edit", "eval", "find", "generate_image", "github", "glob", "goal", "grep", "hub",
+    "init_experiment", "learn", "log_experiment", "lsp", "manage_skill", "memory_edit",
+    "new_context", "propose", "read", "recall", "reflect", "reject", "report_issue", "resolve",
+    "retain", "rewind", "run_experiment", "search", "security_scan", "task", "think", "todo", "tts",
+    "update_notes", "wait", "web_search", "write", "yield"});
+
+/// Where OMP finds servers, hooks, tools and commands. `agents-md` stays on: AGENTS.md is only text.
+constexpr auto config_sources = std::to_array<std::string_view>({
+    "agents", "claude", "claude-md", "claude-plugins", "cline", "codex", "cursor", "gemini",
+    "github", "mcp-json", "native", "omp-plugins", "opencode", "skillshare", "ssh-json", "vscode",
+    "windsurf"});
+// clang-format on
+
+/// OMP reads a workspace's settings before it learns which sources are off, so each one that could
+/// run a program or reach another host is pinned, even to its default. Maps would be merged with
+/// the workspace's; an empty list replaces them.
+constexpr std::string_view pinned_settings = R"(
+advisor: {enabled: false}
+auth: {broker: {url: "", token: ""}}
+autoResume: false
+autolearn: {enabled: false}
+bash: {direnv: "off", patterns: []}
+browser: {enabled: false}
+collab: {autoStart: "off"}
+compaction: {remoteEndpoint: ""}
+computer: {enabled: false}
+contextPromotion: {enabled: false}
+dev: {autoqa: false}
+enabledModels: []
+enabledProviders: []
+extensions: []
+images: {urls: {enabled: false}}
+marketplace: {autoUpdate: "off"}
+mcp: {enableProjectConfig: false}
+memories: {enabled: false}
+memory: {backend: "off"}
+modelRoles: []
+plan: {defaultOnStartup: false}
+power: {sleepPrevention: "off"}
+prewalk: {enabled: false}
+providers: {tinyModel: online, memoryModel: online, autoThinkingModel: online,
+            unexpectedStopModel: online}
+python: {interpreter: ""}
+retry: {modelFallback: false}
+searxng: {endpoint: ""}
+shellPath: ""
+speech: {enabled: false}
+startup: {checkUpdate: false}
+task: {enableLsp: false, agentModelOverrides: []}
+workspace: {additionalDirectories: []}
+)";
+
+std::vector<std::string_view> disabled_providers(const AgentSpec& agent) {
+  const auto kept = agent.base_url.empty() ? provider_of(agent.model) : "";
+  auto ids = providers_except(kept);
+  std::remove_copy(config_sources.begin(), config_sources.end(), std::back_inserter(ids), kept);
+  if (agent.delivery != Delivery::native)
+    ids.emplace_back("agent-plugins");
+  return ids;
+}
+
+/// The model reaches a discoverable tool through `read` and `write`. Without both, and where the
+/// readiness check must see every tool, all tools are ordinary functions.
+bool discovers_tools(const AgentSpec& agent) {
+  const auto has = [&](std::string_view name) {
+    const auto& chosen = agent.builtin_tools;
+    return !chosen || std::find(chosen->begin(), chosen->end(), name) != chosen->end();
+  };
+  return agent.delivery == Delivery::bridge && has("read") && has("write");
+}
+
+JsonObject tool_settings(const AgentSpec& agent) {
+  JsonObject tools;
+  tools.add("xdev", discovers_tools(agent));
+  // Tracing adds a parameter `i` to each tool, and would swallow a real one of that name.
+  tools.add("intentTracing", false);
+  tools.add("speculativeExecution", JsonObject{}.add("enabled", false));
+  // OMP's own `write` mode allows writes unasked, and `always-ask` allows reads.
+  tools.add("approvalMode", agent.approval == Approval::never ? "yolo" : "always-ask");
+  if (agent.approval != Approval::always)
+    return tools.add("approval", JsonArray{});
+  JsonObject policies;
+  for (const auto name : omp_tool_names)
+    policies.add(name, "prompt");
+  return tools.add("approval", policies);
+}
+
+std::string endpoint_models(const AgentSpec& agent) {
+  JsonObject model;
+  model.add("id", agent.model).add("input", JsonArray{}.add("text").add("image"));
+  JsonObject provider;
+  provider.add("baseUrl", agent.base_url).add("api", "openai-completions");
+  provider.add("models", JsonArray{}.add(model));
+  // Written here, a key that starts with `!` would be run as a command.
+  if (agent.api_key.empty())
+    provider.add("auth", "none");
+  else
+    provider.add("apiKey", endpoint_key_name);
+  return JsonObject{}.add("providers", JsonObject{}.add(endpoint_provider, provider)).take();
+}
+
+} // namespace
+
+std::span<const std::string_view> own_tool_names() {
+  return omp_tool_names;
+}
+
+void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout) {
+  overlay.files.push_back(
+      {layout.settings(),
+       fmt::format("tools: {}\ndisabledProviders: [{}]{}", tool_settings(agent).take(),
+                   fmt::join(disabled_providers(agent), ", "), pinned_settings)});
+  if (!agent.base_url.empty())
+    overlay.files.push_back({layout.models(), endpoint_models(agent)});
+  // OMP takes a text with no line break for the name of a file.
+  if (!agent.instructions.empty())
+    overlay.files.push_back({layout.instructions(), agent.instructions + '\n'});
+}
+
+} // namespace roomhost::omp

@@ -11,7 +11,7 @@ class io_context;
 
 namespace roomhost {
 
-class TlsContexts;
+class Dialer;
 
 /// The part of the world that is reached over HTTP. Any thread may call it. I/O, handlers and sinks
 /// run on `loop`, which has one thread and outlives all of it.
@@ -27,8 +27,7 @@ public:
                                     Handler<ResolvedServers> done);
 
 private:
-  boost::asio::io_context& loop_;
-  std::shared_ptr<TlsContexts> tls_;
+  std::shared_ptr<Dialer> dialer_;
 };
 
 } // namespace roomhost

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+#include <roomhost/transport/blocking_pool.hpp>
+
+#include <boost/asio/ip/address.hpp>
+
+#include <map>
+#include <memory>
+#include <vector>
+
+namespace boost::asio::ssl {
+class context;
+} // namespace boost::asio::ssl
+
+namespace roomhost {
+
+using Addresses = std::vector<boost::asio::ip::address>;
+using TlsContext = std::shared_ptr<boost::asio::ssl::context>;
+
+/// Does, off the loop, what a new connection needs and would block on. All the clients of a loop
+/// can share one, made with `std::make_shared`. It is called on the loop, and answers there.
+class Dialer : public std::enable_shared_from_this<Dialer> {
+public:
+  explicit Dialer(boost::asio::io_context& loop);
+
+  boost::asio::io_context& loop() const { return loop_; }
+
+  /// An address, or `localhost`, is answered at once. Lookups of one name join.
+  void find(const std::string& host, Handler<Addresses> done);
+
+  /// A context that trusts the certificates in `ca_file`, or the system's if that is empty. It is
+  /// loaded when first needed, and again when the file has changed.
+  void load_trust(std::string ca_file, Handler<TlsContext> done);
+
+private:
+  class TrustCache;
+
+  boost::asio::io_context& loop_;
+  BlockingPool lookup_threads_;
+  std::map<std::string, std::vector<Handler<Addresses>>> lookups_;
+  BlockingPool trust_thread_;
+  /// Used only on `trust_thread_`.
+  std::shared_ptr<TrustCache> trust_;
+};
+
+} // namespace roomhost

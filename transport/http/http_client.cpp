@@ -1,0 +1,171 @@
+#include <roomhost/transport/http/http_client.hpp>
+
+#include <roomhost/transport/http/http_socket.hpp>
+#include <roomhost/transport/http/response_parser.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost {
+namespace {
+
+using boost::asio::awaitable;
+
+/// Node and uvicorn close an idle connection after five seconds. A request that crossed their close
+/// could not be sent again, so ours go first.
+constexpr Millis idle_socket_lifetime{4000};
+constexpr std::size_t most_idle_sockets = 64;
+constexpr int most_redirects = 5;
+
+Error http_failure(std::string detail) {
+  return {Errc::unavailable, std::move(detail)};
+}
+
+Error exchange_aborted() {
+  return {Errc::cancelled, "did not answer before the request was given up"};
+}
+
+} // namespace
+
+HttpClient::HttpClient(std::shared_ptr<Dialer> dialer, std::string ca_file)
+    : dialer_{std::move(dialer)}, ca_file_{std::move(ca_file)} {}
+
+void HttpClient::close_idle() {
+  idle_.clear();
+}
+
+std::shared_ptr<HttpSocket> HttpClient::take_idle(const std::string& origin) {
+  // The newest first: it is the least likely to be closing, and lets the others expire.
+  for (auto at = idle_.end(); at != idle_.begin();) {
+    if ((--at)->origin != origin)
+      continue;
+    auto socket = std::move(at->socket);
+    at = idle_.erase(at);
+    if (socket->wake())
+      return socket;
+  }
+  return nullptr;
+}
+
+void HttpClient::keep_idle(std::string origin, std::shared_ptr<HttpSocket> socket) {
+  std::erase_if(idle_, [](const Idle& idle) { return idle.socket->closed(); });
+  if (idle_.size() == most_idle_sockets)
+    idle_.erase(idle_.begin());
+  socket->rest(idle_socket_lifetime);
+  idle_.push_back({std::move(origin), std::move(socket)});
+}
+
+HttpExchange::HttpExchange(HttpClient& client) : client_{client} {}
+HttpExchange::~HttpExchange() = default;
+
+awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
+  may_have_arrived_ = false;
+  for (int redirects = 0; redirects <= most_redirects; ++redirects) {
+    auto head = co_await ask(request);
+    if (!head || (head->status != 307 && head->status != 308))
+      co_return head;
+    may_have_arrived_ = false;
+    auto next = request.url.follow(head->header("location"));
+    if (!next)
+      co_return http_failure("redirected the request to " + next.error().detail);
+    request.url = std::move(*next);
+  }
+  co_return http_failure(fmt::format("redirected the request more than {} times", most_redirects));
+}
+
+awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request) {
+  const auto head = request_head(request);
+  if (!head)
+    co_return head.error();
+  const auto connected = co_await connect(request.url);
+  if (!connected)
+    co_return connected.error();
+  may_have_arrived_ = true;
+  // A server may refuse a request and close without reading all of it. Its reply still says why.
+  const auto written = co_await socket_->write(*head, request.body);
+  written_ = static_cast<bool>(written);
+  if (request.on_written)
+    request.on_written();
+  response_ = std::make_unique<ResponseParser>();
+  while (!response_->has_head()) {
+    const auto advanced = co_await advance();
+    if (!advanced)
+      co_return advanced.error();
+  }
+  co_return response_->take_head();
+}
+
+awaitable<Result<void>> HttpExchange::connect(const HttpUrl& url) {
+  if (aborted_)
+    co_return exchange_aborted();
+  origin_ = url.origin();
+  socket_ = client_.take_idle(origin_);
+  if (socket_)
+    co_return Result<void>{};
+  socket_ = std::make_shared<HttpSocket>(client_.dialer_->loop());
+  auto opened = co_await socket_->open(*client_.dialer_, url, client_.ca_file_);
+  if (aborted_)
+    co_return exchange_aborted();
+  if (!opened)
+    opened.error().detail.insert(0, fmt::format("could not be reached at {}: ", origin_));
+  co_return opened;
+}
+
+/// One step through the response. At its end the connection goes back to the client.
+awaitable<Result<void>> HttpExchange::advance() {
+  auto advanced = response_->advance();
+  while (advanced && !*advanced && !response_->done()) {
+    const auto bytes = co_await socket_->read(response_->space());
+    if (aborted_)
+      co_return exchange_aborted();
+    if (!bytes)
+      co_return http_failure("dropped the connection: " + bytes.error().detail);
+    response_->commit(*bytes);
+    if (*bytes == 0)
+      response_->end_of_input();
+    if (*bytes == 0 && !response_->done())
+      co_return http_failure("closed the connection before it had answered in full");
+    advanced = response_->advance();
+  }
+  if (!advanced)
+    co_return advanced.error();
+  if (response_->reusable() && written_ && !aborted_)
+    client_.keep_idle(origin_, std::move(socket_));
+  co_return Result<void>{};
+}
+
+awaitable<Result<std::string_view>> HttpExchange::read() {
+  while (!aborted_ && !response_->done()) {
+    const auto advanced = co_await advance();
+    if (!advanced)
+      co_return advanced.error();
+    if (!response_->piece().empty())
+      co_return response_->piece();
+  }
+  if (aborted_)
+    co_return exchange_aborted();
+  co_return std::string_view{};
+}
+
+awaitable<Result<std::string>> HttpExchange::read_all(std::size_t limit) {
+  std::string body;
+  for (;;) {
+    const auto piece = co_await read();
+    if (!piece)
+      co_return piece.error();
+    if (piece->empty())
+      co_return body;
+    if (piece->size() > limit - body.size()) {
+      Error too_long{Errc::limit_exceeded, fmt::format("answered with over {} bytes", limit)};
+      co_return too_long;
+    }
+    body += *piece;
+  }
+}
+
+void HttpExchange::abort() {
+  aborted_ = true;
+  if (socket_)
+    socket_->close();
+}
+
+} // namespace roomhost

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <roomhost/messages/spec.hpp>
+#include <roomhost/transport/http/url.hpp>
+
+#include <functional>
+
+namespace roomhost {
+
+struct HttpRequest {
+  std::string method = "GET";
+  HttpUrl url;
+  /// Those that frame the message are the client's own, and are ignored here.
+  Headers headers;
+  std::string body;
+  /// Called when all of the request has left.
+  std::function<void()> on_written;
+
+  /// Replaces the header, however its name was capitalised.
+  void set(std::string name, std::string value);
+};
+
+/// The request line and the headers. Fails with `invalid_config` when a header would not stay one.
+Result<std::string> request_head(const HttpRequest& request);
+
+struct HttpResponseHead {
+  unsigned status = 0;
+  /// By lower-case name. Of a repeated header, the first.
+  Headers headers;
+
+  bool ok() const { return status / 100 == 2; }
+  /// Empty when there is none.
+  std::string header(const std::string& lower_case_name) const;
+  /// The content type in lower case, without its parameters.
+  std::string media_type() const;
+};
+
+} // namespace roomhost

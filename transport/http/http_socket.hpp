@@ -1,0 +1,55 @@
+#pragma once
+
+#include <roomhost/messages/ids.hpp>
+#include <roomhost/transport/http/dialer.hpp>
+#include <roomhost/transport/http/url.hpp>
+
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <span>
+
+namespace roomhost {
+
+/// One connection to an origin, plain or TLS. Its owner keeps it alive across each operation. An
+/// error's detail is the bare cause, such as "connection refused".
+class HttpSocket : public std::enable_shared_from_this<HttpSocket> {
+public:
+  explicit HttpSocket(boost::asio::io_context& loop);
+  ~HttpSocket();
+
+  boost::asio::awaitable<Result<void>> open(Dialer& dialer, HttpUrl url, std::string ca_file);
+  boost::asio::awaitable<Result<void>> write(std::string_view head, std::string_view body);
+  /// Zero once the peer has closed.
+  boost::asio::awaitable<Result<std::size_t>> read(std::span<char> into);
+
+  /// Leaves it idle. It closes when the peer does, or after `lifetime`.
+  void rest(Millis lifetime);
+  /// Ends the rest. False if the socket is of no more use.
+  bool wake();
+
+  bool closed() const { return closed_; }
+  /// Fails whatever is under way, in any phase, and all that comes later.
+  void close();
+
+private:
+  struct Tls;
+
+  template <class T>
+  boost::asio::awaitable<Result<T>> wait_for(std::function<void(Handler<T>)> start);
+  boost::asio::awaitable<Result<void>> connect(Addresses addresses, std::uint16_t port);
+  boost::asio::awaitable<boost::system::error_code> attempt(boost::asio::ip::tcp::endpoint peer,
+                                                            bool patient);
+  boost::asio::awaitable<Result<void>> shake_hands(TlsContext context, std::string host);
+  bool quiet();
+
+  boost::asio::ip::tcp::socket socket_;
+  std::unique_ptr<Tls> tls_;
+  boost::asio::steady_timer timer_;
+  /// Changes with each attempt and each rest, so that a handler can tell that its own is over.
+  std::uint64_t phase_ = 0;
+  bool closed_ = false;
+};
+
+} // namespace roomhost

@@ -1,0 +1,24 @@
+#include <roomhost/transport/http/message_events.hpp>
+
+namespace roomhost {
+
+bool responds_to(JsonView message, RequestId request) {
+  return request && message["id"].integer() == static_cast<std::int64_t>(request.value) &&
+         !message["method"].present();
+}
+
+void MessageEvents::on_event(std::string_view type) {
+  auto item = message_.finish();
+  if (!item || type != "message")
+    return;
+  if (const auto* message = std::get_if<Json>(&*item)) {
+    answered_ = answered_ || responds_to(*message, awaited_);
+  } else if (const auto& unreadable = std::get<Unreadable>(*item); !unreadable.answers) {
+    lost_ = unreadable.cause;
+  } else {
+    answered_ = answered_ || unreadable.answers == awaited_;
+  }
+  inbox_.add(std::move(*item));
+}
+
+} // namespace roomhost

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <roomhost/transport/http/mcp_link.hpp>
+
+#include <deque>
+
+namespace roomhost {
+
+/// HTTP+SSE: all that the server says comes on one GET, whose first event says where to POST.
+class SseLink final : public McpLink {
+public:
+  using McpLink::McpLink;
+
+private:
+  class Events;
+
+  void on_open() override;
+  void on_send(Outgoing message) override;
+  bool on_withdraw(RequestId request) override;
+  boost::asio::awaitable<void> take_leave(Errand& errand, Millis grace) override;
+
+  boost::asio::awaitable<void> listen(Errand& errand);
+  boost::asio::awaitable<ChannelEnded> read_stream(Errand& errand);
+  void take_endpoint(std::string_view reference);
+  void dispatch();
+  boost::asio::awaitable<void> post(Errand& errand, Outgoing message);
+
+  std::optional<HttpUrl> endpoint_;
+  std::deque<Outgoing> waiting_;
+  /// One POST at a time keeps the messages in order.
+  std::shared_ptr<Errand> posting_;
+  RequestId posted_request_;
+};
+
+} // namespace roomhost

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <roomhost/transport/http/mcp_link.hpp>
+#include <roomhost/transport/http/mcp_session.hpp>
+#include <roomhost/transport/http/reconnection.hpp>
+
+#include <deque>
+#include <map>
+
+namespace roomhost {
+
+/// Streamable HTTP: a POST for each message, and one optional GET for what belongs to no request.
+class StreamableLink final : public McpLink {
+public:
+  using McpLink::McpLink;
+
+private:
+  using Session = std::shared_ptr<McpSession>;
+
+  /// A message stays in the session that was current when it was sent.
+  struct Letter {
+    Outgoing message;
+    Session session;
+  };
+
+  struct Pending {
+    std::shared_ptr<Errand> errand;
+    /// The server has begun to answer.
+    bool accepted = false;
+  };
+
+  // Sending, in streamable_link.cpp.
+  void on_send(Outgoing message) override;
+  bool on_withdraw(RequestId request) override;
+  boost::asio::awaitable<void> take_leave(Errand& errand, Millis grace) override;
+  void dispatch();
+  void start(Letter letter);
+  void release(RequestId request, const Errand& errand);
+  void drop_requests();
+  boost::asio::awaitable<Result<HttpResponseHead>> post(Errand& errand, Letter& letter);
+  boost::asio::awaitable<void> tell(Errand& errand, Letter letter);
+  boost::asio::awaitable<void> ask(Errand& errand, Letter letter);
+  boost::asio::awaitable<void> take_refusal(Errand& errand, const Letter& letter,
+                                            HttpResponseHead head);
+
+  // Receiving, in streamable_replies.cpp.
+  boost::asio::awaitable<void> take_body(Errand& errand, RequestId request, HttpResponseHead head);
+  boost::asio::awaitable<void> take_stream(Errand& errand, RequestId request, Session session);
+  boost::asio::awaitable<bool> follow(Errand& errand, Reconnection& place, RequestId request);
+  boost::asio::awaitable<Result<HttpResponseHead>> get(Errand& errand, const McpSession& session,
+                                                       const Reconnection& place);
+  boost::asio::awaitable<bool> resume_stream(Errand& errand, const McpSession& session,
+                                             Reconnection& place);
+  boost::asio::awaitable<void> listen(Errand& errand, Session session);
+  void report_unanswered(RequestId request, Errand& errand, std::string detail);
+
+  Session session_ = std::make_shared<McpSession>();
+  std::deque<Letter> waiting_;
+  std::map<RequestId, Pending> pending_;
+  std::size_t notices_in_flight_ = 0;
+  std::shared_ptr<Errand> listener_;
+};
+
+} // namespace roomhost

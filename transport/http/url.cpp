@@ -1,0 +1,73 @@
+#include <roomhost/transport/http/url.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+#include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+namespace roomhost {
+namespace {
+
+std::uint16_t default_http_port(bool secure) {
+  return secure ? 443 : 80;
+}
+
+std::string basic_credential(const std::string& user_and_password) {
+  std::string encoded((user_and_password.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                  reinterpret_cast<const unsigned char*>(user_and_password.data()),
+                  static_cast<int>(user_and_password.size()));
+  return "Basic " + encoded;
+}
+
+} // namespace
+
+Result<HttpUrl> HttpUrl::parse(std::string_view text) {
+  const Error invalid{Errc::invalid_config, "has a URL that is not a valid http or https URL"};
+  const auto parsed = boost::urls::parse_uri(text);
+  if (!parsed)
+    return invalid;
+  const auto scheme = to_lower(parsed->scheme());
+  HttpUrl url;
+  url.secure = scheme == "https";
+  url.host = to_lower(parsed->encoded_host_address());
+  url.port = parsed->port().empty() ? default_http_port(url.secure) : parsed->port_number();
+  if ((!url.secure && scheme != "http") || url.host.empty() || url.port == 0)
+    return invalid;
+  url.target = parsed->encoded_path().empty() ? "/" : std::string{parsed->encoded_path()};
+  if (parsed->has_query())
+    url.target += "?" + std::string{parsed->encoded_query()};
+  if (!parsed->encoded_userinfo().empty())
+    url.authorization = basic_credential(parsed->user() + ":" + parsed->password());
+  return url;
+}
+
+Result<HttpUrl> HttpUrl::follow(std::string_view reference) const {
+  const Error invalid{Errc::unavailable, "an invalid URL"};
+  const auto relative = boost::urls::parse_uri_reference(reference);
+  boost::urls::url joined{origin() + target};
+  if (!relative || !joined.resolve(*relative))
+    return invalid;
+  auto next = parse(joined.buffer());
+  if (!next)
+    return invalid;
+  if (next->origin() != origin())
+    return Error{Errc::unavailable, fmt::format("another origin ({})", in_quotes(next->origin()))};
+  next->authorization = authorization;
+  return next;
+}
+
+std::string HttpUrl::authority() const {
+  auto text = host.find(':') == std::string::npos ? host : "[" + host + "]";
+  if (port != default_http_port(secure))
+    text += fmt::format(":{}", port);
+  return text;
+}
+
+std::string HttpUrl::origin() const {
+  return (secure ? "https://" : "http://") + authority();
+}
+
+} // namespace roomhost

@@ -1,0 +1,110 @@
+#include <roomhost/messages/config/room_spec.hpp>
+
+#include <roomhost/messages/config/document.hpp>
+#include <roomhost/messages/config/spelling.hpp>
+#include <roomhost/messages/json/writer.hpp>
+
+namespace roomhost {
+namespace {
+
+// What a server, a resolver or an agent may show. Any other key is masked, so one that roomhost
+// does not know, such as an OAuth client's secret, is safe too.
+// clang-format off
+const config::Keys shown_keys{
+    "name", "description", "type", "transportType", "cwd", "caFile", "enabled", "disabled",
+    "required", "prefix", "alwaysLoad", "startTimeoutMs", "callTimeoutMs", "timeout",
+    "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "includeTools", "excludeTools",
+    "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
+    "model", "delivery", "approval", "instructions", "builtinTools"};
+const config::Keys keys_with_urls{
+    "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args"};
+// clang-format on
+
+/// An object or an array, with `change(key, value)` in place of each value.
+template <class Change>
+Json rewrite_values(JsonView container, Change change) {
+  if (container.is_array()) {
+    JsonArray array;
+    for (const auto element : container.elements())
+      array.add(change(std::string{}, element));
+    return array.json();
+  }
+  JsonObject object;
+  for (const auto& member : container.members())
+    if (const auto key = member.key.string(); !config::is_annotation(key))
+      object.add(key, change(key, member.value));
+  return object.json();
+}
+
+Json shown(JsonView value) {
+  return Json::trusted(std::string{value.text()});
+}
+
+Json json_string(std::string_view text) {
+  std::string json;
+  append_json(json, text);
+  return Json::trusted(std::move(json));
+}
+
+Json masked_whole(JsonView value, bool in_array = false) {
+  if (!value.is_object() && !value.is_array())
+    return value.missing() ? shown(value) : json_string("***");
+  return rewrite_values(value, [&](const std::string& key, JsonView part) {
+    const bool names_a_pair = in_array && key == "name" && part.is_string();
+    return names_a_pair ? shown(part) : masked_whole(part, value.is_array());
+  });
+}
+
+/// Works on the text, since a disabled server's URL, or one in an argument, need not be valid.
+std::string masked_url(std::string text, bool is_url) {
+  const auto scheme = text.find("://");
+  if (scheme == std::string::npos && !is_url)
+    return text;
+  const auto host = scheme == std::string::npos ? 0 : scheme + 3;
+  if (const auto query = text.find_first_of("?#", host); query != std::string::npos)
+    text.replace(query, std::string::npos, "?***");
+  if (const auto at = text.rfind('@', text.find('/', host)); at != std::string::npos && at >= host)
+    text.replace(host, at - host, "***");
+  return text;
+}
+
+Json masked_entry(JsonView entry);
+
+Json masked_urls(JsonView value, bool is_url) {
+  if (value.is_object())
+    return masked_entry(value);
+  if (value.is_array())
+    return rewrite_values(value, [&](auto&&, JsonView part) { return masked_urls(part, is_url); });
+  return value.is_string() ? json_string(masked_url(value.string(), is_url)) : shown(value);
+}
+
+Json masked_entry(JsonView entry) {
+  if (!entry.is_object())
+    return masked_whole(entry);
+  return rewrite_values(entry, [](const std::string& key, JsonView value) {
+    if (config::is_among(key, keys_with_urls))
+      return masked_urls(value, key == "url" || key.ends_with("Url"));
+    return config::is_among(key, shown_keys) ? shown(value) : masked_whole(value);
+  });
+}
+
+Json masked_setting(const std::string& key, JsonView value) {
+  if (value.missing())
+    return shown(value);
+  if (key == "mcpServers")
+    return rewrite_values(value, [](auto&&, JsonView entry) { return masked_entry(entry); });
+  if (key == "platform")
+    return rewrite_values(value, [](const std::string& inner, JsonView part) {
+      return inner == "server" ? masked_entry(part) : shown(part);
+    });
+  return key == "resolver" || key == "agent" ? masked_entry(value) : shown(value);
+}
+
+} // namespace
+
+std::string mask_room_spec(std::string_view body) {
+  const auto document = config::parse_document(body);
+  return document ? std::string{rewrite_values(*document, masked_setting).text()} : "{}";
+}
+
+} // namespace roomhost

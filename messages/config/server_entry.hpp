@@ -1,0 +1,17 @@
+#pragma once
+
+#include <roomhost/messages/config/field.hpp>
+
+namespace roomhost::config {
+
+/// What a bare `timeout` means, where the document shows which client wrote it.
+enum class BareTimeout { call, call_in_seconds, start };
+
+/// Whether the entry's own `enabled` or `disabled` switches it off.
+bool is_switched_off(const Section& entry);
+
+/// Reads one server, in any client's spelling.
+ServerSpec read_server(std::string name, const Section& entry,
+                       BareTimeout bare_timeout = BareTimeout::call);
+
+} // namespace roomhost::config

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <roomhost/messages/config/field.hpp>
+
+namespace roomhost::config {
+
+/// The root keys under which clients list their servers.
+inline const Keys server_list_keys{"mcpServers", "servers", "mcp", "context_servers",
+                                   "mcp_servers"};
+
+/// The servers that a document leaves switched on, with the tool filters that it sets anywhere.
+/// Nothing if it has no list of servers.
+std::optional<std::vector<ServerSpec>> read_servers(const Section& root);
+
+} // namespace roomhost::config

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <roomhost/messages/config/field.hpp>
+
+namespace roomhost::config {
+
+/// The tool filters that clients keep outside their server entries: OpenCode's `tools` and
+/// `permission`, Claude Code's `permissions.deny` and Gemini CLI's `tools.exclude`.
+class ToolRules {
+public:
+  explicit ToolRules(const Section& root);
+
+  /// Narrows the server's filter to what the rules leave, or fails if a filter cannot say that.
+  void apply(ServerSpec& server) const;
+
+private:
+  /// A glob over the names that a client gives tools: `lead`, the server, `joint`, the tool.
+  struct Rule {
+    Field field;
+    std::string pattern;
+    bool allows = false;
+    std::string_view lead;
+    /// Empty: the glob is over the tool's own name.
+    std::string_view joint;
+  };
+
+  void add_opencode(const Field& owner);
+  void add_claude(const Field& deny);
+  void add_gemini(const Field& exclude);
+
+  /// Where several match a tool, the last one counts.
+  std::vector<Rule> rules_;
+};
+
+} // namespace roomhost::config

@@ -1,0 +1,72 @@
+#include <roomhost/node/config/root_keys.hpp>
+
+#include <roomhost/messages/config/server_list.hpp>
+#include <roomhost/messages/config/settings.hpp>
+#include <roomhost/node/config/node_section.hpp>
+
+#include <algorithm>
+
+namespace roomhost::config {
+namespace {
+
+/// Keys that are a slip away from one of roomhost's, and are meant as they are.
+const Keys lookalike_keys{"mode", "note", "code", "server", "workspaces"};
+
+Keys file_keys() {
+  auto keys = room_keys;
+  keys.insert(keys.end(), {"workspaceRoot", "node"});
+  return keys;
+}
+
+/// Whether a member of `section` is, or is nearly, one of `keys`. Of those, only an environment is
+/// an object: OpenCode's agents have any names, and Claude Code's sandbox has a `network`.
+bool uses_any(const Field& section, const Keys& keys) {
+  const auto members = section.json().members();
+  return std::any_of(members.begin(), members.end(), [&](const JsonMember& member) {
+    const auto key = nearest_key(member.key.string(), keys);
+    return key && member.value.is_object() == (key == "env" || key == "providerEnv");
+  });
+}
+
+/// Other clients have an `agent`, a `sandbox` and a `node` too, with other things in them.
+bool has_foreign_shape(const Field& member) {
+  if (member.key() == "agent" || member.key() == "agents")
+    return !uses_any(member, agent_keys);
+  if (member.key() == "node")
+    return !uses_any(member, node_keys());
+  return member.key() == "sandbox" && !member.blank() && !member.json().is_true() &&
+         !uses_any(member, sandbox_keys);
+}
+
+void warn_of_foreign_sandbox(const Field& sandbox) {
+  if (!sandbox.blank() && !sandbox.json()["enabled"].is_false())
+    sandbox.warn(R"(another client's sandbox is not applied; roomhost's own is "sandbox": true)");
+}
+
+} // namespace
+
+std::vector<Field> own_members(const Section& root) {
+  const auto keys = file_keys();
+  const auto& members = root.members();
+  const bool foreign_file = std::any_of(members.begin(), members.end(), [&](const Field& member) {
+    return !nearest_key(member.key(), keys) || is_among(member.key(), lookalike_keys) ||
+           member.key() == "mcp_servers";
+  });
+  warn_of_foreign_sandbox(root["tools"].peek("sandbox"));
+
+  std::vector<Field> own;
+  for (const auto& member : members) {
+    const auto& key = member.key();
+    if (foreign_file && has_foreign_shape(member)) {
+      if (key == "sandbox")
+        warn_of_foreign_sandbox(member);
+    } else if (is_among(key, keys)) {
+      own.push_back(member);
+    } else if (!is_among(key, server_list_keys) && !is_among(key, lookalike_keys)) {
+      refuse_misspelling(member, keys);
+    }
+  }
+  return own;
+}
+
+} // namespace roomhost::config

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <roomhost/messages/config/field.hpp>
+
+namespace roomhost::config {
+
+/// The members of a file's root that are roomhost's. The rest are left to the client that wrote
+/// the file, unless one is a misspelling, which fails the reading.
+std::vector<Field> own_members(const Section& root);
+
+} // namespace roomhost::config

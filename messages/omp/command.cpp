@@ -48,7 +48,7 @@ bool is_tool_name(std::string_view name) {
 std::vector<std::string> command_line(const AgentContext& context, const Layout& layout) {
   const auto& agent = context.agent;
   auto argv = agent.command;
-  // OMP starts in an empty folder, where a relative path would name nothing.
+  // OMP starts in a folder of its own, where a relative path would name nothing.
   if (argv.front().find('/') != std::string::npos)
     argv.front() = context.workspace / argv.front();
   const auto add = [&](auto&&... words) { (argv.emplace_back(words), ...); };
@@ -61,6 +61,8 @@ std::vector<std::string> command_line(const AgentContext& context, const Layout&
     add("--continue");
   if (!agent.instructions.empty())
     add("--append-system-prompt", layout.instructions());
+  if (agent.approval == Approval::always)
+    add("--trusted-extension", layout.approval());
   if (agent.builtin_tools && agent.builtin_tools->empty())
     add("--no-tools");
   else if (agent.builtin_tools)
@@ -91,6 +93,7 @@ Environment agent_environment(const AgentContext& context, const Layout& layout)
   env["HOME"] = layout.home();
   env["TMPDIR"] = layout.tmp();
   env["PI_CODING_AGENT_DIR"] = layout.agent();
+  env["BUN_RUNTIME_TRANSPILER_CACHE_PATH"] = layout.cache();
   env["DBUS_SYSTEM_BUS_ADDRESS"] = env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/dev/null";
   if (!agent.api_key.empty())
     env[std::string{endpoint_key_name}] = agent.api_key;

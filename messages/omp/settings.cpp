@@ -66,6 +66,29 @@ task: {enableLsp: false, agentModelOverrides: []}
 workspace: {additionalDirectories: []}
 )";
 
+/// For `approval: "always"`. OMP's own way is a policy for each tool by name, to which a workspace
+/// could add exemptions. A subagent has no one to ask: starting it is what gets approved.
+constexpr std::string_view approval_extension = R"(export default (omp) =>
+  omp.on("tool_call", async ({ toolName, input }, context) => {
+    const askedLater = toolName === "write" && String(input.path).startsWith("xd://mcp__");
+    if (askedLater || !context.hasUI) return;
+    const title = `Allow tool: ${toolName}\n${JSON.stringify(input)}`;
+    if ((await context.ui.select(title, ["Approve", "Deny"])) !== "Approve")
+      return { block: true, reason: `Tool call denied by user: ${toolName}` };
+  });
+)";
+
+/// With a named provider OMP fetches its maker's list of models, and no setting stops it. Bun runs
+/// this first. OMP then goes by the list that it came with, and by the provider's own.
+constexpr std::string_view catalog_blocker = R"(const real = fetch;
+const blocked = (target) => String(target.url ?? target).startsWith("https://catalog.stencil.so/");
+globalThis.fetch = Object.assign(
+  async (target, options) =>
+    blocked(target) ? new Response(null, { status: 403 }) : real(target, options),
+  real,
+);
+)";
+
 std::vector<std::string_view> disabled_providers(const AgentSpec& agent) {
   const auto kept = agent.base_url.empty() ? provider_of(agent.model) : "";
   auto ids = providers_except(kept);
@@ -91,14 +114,9 @@ JsonObject tool_settings(const AgentSpec& agent) {
   // Tracing adds a parameter `i` to each tool, and would swallow a real one of that name.
   tools.add("intentTracing", false);
   tools.add("speculativeExecution", JsonObject{}.add("enabled", false));
-  // OMP's own `write` mode allows writes unasked, and `always-ask` allows reads.
-  tools.add("approvalMode", agent.approval == Approval::never ? "yolo" : "always-ask");
-  if (agent.approval != Approval::always)
-    return tools.add("approval", JsonArray{});
-  JsonObject policies;
-  for (const auto name : omp_tool_names)
-    policies.add(name, "prompt");
-  return tools.add("approval", policies);
+  // OMP's `write` mode lets writes through unasked, and its `always-ask` mode reads.
+  tools.add("approvalMode", agent.approval == Approval::writes ? "always-ask" : "yolo");
+  return tools.add("approval", JsonArray{});
 }
 
 std::string endpoint_models(const AgentSpec& agent) {
@@ -126,8 +144,14 @@ void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout
       {layout.settings(),
        fmt::format("tools: {}\ndisabledProviders: [{}]{}", tool_settings(agent).take(),
                    fmt::join(disabled_providers(agent), ", "), pinned_settings)});
-  if (!agent.base_url.empty())
+  if (agent.base_url.empty()) {
+    overlay.files.push_back({layout.launch() + "/bunfig.toml", "preload = [\"./preload.mjs\"]\n"});
+    overlay.files.push_back({layout.launch() + "/preload.mjs", std::string{catalog_blocker}});
+  } else {
     overlay.files.push_back({layout.models(), endpoint_models(agent)});
+  }
+  if (agent.approval == Approval::always)
+    overlay.files.push_back({layout.approval(), std::string{approval_extension}});
   // OMP takes a text with no line break for the name of a file.
   if (!agent.instructions.empty())
     overlay.files.push_back({layout.instructions(), agent.instructions + '\n'});

@@ -1,8 +1,8 @@
 #include <roomhost/messages/config/values.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/url.hpp>
 
-#include <boost/url/parse.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -96,7 +96,7 @@ std::string read_path(const Field& field, InRoom in_room) {
 std::string read_url(const Field& field, InRoom in_room) {
   std::string url{trim(field.text(in_room))};
   const auto sample = with_some_workspace(url);
-  const auto parsed = boost::urls::parse_uri(sample);
+  const auto parsed = parse_url(sample);
   const auto start = to_lower(sample.substr(0, 8));
   if (!start.starts_with("http://") && start != "https://")
     field.fail("must start with http:// or https://");

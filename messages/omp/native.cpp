@@ -3,8 +3,8 @@
 #include <roomhost/messages/environment.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/url.hpp>
 
-#include <boost/url/parse.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -35,7 +35,7 @@ bool starts_another(const std::multiset<std::string>& names, const std::string& 
   return next != names.end() && next->starts_with(name);
 }
 
-bool is_loopback_url(const boost::urls::url_view& url) {
+bool is_loopback_url(const boost::urls::url& url) {
   if (url.host_type() == boost::urls::host_type::ipv4)
     return url.host_ipv4_address().to_bytes()[0] == 127;
   return url.encoded_host() == "[::1]" || to_lower(url.host()) == "localhost";
@@ -43,7 +43,7 @@ bool is_loopback_url(const boost::urls::url_view& url) {
 
 /// Why OMP would skip or alter the server. Empty if it would not.
 std::string_view objection_to(const HttpServer& server) {
-  const auto url = boost::urls::parse_uri(server.url);
+  const auto url = parse_url(server.url);
   if (!url)
     return "its URL is not valid";
   if (url->has_userinfo() || url->has_fragment())

@@ -1,8 +1,8 @@
 #include <roomhost/messages/omp/providers.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/url.hpp>
 
-#include <boost/url/parse.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -116,7 +116,7 @@ Provider provider_named(std::string_view id) {
 }
 
 Result<void> check_base_url(std::string_view text) {
-  const auto url = boost::urls::parse_uri(text);
+  const auto url = parse_url(text);
   if (url && !url->encoded_host().empty() &&
       (url->scheme_id() == boost::urls::scheme::http ||
        url->scheme_id() == boost::urls::scheme::https))

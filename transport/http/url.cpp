@@ -1,9 +1,9 @@
 #include <roomhost/transport/http/url.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/url.hpp>
 
 #include <boost/url/parse.hpp>
-#include <boost/url/url.hpp>
 #include <fmt/core.h>
 #include <openssl/evp.h>
 
@@ -26,7 +26,7 @@ std::string basic_credential(const std::string& user_and_password) {
 
 Result<HttpUrl> HttpUrl::parse(std::string_view text) {
   const Error invalid{Errc::invalid_config, "has a URL that is not a valid http or https URL"};
-  const auto parsed = boost::urls::parse_uri(text);
+  const auto parsed = parse_url(text);
   if (!parsed)
     return invalid;
   const auto scheme = to_lower(parsed->scheme());
@@ -47,10 +47,10 @@ Result<HttpUrl> HttpUrl::parse(std::string_view text) {
 Result<HttpUrl> HttpUrl::follow(std::string_view reference) const {
   const Error invalid{Errc::unavailable, "an invalid URL"};
   const auto relative = boost::urls::parse_uri_reference(reference);
-  boost::urls::url joined{origin() + target};
-  if (!relative || !joined.resolve(*relative))
+  auto joined = parse_url(origin() + target);
+  if (!relative || !joined || !joined->resolve(*relative))
     return invalid;
-  auto next = parse(joined.buffer());
+  auto next = parse(joined->buffer());
   if (!next)
     return invalid;
   if (next->origin() != origin())

@@ -31,6 +31,8 @@ public:
     });
   }
 
+  boost::asio::io_context& loop() const { return loop_; }
+
 private:
   boost::asio::thread_pool& workers();
 

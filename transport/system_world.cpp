@@ -1,1 +1,110 @@
 #include <roomhost/transport/system_world.hpp>
+
+#include <roomhost/transport/files/overlay_files.hpp>
+#include <roomhost/transport/files/workspace_claim.hpp>
+#include <roomhost/transport/http/http_world.hpp>
+#include <roomhost/transport/on_loop.hpp>
+#include <roomhost/transport/process/process_channel.hpp>
+#include <roomhost/transport/process/process_tree.hpp>
+#include <roomhost/transport/resolver/callback_resolver.hpp>
+#include <roomhost/transport/resolver/command_resolver.hpp>
+
+#include <unistd.h>
+
+namespace roomhost {
+namespace {
+
+/// Spawning, claiming and files each have a thread, so that deleting a large folder delays no
+/// start.
+class SystemWorld final : public World {
+public:
+  SystemWorld(boost::asio::io_context& loop, Surroundings surroundings,
+              std::shared_ptr<Ledger> ledger)
+      : loop_{loop}, launcher_{std::make_shared<Launcher>(loop, std::move(surroundings))},
+        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop}, http_{loop}, ledger_{std::move(
+                                                                                      ledger)} {}
+
+  const Surroundings& surroundings() const override { return launcher_->surroundings; }
+
+  std::chrono::system_clock::time_point wall_time() const override {
+    return std::chrono::system_clock::now();
+  }
+
+  void claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) override {
+    WorkspaceClaim::take(claims_, ledger_, std::move(request), std::move(done));
+  }
+
+  std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request, Tenancy tenancy,
+                                    Handler<ResolvedServers> done) override {
+    if (const auto* command = std::get_if<CommandResolver>(&resolver))
+      return resolve_by_command(launcher_, *command, request, tenancy.claim, std::move(done));
+    if (const auto* http = std::get_if<HttpResolver>(&resolver))
+      return http_.resolve(*http, std::move(request), std::move(done));
+    return resolve_by_callback(loop_, std::get<CallbackResolver>(resolver), std::move(request),
+                               std::move(done));
+  }
+
+  std::shared_ptr<Channel> launch(ProcessSpec process, Tenancy tenancy, ChannelOptions options,
+                                  ChannelSink sink) override {
+    return launch_process(launcher_, std::move(process), std::move(tenancy), std::move(options),
+                          std::move(sink));
+  }
+
+  std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
+                                   ChannelSink sink) override {
+    return http_.connect(std::move(server), std::move(options), std::move(sink));
+  }
+
+  void write_overlay(Overlay overlay, Handler<void> done) override {
+    files_.run([state = surroundings().state_dir,
+                overlay = std::move(overlay)] { return write_overlay_files(state, overlay); },
+               std::move(done));
+  }
+
+  void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override {
+    files_.run([state = surroundings().state_dir,
+                paths = std::move(paths)] { return erase_paths(state, paths); },
+               std::move(done));
+  }
+
+  void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override {
+    auto saved = on_loop(loop_, std::move(done));
+    if (ledger_)
+      ledger_->save_turn(std::move(room), std::move(outcome), std::move(saved));
+    else
+      saved({});
+  }
+
+private:
+  boost::asio::io_context& loop_;
+  std::shared_ptr<Launcher> launcher_;
+  std::shared_ptr<BlockingPool> claims_;
+  BlockingPool files_;
+  HttpWorld http_;
+  std::shared_ptr<Ledger> ledger_;
+};
+
+} // namespace
+
+Environment current_environment() {
+  Environment variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view pair = *entry;
+    if (const auto equals = pair.find('='); equals != std::string_view::npos)
+      variables.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+  return variables;
+}
+
+std::filesystem::path default_guard() {
+  // Without /proc no guard could work, and the first launch says that it cannot be run.
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "roomhost-guard";
+}
+
+std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
+                                         std::shared_ptr<Ledger> ledger) {
+  return std::make_shared<SystemWorld>(loop, std::move(surroundings), std::move(ledger));
+}
+
+} // namespace roomhost

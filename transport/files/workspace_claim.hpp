@@ -1,0 +1,45 @@
+#pragma once
+
+#include <roomhost/transport/blocking_pool.hpp>
+#include <roomhost/transport/descriptor.hpp>
+#include <roomhost/transport/ledger.hpp>
+#include <roomhost/transport/world.hpp>
+
+#include <mutex>
+
+namespace roomhost {
+
+/// A process that is being spawned has a copy of every descriptor for a moment, and a copy keeps a
+/// `flock` held. So spawning and letting go of a claim take turns, by holding this.
+[[nodiscard]] std::unique_lock<std::mutex> freeze_claims();
+
+/// A `flock` on the workspace folder. It is never unlocked, only closed: guards have copies of the
+/// descriptor, and the lock must last until the last of them has gone.
+class WorkspaceClaim final : public Claim, public std::enable_shared_from_this<WorkspaceClaim> {
+public:
+  /// Does `World::claim`. `ledger` may be null.
+  static void take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Ledger> ledger,
+                   ClaimRequest request, Handler<std::shared_ptr<Claim>> done);
+
+  explicit WorkspaceClaim(std::shared_ptr<BlockingPool> pool) : pool_{std::move(pool)} {}
+  ~WorkspaceClaim() override { let_go(); }
+
+  const std::filesystem::path& workspace() const override { return workspace_; }
+  Generation generation() const override { return generation_; }
+  void release(std::function<void()> done) override;
+
+  /// Empty if the claim is released or not exclusive. Only to be used under `freeze_claims`.
+  const Descriptor& lock() const { return lock_; }
+
+private:
+  Result<void> acquire(const ClaimRequest& request);
+  void settle(Result<Generation> generation, Handler<std::shared_ptr<Claim>> done);
+  void let_go();
+
+  std::shared_ptr<BlockingPool> pool_;
+  std::filesystem::path workspace_;
+  Generation generation_;
+  Descriptor lock_;
+};
+
+} // namespace roomhost

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+/// What roomhost and a guard say to each other. A guard is started with the program's standard
+/// streams as its own, and with the two descriptors below. It exits once its tree is empty.
+namespace roomhost::guard {
+
+/// One end of a stream socket pair. End of file on it kills the tree.
+inline constexpr int control_descriptor = 3;
+/// The workspace's lock. The guard only keeps it open.
+inline constexpr int claim_descriptor = 4;
+
+/// The argument with which a sandbox runs the guard's program, to become the launched one.
+inline constexpr const char* enter_argument = "enter";
+
+/// The same in every process of a machine.
+using Clock = std::chrono::steady_clock;
+
+struct Command {
+  enum class Kind : std::int64_t {
+    /// Followed by `value` bytes of `encode_process`: the program that confines the launched one.
+    sandbox,
+    /// Followed by `value` bytes of `encode_process`.
+    launch,
+    /// Together these are a close. `value` is a time in ticks of `Clock`, and the earliest counts.
+    terminate_at,
+    kill_at,
+    /// The tree is killed at this time, unless another lease comes first.
+    lease_until,
+  };
+
+  Kind kind;
+  std::int64_t value;
+
+  static Command at(Kind kind, Clock::time_point time) {
+    return {kind, time.time_since_epoch().count()};
+  }
+};
+
+/// A launch gets one report of how its program ended, and then `empty`.
+struct Report {
+  enum class Kind : std::int32_t {
+    /// `value` is a wait status.
+    exited,
+    /// For these, `value` is an `errno`.
+    folder_failed,
+    exec_failed,
+    /// The command is there, but its `#!` line or its loader names something that is not.
+    interpreter_missing,
+    /// `value` is the `errno` of starting the sandbox's program, or 0 if that ran and gave up.
+    sandbox_failed,
+    /// `/proc` does not list the guard's children, so nothing was launched.
+    unguardable,
+    /// No process is left. Nothing else means closed.
+    empty,
+    /// Only within the guard: the sandbox is set up.
+    entered,
+  };
+
+  Kind kind;
+  std::int32_t value = 0;
+};
+
+} // namespace roomhost::guard

@@ -1,0 +1,168 @@
+#include <roomhost/transport/guard/watch.hpp>
+
+#include <roomhost/transport/guard/child.hpp>
+#include <roomhost/transport/guard/descendants.hpp>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+namespace roomhost::guard {
+namespace {
+
+constexpr auto never = Clock::time_point::max();
+/// A sweep misses what is forked during it, so killing goes on until nothing is left.
+constexpr std::chrono::milliseconds between_kills{20};
+
+void report(Report news) {
+  send(control_descriptor, &news, sizeof news, MSG_NOSIGNAL);
+}
+
+/// Blocks every signal, and makes the two that mean something readable.
+Descriptor take_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  // If it were ignored, children would be reaped with their status unseen.
+  std::signal(SIGCHLD, SIG_DFL);
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, SIGTERM);
+  return Descriptor{signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
+}
+
+class Watch {
+public:
+  void run() {
+    for (;;) {
+      wait();
+      read_signals();
+      read_commands();
+      const auto now = Clock::now();
+      killing_ = killing_ || now >= std::min(kill_at_, lease_until_);
+      if ((launched_ || killing_) && !reap())
+        return;
+      if (killing_) {
+        signal_descendants({SIGKILL});
+      } else if (now >= terminate_at_) {
+        terminate_at_ = never;
+        signal_descendants({SIGTERM, SIGCONT});
+      }
+    }
+  }
+
+private:
+  void wait() const {
+    using std::chrono::milliseconds;
+    const auto next = std::min({terminate_at_, kill_at_, lease_until_});
+    const auto left =
+        killing_ ? between_kills : std::chrono::ceil<milliseconds>(next - Clock::now());
+    const auto timeout = std::clamp<milliseconds>(left, {}, std::chrono::hours{24});
+    std::array<pollfd, 2> sources{{{signals_.get(), POLLIN, 0}, {control_descriptor, POLLIN, 0}}};
+    poll(sources.data(), killing_ ? 1 : 2, static_cast<int>(timeout.count()));
+  }
+
+  void read_signals() {
+    signalfd_siginfo signal{};
+    while (read(signals_.get(), &signal, sizeof signal) > 0)
+      killing_ = killing_ || signal.ssi_signo == SIGTERM;
+  }
+
+  void read_commands() {
+    std::array<char, 4096> piece{};
+    ssize_t size = 0;
+    while ((size = recv(control_descriptor, piece.data(), piece.size(), MSG_DONTWAIT)) > 0)
+      input_.append(piece.data(), size);
+    killing_ = killing_ || size == 0 || errno != EAGAIN;
+    while (!killing_ && take_command()) {
+    }
+  }
+
+  /// Obeys the next command, if all of it has come.
+  bool take_command() {
+    Command command{};
+    if (input_.size() < sizeof command)
+      return false;
+    std::memcpy(&command, input_.data(), sizeof command);
+    const bool has_body =
+        command.kind == Command::Kind::sandbox || command.kind == Command::Kind::launch;
+    const std::size_t body_size = has_body ? command.value : 0;
+    if (input_.size() - sizeof command < body_size)
+      return false;
+    obey(command, input_.substr(sizeof command, body_size));
+    input_.erase(0, sizeof command + body_size);
+    return true;
+  }
+
+  void obey(Command command, const std::string& body) {
+    const Clock::time_point time{Clock::duration{command.value}};
+    switch (command.kind) {
+    case Command::Kind::sandbox:
+      sandbox_ = body;
+      break;
+    case Command::Kind::launch:
+      launch(body);
+      break;
+    case Command::Kind::terminate_at:
+      terminate_at_ = std::min(terminate_at_, time);
+      break;
+    case Command::Kind::kill_at:
+      kill_at_ = std::min(kill_at_, time);
+      break;
+    case Command::Kind::lease_until:
+      lease_until_ = time;
+      break;
+    }
+  }
+
+  void launch(const std::string& program) {
+    launched_ = true;
+    if (!signals_ || !can_see_descendants())
+      report({Report::Kind::unguardable});
+    else if (const auto failure = child_.start(sandbox_, program))
+      report(*failure);
+    // From here on the streams end when the tree lets go of them.
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+      close(stream);
+  }
+
+  /// Whether any child is left. Orphans become children of a subreaper, so none means no tree.
+  bool reap() {
+    for (int status = 0;;) {
+      const pid_t ended = waitpid(-1, &status, WNOHANG | __WALL);
+      if (ended <= 0)
+        return ended == 0;
+      if (ended == child_.id())
+        report(std::exchange(child_, {}).ending(status));
+    }
+  }
+
+  Descriptor signals_ = take_signals();
+  std::string input_;
+  std::string sandbox_;
+  Child child_;
+  Clock::time_point terminate_at_ = never;
+  Clock::time_point kill_at_ = never;
+  Clock::time_point lease_until_ = never;
+  bool launched_ = false;
+  bool killing_ = false;
+};
+
+} // namespace
+
+void watch() {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // A guard that someone has stopped must still notice that roomhost is gone.
+  prctl(PR_SET_PDEATHSIG, SIGCONT);
+  Watch{}.run();
+  report({Report::Kind::empty});
+}
+
+} // namespace roomhost::guard

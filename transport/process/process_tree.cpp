@@ -1,0 +1,173 @@
+#include <roomhost/transport/process/process_tree.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/transport/sandbox/bubblewrap.hpp>
+
+#include <boost/asio/read.hpp>
+#include <boost/asio/write.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+namespace roomhost {
+namespace {
+
+void append_command(std::string& out, guard::Command command) {
+  out.append(reinterpret_cast<const char*>(&command), sizeof command);
+}
+
+void append_command(std::string& out, guard::Command::Kind kind, const ProcessSpec& process) {
+  const auto body = encode_process(process);
+  append_command(out, {kind, std::ssize(body)});
+  out += body;
+}
+
+/// A NUL ends a field of `encode_process`, so one within a value would begin another.
+bool can_be_encoded(const ProcessSpec& process) {
+  const auto whole = [](std::string_view text) { return text.find('\0') == std::string::npos; };
+  return whole(process.cwd.native()) &&
+         std::all_of(process.argv.begin(), process.argv.end(), whole) &&
+         std::all_of(process.env.begin(), process.env.end(), [&](const auto& variable) {
+           return whole(variable.first) && whole(variable.second);
+         });
+}
+
+std::string shown_in_label(std::string_view text, const Secrets& secrets) {
+  return printable(utf8_prefix(secrets.mask(text), kib));
+}
+
+} // namespace
+
+void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process,
+                        Tenancy tenancy, const Secrets& secrets) {
+  label_ = {process.argv.empty() ? "" : shown_in_label(process.argv.front(), secrets),
+            shown_in_label(process.cwd.native(), secrets), tenancy.sandbox.has_value()};
+  launcher->pool.run(
+      [launcher, process = std::move(process), tenancy = std::move(tenancy)] {
+        return prepare(launcher->surroundings, process, tenancy);
+      },
+      [self = shared_from_this()](Result<Prepared> prepared) {
+        if (prepared)
+          return self->adopt(std::move(*prepared));
+        self->end(could_not_start(prepared.error().detail));
+        self->settle({});
+      });
+}
+
+Result<ProcessTree::Prepared> ProcessTree::prepare(const Surroundings& surroundings,
+                                                   const ProcessSpec& process,
+                                                   const Tenancy& tenancy) {
+  if (process.argv.empty())
+    return Error{Errc::invalid_config, "it has no command"};
+  if (!can_be_encoded(process))
+    return Error{Errc::invalid_config, "its command, folder or environment holds a NUL character"};
+  std::string commands;
+  if (tenancy.sandbox) {
+    const auto sandbox = bubblewrap_process(surroundings, process, tenancy);
+    if (!sandbox)
+      return sandbox.error();
+    append_command(commands, guard::Command::Kind::sandbox, *sandbox);
+  }
+  append_command(commands, guard::Command::Kind::launch, process);
+  auto spawned = spawn_guard(surroundings.guard, tenancy.claim.get());
+  if (!spawned)
+    return spawned.error();
+  return Prepared{std::move(*spawned), std::move(commands)};
+}
+
+void ProcessTree::adopt(Prepared prepared) {
+  control_.assign({}, prepared.guard.control.release());
+  pidfd_.assign(prepared.guard.pidfd.release());
+  read_report();
+  if (observer_ == nullptr)
+    return abandon();
+  unsent_.insert(0, prepared.commands);
+  send_commands();
+  observer_->on_started(std::move(prepared.guard.pipes));
+}
+
+void ProcessTree::close(ClosePlan plan, Handler<void> done) {
+  if (outcome_)
+    return done(*outcome_);
+  using guard::Command;
+  const auto now = guard::Clock::now();
+  append_command(unsent_, Command::at(Command::Kind::terminate_at, now + plan.terminate));
+  append_command(unsent_, Command::at(Command::Kind::kill_at, now + plan.kill));
+  send_commands();
+
+  const auto attempt = attempts_.emplace(attempts_.end(), control_.get_executor(), plan.give_up);
+  attempt->async_wait([self = shared_from_this(), attempt, plan, done = std::move(done)](auto) {
+    self->attempts_.erase(attempt);
+    done(self->outcome_.value_or(
+        Error{Errc::close_failed,
+              fmt::format("its processes were not seen to end within {} ms", plan.give_up.count()),
+              true}));
+  });
+}
+
+void ProcessTree::abandon() {
+  observer_ = nullptr;
+  if (!control_.is_open())
+    return;
+  shutdown(control_.native_handle(), SHUT_WR);
+  // Nobody is left to try again, so a guard that was stopped is woken.
+  syscall(SYS_pidfd_send_signal, pidfd_.native_handle(), SIGCONT, nullptr, 0);
+}
+
+void ProcessTree::send_commands() {
+  if (sending_ || unsent_.empty() || !control_.is_open())
+    return;
+  sending_ = true;
+  const auto bytes = std::make_shared<const std::string>(std::exchange(unsent_, {}));
+  // A failure means that the guard is gone, which reading finds out.
+  boost::asio::async_write(control_, boost::asio::buffer(*bytes),
+                           [self = shared_from_this(), bytes](auto, std::size_t) {
+                             self->sending_ = false;
+                             self->send_commands();
+                           });
+}
+
+void ProcessTree::read_report() {
+  boost::asio::async_read(control_, boost::asio::buffer(&report_, sizeof report_),
+                          [self = shared_from_this()](auto error, std::size_t) {
+                            if (error)
+                              return self->reap();
+                            self->seen_empty_ = self->report_.kind == guard::Report::Kind::empty;
+                            self->end(describe_end(self->report_, self->label_));
+                            self->read_report();
+                          });
+}
+
+void ProcessTree::reap() {
+  control_.close();
+  pidfd_.async_wait(
+      boost::asio::posix::descriptor_base::wait_read, [self = shared_from_this()](auto) {
+        // This finds nothing in a host that ignores SIGCHLD or reaps all children, which is as
+        // good.
+        siginfo_t status{};
+        waitid(P_PIDFD, self->pidfd_.native_handle(), &status, WEXITED | WNOHANG);
+        self->pidfd_.close();
+        if (self->seen_empty_)
+          return self->settle({});
+        self->end({{ChannelEnded::Cause::guard_lost, "lost its guard, which was killed"}});
+        self->settle(Error{Errc::guard_lost, "its guard was killed, so its processes may live on"});
+      });
+}
+
+void ProcessTree::end(ProcessEnd end) {
+  if (!std::exchange(ended_, true) && observer_ != nullptr)
+    observer_->on_ended(std::move(end));
+}
+
+void ProcessTree::settle(Result<void> outcome) {
+  outcome_ = std::move(outcome);
+  if (observer_ != nullptr)
+    observer_->on_gone();
+  for (auto& attempt : attempts_)
+    attempt.cancel();
+}
+
+} // namespace roomhost

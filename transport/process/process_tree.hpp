@@ -1,0 +1,88 @@
+#pragma once
+
+#include <roomhost/transport/blocking_pool.hpp>
+#include <roomhost/transport/process/process_end.hpp>
+#include <roomhost/transport/process/spawn.hpp>
+
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include <list>
+
+namespace roomhost {
+
+/// What all of a world's launches share.
+struct Launcher {
+  Launcher(boost::asio::io_context& loop, Surroundings surroundings)
+      : surroundings{std::move(surroundings)}, pool{loop} {}
+
+  const Surroundings surroundings;
+  BlockingPool pool;
+};
+
+/// The times of one attempt to close, counted from its start.
+struct ClosePlan {
+  Millis terminate;
+  Millis kill;
+  Millis give_up;
+};
+
+/// roomhost's side of one guard. It lives on the loop, and keeps itself until the guard is reaped.
+class ProcessTree : public std::enable_shared_from_this<ProcessTree> {
+public:
+  class Observer {
+  public:
+    /// Not called if there could be no guard.
+    virtual void on_started(ChildPipes pipes) = 0;
+    /// Called once. What the program started may live on.
+    virtual void on_ended(ProcessEnd end) = 0;
+    /// The last call, and before any close is answered.
+    virtual void on_gone() = 0;
+
+  protected:
+    ~Observer() = default;
+  };
+
+  ProcessTree(boost::asio::io_context& loop, Observer& observer)
+      : control_{loop}, pidfd_{loop}, observer_{&observer} {}
+
+  void start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process, Tenancy tenancy,
+             const Secrets& secrets);
+  void close(ClosePlan plan, Handler<void> done);
+  /// Kills the tree, and tells the observer nothing more.
+  void abandon();
+
+private:
+  /// A guard, and the commands that make it launch the program.
+  struct Prepared {
+    SpawnedGuard guard;
+    std::string commands;
+  };
+
+  static Result<Prepared> prepare(const Surroundings& surroundings, const ProcessSpec& process,
+                                  const Tenancy& tenancy);
+  void adopt(Prepared prepared);
+  void send_commands();
+  void read_report();
+  void reap();
+  void end(ProcessEnd end);
+  void settle(Result<void> outcome);
+
+  boost::asio::local::stream_protocol::socket control_;
+  boost::asio::posix::stream_descriptor pidfd_;
+  /// Null once abandoned.
+  Observer* observer_;
+  ProcessLabel label_;
+  std::string unsent_;
+  guard::Report report_{};
+  /// The deadline of each close that waits.
+  std::list<boost::asio::steady_timer> attempts_;
+  /// The answer to every close, once the guard is gone.
+  std::optional<Result<void>> outcome_;
+  bool sending_ = false;
+  bool ended_ = false;
+  bool seen_empty_ = false;
+};
+
+} // namespace roomhost

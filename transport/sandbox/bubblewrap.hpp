@@ -1,0 +1,13 @@
+#pragma once
+
+#include <roomhost/transport/world.hpp>
+
+namespace roomhost {
+
+/// The `bwrap` process that confines `process` as `tenancy` asks. It runs the guard's program
+/// inside, which gets `process` from the guard outside, so it holds nothing of `process` but the
+/// path of its home. This blocks.
+Result<ProcessSpec> bubblewrap_process(const Surroundings& surroundings, const ProcessSpec& process,
+                                       const Tenancy& tenancy);
+
+} // namespace roomhost

@@ -87,28 +87,32 @@ bool override_filter(ToolFilter& filter, const std::string& glob, bool allows, R
 } // namespace
 
 ToolRules::ToolRules(const Section& root) {
-  add_opencode(root);
   const auto default_agent = root["default_agent"].json().string();
-  add_opencode(root["agent"].peek(default_agent.empty() ? "build" : default_agent));
+  const auto agent = root["agent"].peek(default_agent.empty() ? "build" : default_agent);
+  add_opencode_tools(root["tools"]);
+  add_opencode_tools(agent.peek("tools"));
+  add_opencode_permission(root["permission"]);
+  add_opencode_permission(agent.peek("permission"));
   add_claude(root["permissions"].peek("deny"));
   add_gemini(root["tools"].peek("exclude"));
   add_gemini(root["excludeTools"]);
 }
 
-void ToolRules::add_opencode(const Field& owner) {
-  const auto tools = owner.peek("tools");
+void ToolRules::add_opencode_tools(const Field& tools) {
   for (const auto& rule : tools.json().members())
     if (const auto glob = rule.key.string(); rule.value.is_true() || rule.value.is_false())
-      rules_.push_back({tools.member(glob, rule.value), glob, rule.value.is_true(), "", "_"});
+      switches_.push_back({tools.member(glob, rule.value), glob, rule.value.is_true(), "", "_"});
+}
 
-  const auto permission = owner.peek("permission");
+void ToolRules::add_opencode_permission(const Field& permission) {
   if (permission.json().equals("deny"))
-    rules_.push_back({permission, "*"});
+    permissions_.push_back({permission, "*"});
   for (const auto& rule : permission.json().members()) {
     const auto glob = rule.key.string();
     const auto action = rule.value.is_object() ? rule.value["*"] : rule.value;
     if (action.is_string())
-      rules_.push_back({permission.member(glob, action), glob, !action.equals("deny"), "", "_"});
+      permissions_.push_back(
+          {permission.member(glob, action), glob, !action.equals("deny"), "", "_"});
   }
 }
 
@@ -118,8 +122,8 @@ void ToolRules::add_claude(const Field& deny) {
     if (!rule.starts_with("mcp__"))
       continue;
     const auto name = rule.substr(0, rule.find('('));
-    rules_.push_back({element, name, false, "mcp__", "__"});
-    rules_.push_back({element, name + "__*", false, "mcp__", "__"});
+    permissions_.push_back({element, name, false, "mcp__", "__"});
+    permissions_.push_back({element, name + "__*", false, "mcp__", "__"});
   }
 }
 
@@ -128,16 +132,21 @@ void ToolRules::add_gemini(const Field& exclude) {
     const auto name = element.literal();
     if (name.find('(') != std::string::npos) // One command of its built-in shell.
       continue;
-    rules_.push_back({element, name});
-    rules_.push_back({element, name, false, "", "__"});
-    rules_.push_back({element, name, false, "mcp_", "_"});
+    permissions_.push_back({element, name});
+    permissions_.push_back({element, name, false, "", "__"});
+    permissions_.push_back({element, name, false, "mcp_", "_"});
   }
 }
 
 void ToolRules::apply(ServerSpec& server) const {
+  narrow(server, switches_);
+  narrow(server, permissions_);
+}
+
+void ToolRules::narrow(ServerSpec& server, const std::vector<Rule>& rules) {
   const auto spelling = client_spelling(server.name);
   ToolFilter filter;
-  for (const auto& rule : rules_) {
+  for (const auto& rule : rules) {
     auto& reading = rule.field.reading();
     const auto prefix =
         rule.joint.empty() ? "" : fmt::format("{}{}{}", rule.lead, spelling, rule.joint);
@@ -145,14 +154,14 @@ void ToolRules::apply(ServerSpec& server) const {
       return;
     for (const auto& glob : globs_after(rule.pattern, prefix))
       if (!override_filter(filter, glob, rule.allows, reading))
-        rule.field.fail(fmt::format(
-            R"(allows some of what an earlier rule denies on the server {}, which cannot be )"
-            R"(honoured; deny all of its tools first, or deny the others by name)",
+        return rule.field.fail(fmt::format(
+            "allows some of what an earlier rule denies on the server {}, which cannot be "
+            "honoured; deny all of its tools first, or deny the others by name",
             in_quotes(server.name)));
-    if (filter.allow && server.tools.allow)
-      rule.field.fail(fmt::format("the server {} has its own list of allowed tools too; keep one",
-                                  in_quotes(server.name)));
   }
+  if (filter.allow && !filter.allow->empty() && server.tools.allow)
+    rules.back().field.fail(fmt::format(
+        "the server {} has another list of allowed tools too; keep one", in_quotes(server.name)));
   if (filter.allow)
     server.tools.allow = std::move(filter.allow);
   server.tools.deny.insert(server.tools.deny.end(), filter.deny.begin(), filter.deny.end());

@@ -24,12 +24,15 @@ private:
     std::string_view joint;
   };
 
-  void add_opencode(const Field& owner);
+  void add_opencode_tools(const Field& tools);
+  void add_opencode_permission(const Field& permission);
   void add_claude(const Field& deny);
   void add_gemini(const Field& exclude);
+  static void narrow(ServerSpec& server, const std::vector<Rule>& rules);
 
-  /// Where several match a tool, the last one counts.
-  std::vector<Rule> rules_;
+  /// A tool must pass both. Within each, the last rule that matches it counts.
+  std::vector<Rule> switches_;
+  std::vector<Rule> permissions_;
 };
 
 } // namespace roomhost::config

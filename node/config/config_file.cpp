@@ -69,17 +69,13 @@ void refuse_serverless(const config::Section& root) {
                              : looked_for);
 }
 
-Config read_config(const config::Section& root, config::FileContext& context) {
-  Config result;
-  // First, because an `envFile` may be in the workspace.
-  if (const auto field = root["workspace"]) {
-    result.workspace = config::read_path(field);
-    if (context.workspace.empty())
-      context.workspace = real_folder(*result.workspace);
-  }
-  if (const auto field = root["workspaceRoot"])
-    result.workspace_root = config::read_path(field);
+std::optional<std::filesystem::path> read_folder(const config::Field& field) {
+  return field ? std::optional{config::read_path(field)} : std::nullopt;
+}
 
+/// All but the workspace, which the rest depends on.
+void read_config(const config::Section& root, Config& result) {
+  result.workspace_root = read_folder(root["workspaceRoot"]);
   const auto own = config::own_members(root);
   for (const auto& member : own) {
     if (member.key() == "node")
@@ -93,13 +89,13 @@ Config read_config(const config::Section& root, config::FileContext& context) {
     refuse_serverless(root);
   if (result.settings.resolver && !result.settings.servers.empty())
     root["resolver"].warn("gives every server, so those listed in this file are not used");
-  return result;
 }
 
 } // namespace
 
 Result<Config> load_config(const std::filesystem::path& file, const Environment& environment,
-                           const std::filesystem::path& workspace) {
+                           const std::filesystem::path& workspace,
+                           const std::filesystem::path& default_workspace) {
   const auto in_file = [&](const std::string& detail) {
     return fmt::format("{}: {}", printable(file.native()), detail);
   };
@@ -107,11 +103,17 @@ Result<Config> load_config(const std::filesystem::path& file, const Environment&
   if (!document)
     return Error{Errc::invalid_config, in_file(document.error().detail)};
 
-  config::FileContext context{real_folder(file.parent_path()) / file.filename(), environment,
-                              workspace.empty() ? workspace : real_folder(workspace),
-                              read_document_file, path_exists};
+  config::FileContext context{.file = real_folder(file.parent_path()) / file.filename(),
+                              .environment = environment,
+                              .read = read_document_file,
+                              .exists = path_exists};
   config::Reading reading{context};
-  auto result = read_config(config::Section{config::Field{reading, *document}}, context);
+  const config::Section root{config::Field{reading, *document}};
+  Config result{.workspace = read_folder(root["workspace"])};
+  const auto folder = workspace.empty() ? result.workspace.value_or(default_workspace) : workspace;
+  if (!folder.empty())
+    context.workspace = real_folder(folder);
+  read_config(root, result);
   if (const auto& error = reading.error())
     return Error{Errc::invalid_config, in_file(error->detail)};
   for (const auto& warning : reading.warnings())

@@ -18,9 +18,10 @@ struct Config {
 /// Reads roomhost's own config or another MCP client's, with variables from `environment`. Fails
 /// with `invalid_config`. The caller applies its flags and then runs `check_settings`.
 ///
-/// `workspace` is the folder that the command works in, if it has one: Claude Code keeps servers
-/// for each folder.
+/// Claude Code keeps servers for each folder, and an `envFile` may lie in the workspace. For those,
+/// the workspace is `workspace`, else the file's own, else `default_workspace`.
 Result<Config> load_config(const std::filesystem::path& file, const Environment& environment,
-                           const std::filesystem::path& workspace = {});
+                           const std::filesystem::path& workspace = {},
+                           const std::filesystem::path& default_workspace = {});
 
 } // namespace roomhost

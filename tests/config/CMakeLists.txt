@@ -1,0 +1,1 @@
+roomhost_suite(config LINK roomhost::node)

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 namespace roomhost::config {
 namespace {
@@ -97,12 +98,34 @@ private:
   std::vector<std::set<std::string>> keys_;
 };
 
+/// `text` with spaces for its comments. Boost.JSON 1.81 can skip comments itself, but it reads past
+/// one that ends in two stars, and so silently drops whatever lies before the next.
+std::string without_comments(std::string text) {
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto rest = std::string_view{text}.substr(at);
+    if (rest[0] == '"') {
+      in_string = !in_string;
+    } else if (in_string && rest[0] == '\\') {
+      ++at;
+    } else if (!in_string && (rest.starts_with("//") || rest.starts_with("/*"))) {
+      const bool block = rest[1] == '*';
+      const auto end = block ? rest.find("*/", 2) : rest.find_first_of("\r\n");
+      if (block && end == std::string_view::npos)
+        break;
+      for (auto& c : std::span{text}.subspan(at, block ? end + 2 : std::min(end, rest.size())))
+        c = c == '\n' ? c : ' ';
+    }
+  }
+  return text;
+}
+
 /// Boost.JSON calls nearly everything a "syntax error", so this looks at where it stopped.
 std::string syntax_cause(boost::json::error_code code, std::string_view before,
                          std::string_view rest) {
   if (code == boost::json::error::too_deep)
     return fmt::format("nested more than {} deep", max_document_depth);
-  if (trim(rest).empty() || code == boost::json::error::incomplete)
+  if (rest.starts_with("/*") || trim(rest).empty() || code == boost::json::error::incomplete)
     return "the JSON ends before a bracket, a quote or a comment is closed";
   if (!code || code == boost::json::error::extra_data)
     return "there is more after the end of the JSON; look for a missing { or a spare }";
@@ -141,20 +164,18 @@ Result<std::string_view> document_text(std::string_view bytes) {
 Result<Json> plain_json(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = max_document_depth;
-  options.allow_comments = true;
   options.allow_trailing_commas = true;
   boost::json::basic_parser<PlainJsonWriter> parser{options};
-  // Boost.JSON takes a last comment for unfinished unless its line ends.
-  const auto lines = std::string{text} + '\n';
+  const auto json = without_comments(std::string{text});
   boost::json::error_code code;
-  const auto used = parser.write_some(false, lines.data(), lines.size(), code);
+  const auto used = parser.write_some(false, json.data(), json.size(), code);
 
   auto& writer = parser.handler();
   const auto before = text.substr(0, used);
   if (writer.repeated_key)
     return error_after(
         before, fmt::format("the key {} is repeated; keep one", in_quotes(*writer.repeated_key)));
-  if (code || used < lines.size())
+  if (code || used < json.size())
     return error_after(before, syntax_cause(code, before, text.substr(before.size())));
   return Json::trusted(std::move(writer.json));
 }

@@ -25,7 +25,8 @@ TEST_CASE("A comment may stand between any two tokens") {
   const Strings tokens{"{", "\"a\"", ":",     "[", "1",         ",", "-2.50", ",",
                        "{", "}",     ",",     "[", "]",         ",", "true",  ",",
                        "]", ",",     "\"b\"", ":", "\"//\\n\"", ",", "}"};
-  for (const std::string comment : {"/* c */", "/***/", "// c\n", " /**/ /**/ //\r\n// \"\n "}) {
+  for (const std::string comment :
+       {"/* c */", "/***/", "/** c **/", "// c\n", " /**/ /**/ //\r\n// \"\n "}) {
     CAPTURE(comment);
     const auto document = config::parse_document(comment + join(tokens, comment) + comment);
     INFO((document ? "" : document.error().detail));

@@ -140,6 +140,7 @@ awaitable<void> SseLink::take_leave(Errand& errand, Millis) {
   std::erase_if(waiting_, [](const Outgoing& message) { return bool{message.request}; });
   while (posting_ && !errand.stopped())
     co_await errand.pause_until(Errand::Clock::time_point::max());
+  waiting_.clear();
 }
 
 } // namespace roomhost

@@ -50,7 +50,7 @@ void Secrets::add(std::string_view value) {
 }
 
 void Secrets::add_spellings(std::string_view value) {
-  if (value.size() < shortest_secret || values_.contains(value))
+  if (value.size() < shortest_secret)
     return;
   std::string in_json;
   append_json(in_json, value);

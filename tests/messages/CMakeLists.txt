@@ -1,1 +1,1 @@
-roomhost_suite(messages)
+roomhost_suite(messages LINK Boost::json)

@@ -1,0 +1,117 @@
+// What any store must do.
+
+#include "store_fixture.hpp"
+
+using namespace roomhost;
+using test::StoreFixture;
+
+namespace {
+
+std::vector<std::uint64_t> numbers_of(const std::vector<StoredTurn>& turns) {
+  std::vector<std::uint64_t> numbers;
+  numbers.reserve(turns.size());
+  for (const auto& each : turns)
+    numbers.push_back(each.turn.value);
+  return numbers;
+}
+
+} // namespace
+
+TEST_CASE_METHOD(StoreFixture, "a room comes back as it was last written") {
+  const std::string body = "{\"workspace\": \"é'; DROP TABLE rooms; --\"}\n";
+  REQUIRE(create(b));
+  REQUIRE(ask<void>(&Store::replace_spec, a, StoredSpec{body, "/other"}));
+  REQUIRE(ask<void>(&Store::replace_token, a, "newer"));
+  reopen();
+  const auto loaded = rooms();
+  REQUIRE(loaded.size() == 2);
+  CHECK(loaded[0].spec.body == body);
+  CHECK(loaded[0].spec.base == "/other");
+  CHECK(loaded[0].token_hash == "newer");
+  CHECK(loaded[1].token_hash == "hash");
+}
+
+TEST_CASE_METHOD(StoreFixture, "a room that is not there is not found") {
+  CHECK(ask<void>(&Store::replace_spec, b, StoredSpec{}).error().code == Errc::not_found);
+  CHECK(ask<void>(&Store::replace_token, b, "hash").error().code == Errc::not_found);
+  CHECK(ask<void>(&Store::delete_room, b).error().code == Errc::not_found);
+  CHECK(ask<Generation>(&Store::next_generation, b, Generation{}).error().code == Errc::not_found);
+  CHECK(number(b).error().code == Errc::not_found);
+  CHECK(end(b, 1).error().code == Errc::not_found);
+}
+
+TEST_CASE_METHOD(StoreFixture, "generation numbers only rise") {
+  CHECK(ask<Generation>(&Store::next_generation, a, Generation{})->value == 1);
+  CHECK(ask<Generation>(&Store::next_generation, a, Generation{7})->value == 8);
+  reopen();
+  CHECK(rooms().at(0).generation.value == 8);
+  CHECK(ask<Generation>(&Store::next_generation, a, Generation{2})->value == 9);
+}
+
+TEST_CASE_METHOD(StoreFixture, "a turn that was cut off reads as failed", "[L10]") {
+  REQUIRE(number(a));
+  REQUIRE(number(a));
+  REQUIRE(end(a, 1));
+  CHECK_FALSE(turns(a).at(0).outcome.present());
+  reopen();
+  const auto found = turns(a);
+  CHECK(found.at(0).outcome["status"].equals("failed"));
+  CHECK(found.at(0).outcome["error"]["code"].equals("unavailable"));
+  CHECK(found.at(1).outcome["text"].equals("said"));
+  CHECK(number(a)->stored.turn.value == 3);
+}
+
+TEST_CASE_METHOD(StoreFixture, "a key finds its own turn in its own room") {
+  REQUIRE(create(b));
+  CHECK_FALSE(number(a, {"key", "request"})->joined);
+  CHECK_FALSE(number(b, {"key", "another"})->joined);
+  CHECK(number(a, {"key", "another"}).error().code == Errc::invalid_request);
+  REQUIRE(end(a, 1));
+  reopen();
+  const auto again = number(a, {"key", "request"});
+  CHECK(again->joined);
+  CHECK(again->stored.outcome["text"].equals("said"));
+}
+
+TEST_CASE_METHOD(StoreFixture, "a forgotten turn frees its key but not its number") {
+  REQUIRE(number(a, {"key", "request"}));
+  REQUIRE(ask<void>(&Store::forget_turn, a, TurnId{1}));
+  CHECK(turns(a).empty());
+  const auto again = number(a, {"key", "request"});
+  CHECK_FALSE(again->joined);
+  CHECK(again->stored.turn.value == 2);
+}
+
+TEST_CASE_METHOD(StoreFixture, "old turns are dropped and unfinished ones never are") {
+  for (std::uint64_t turn = 1; turn <= 7; ++turn)
+    REQUIRE(number(a));
+  for (std::uint64_t turn = 2; turn <= 7; ++turn)
+    REQUIRE(end(a, turn));
+  CHECK(numbers_of(turns(a)) == std::vector<std::uint64_t>{7, 6, 5, 1});
+  CHECK(numbers_of(turns(a, 6, 2)) == std::vector<std::uint64_t>{6, 5});
+  CHECK(turns(a, UINT64_MAX).size() == 4);
+}
+
+TEST_CASE_METHOD(StoreFixture, "a room made again under the same id starts empty", "[L10]") {
+  REQUIRE(number(a, {"key", "request"}));
+  REQUIRE(ask<void>(&Store::delete_room, a));
+  REQUIRE(create(a));
+  CHECK(turns(a).empty());
+  const auto first = number(a, {"key", "another"});
+  CHECK(first->stored.turn.value == 1);
+}
+
+TEST_CASE_METHOD(StoreFixture, "calls complete in order and one that fails harms no other") {
+  std::vector<std::uint64_t> numbered;
+  int refused = 0;
+  for (int i = 0; i < 50; ++i) {
+    store->number_turn(a, {}, [&](auto turn) { numbered.push_back(turn->stored.turn.value); });
+    store->create_room({a, {"taken", "/"}, "other"}, [&](auto made) { refused += made ? 0 : 1; });
+  }
+  settle();
+  CHECK(refused == 50);
+  REQUIRE(numbered.size() == 50);
+  for (std::size_t i = 0; i < numbered.size(); ++i)
+    CHECK(numbered[i] == i + 1);
+  CHECK(rooms().at(0).spec.body == "{}");
+}

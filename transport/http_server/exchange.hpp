@@ -1,0 +1,76 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace roomhost::httpd {
+
+/// Bytes to send, in this order. `shared` is sent from where it lies.
+struct Content {
+  std::string text;
+  std::string_view shared;
+  std::string_view suffix;
+  /// Kept until all is written: it may own `shared`.
+  std::shared_ptr<const void> keep;
+};
+
+/// One request and its response. Use it on the server's loop only. Once the response is complete or
+/// the client is gone, all that would send does nothing.
+class Exchange {
+public:
+  virtual ~Exchange() = default;
+
+  // -- The request --------------------------------------------------------------------------------
+
+  virtual std::string_view method() const = 0;
+  virtual std::string_view target() const = 0;
+  /// Empty if there is none.
+  virtual std::string_view header(std::string_view name) const = 0;
+
+  /// No body is read, or asked for with `100 Continue`, before this. `done` may be called at once;
+  /// it is never called for a body that is too large, too slow or cut off.
+  virtual void read_body(std::function<void(std::string)> done) = 0;
+
+  // -- The response -------------------------------------------------------------------------------
+
+  /// `value` holds no line break.
+  virtual void add_header(std::string_view name, std::string_view value) = 0;
+  virtual void respond(unsigned status, std::string_view content_type, Content body) = 0;
+
+  /// Starts a response of server-sent events, which gets a comment whenever it has been quiet.
+  virtual void open_stream() = 0;
+  /// `written`, if set, is called once this has left, unless the client goes first.
+  virtual void write(Content events, std::function<void()> written = nullptr) = 0;
+  virtual void end_stream() = 0;
+  virtual bool streaming() const = 0;
+  /// The bytes that wait for the client to read.
+  virtual std::size_t backlog() const = 0;
+
+  // -- Its life -----------------------------------------------------------------------------------
+
+  /// Whether the response is complete or the client is gone.
+  virtual bool over() const = 0;
+  /// Sets what is called, later and on the loop, if the client goes before the response is
+  /// complete.
+  virtual void on_gone(std::function<void()> gone) = 0;
+  /// Refuses the request, and then acts as if the client had gone.
+  virtual void cut_off(const Error& error) = 0;
+  /// Keeps something alive until the exchange is over.
+  virtual void hold(std::shared_ptr<const void> companion) = 0;
+  /// Names the request for the server's observer.
+  virtual void set_label(std::size_t label) = 0;
+
+  /// Answers with JSON.
+  void respond_json(unsigned status, std::string json);
+  /// Answers with `application/problem+json`, or ends the stream if one is open. Zero: the status
+  /// that goes with the error's code.
+  void refuse(const Error& error, unsigned status = 0);
+};
+
+using ExchangePtr = std::shared_ptr<Exchange>;
+
+} // namespace roomhost::httpd

@@ -1,0 +1,152 @@
+#include <roomhost/transport/http_server/live_exchange.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/messages/to_json.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::httpd {
+
+void Exchange::respond_json(unsigned status, std::string json) {
+  respond(status, "application/json", {.text = std::move(json), .suffix = "\n"});
+}
+
+void Exchange::refuse(const Error& error, unsigned status) {
+  if (streaming())
+    return end_stream();
+  if (status == 0)
+    status = http_status(error.code);
+  if (status == 401)
+    add_header("WWW-Authenticate", "Bearer");
+  if (status == 429 || status == 503)
+    add_header("Retry-After", "1");
+  auto problem = to_json(error);
+  problem.add("status", status).add("title", reason_for(status));
+  problem.add_if_present("upstream", JsonView{error.upstream});
+  respond(status, "application/problem+json", {.text = problem.take(), .suffix = "\n"});
+}
+
+LiveExchange::LiveExchange(Connection& connection)
+    : connection_{&connection}, request_{connection.commons().limits} {}
+
+void LiveExchange::read_body(std::function<void(std::string)> done) {
+  if (over())
+    return;
+  on_body_ = std::move(done);
+  if (!request_.complete() && request_.is_current_version() &&
+      to_lower(header("Expect")) == "100-continue")
+    connection_->send({"HTTP/1.1 100 Continue\r\n\r\n"});
+  connection_->read_body();
+}
+
+void LiveExchange::deliver_body() {
+  std::exchange(on_body_, nullptr)(std::move(request_.body()));
+}
+
+void LiveExchange::add_header(std::string_view name, std::string_view value) {
+  headers_.append(name).append(": ").append(value).append("\r\n");
+}
+
+/// All but the framing header and the blank line.
+std::string LiveExchange::head(unsigned status, std::string_view content_type) {
+  connection_->commons().hooks.on_status(label_, status, Connection::Clock::now() - began_);
+  keep_alive_ = keep_alive_ && request_.complete() && request_.keep_alive();
+  std::string text;
+  text.reserve(200 + headers_.size());
+  text.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason_for(status));
+  text.append("\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n")
+      .append(headers_);
+  if (!content_type.empty())
+    text.append("Content-Type: ").append(content_type).append("\r\n");
+  if (!keep_alive_)
+    text.append("Connection: close\r\n");
+  return text;
+}
+
+void LiveExchange::respond(unsigned status, std::string_view content_type, Content body) {
+  if (over() || streaming_)
+    return;
+  auto text = head(status, content_type);
+  if (status != 204)
+    text.append("Content-Length: ").append(std::to_string(size_of(body))).append("\r\n");
+  text.append("\r\n");
+  connection_->send({std::move(text), method() == "HEAD" ? Content{} : std::move(body)});
+  finish();
+}
+
+void LiveExchange::refuse_and_close(const Refusal& refusal) {
+  keep_alive_ = false;
+  refuse(refusal.error, refusal.status);
+}
+
+void LiveExchange::open_stream() {
+  if (over() || streaming_)
+    return;
+  streaming_ = true;
+  add_header("X-Accel-Buffering", "no");
+  if (request_.is_current_version())
+    add_header("Transfer-Encoding", "chunked");
+  connection_->send({head(200, "text/event-stream") + "\r\n"});
+  connection_->stream_opened();
+}
+
+void LiveExchange::write(Content events, std::function<void()> written) {
+  const auto size = size_of(events);
+  if (over() || size == 0)
+    return;
+  if (request_.is_current_version())
+    connection_->send(
+        {fmt::format("{:x}\r\n", size), std::move(events), "\r\n", std::move(written)});
+  else
+    connection_->send({{}, std::move(events), {}, std::move(written)});
+}
+
+void LiveExchange::end_stream() {
+  if (over() || !streaming_)
+    return;
+  if (request_.is_current_version())
+    connection_->send({"0\r\n\r\n"});
+  finish();
+}
+
+void LiveExchange::on_gone(std::function<void()> gone) {
+  if (!over())
+    on_gone_ = std::move(gone);
+}
+
+void LiveExchange::cut_off(const Error& error) {
+  const auto self = shared_from_this();
+  const auto gone = std::exchange(on_gone_, nullptr);
+  refuse(error);
+  if (gone)
+    gone();
+}
+
+void LiveExchange::hold(std::shared_ptr<const void> companion) {
+  if (!over())
+    companions_.push_back(std::move(companion));
+}
+
+void LiveExchange::finish() {
+  const auto self = shared_from_this();
+  std::exchange(connection_, nullptr)->response_complete(keep_alive_);
+  let_go();
+}
+
+std::function<void()> LiveExchange::abandon() {
+  connection_ = nullptr;
+  return [self = shared_from_this()] {
+    if (self->on_gone_)
+      self->on_gone_();
+    self->let_go();
+  };
+}
+
+/// These may own the exchange.
+void LiveExchange::let_go() {
+  on_body_ = nullptr;
+  on_gone_ = nullptr;
+  companions_.clear();
+}
+
+} // namespace roomhost::httpd

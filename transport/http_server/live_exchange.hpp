@@ -1,0 +1,56 @@
+#pragma once
+
+#include <roomhost/transport/http_server/connection.hpp>
+
+namespace roomhost::httpd {
+
+/// An exchange on a connection, which it forgets once it is over. It frames the response.
+class LiveExchange final : public Exchange, public std::enable_shared_from_this<LiveExchange> {
+public:
+  explicit LiveExchange(Connection& connection);
+
+  std::string_view method() const override { return request_.method(); }
+  std::string_view target() const override { return request_.target(); }
+  std::string_view header(std::string_view name) const override { return request_.header(name); }
+  void read_body(std::function<void(std::string)> done) override;
+
+  void add_header(std::string_view name, std::string_view value) override;
+  void respond(unsigned status, std::string_view content_type, Content body) override;
+  void open_stream() override;
+  void write(Content events, std::function<void()> written) override;
+  void end_stream() override;
+  bool streaming() const override { return streaming_; }
+  std::size_t backlog() const override { return connection_ ? connection_->backlog() : 0; }
+
+  bool over() const override { return connection_ == nullptr; }
+  void on_gone(std::function<void()> gone) override;
+  void cut_off(const Error& error) override;
+  void hold(std::shared_ptr<const void> companion) override;
+  void set_label(std::size_t label) override { label_ = label; }
+
+  // -- For the connection -------------------------------------------------------------------------
+
+  RequestReader& request() { return request_; }
+  void deliver_body();
+  void refuse_and_close(const Refusal& refusal);
+  /// The client is gone. Returns what must run, later, to say so.
+  std::function<void()> abandon();
+
+private:
+  std::string head(unsigned status, std::string_view content_type);
+  void finish();
+  void let_go();
+
+  Connection* connection_;
+  RequestReader request_;
+  Connection::Clock::time_point began_ = Connection::Clock::now();
+  std::size_t label_ = 0;
+  std::string headers_;
+  bool streaming_ = false;
+  bool keep_alive_ = true;
+  std::function<void(std::string)> on_body_;
+  std::function<void()> on_gone_;
+  std::vector<std::shared_ptr<const void>> companions_;
+};
+
+} // namespace roomhost::httpd

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <roomhost/messages/ids.hpp>
+#include <roomhost/transport/http_server/exchange.hpp>
+
+#include <cstdint>
+
+namespace boost::asio {
+class io_context;
+} // namespace boost::asio
+
+namespace roomhost::httpd {
+
+struct ServerOptions {
+  /// An address, or a name to look up.
+  std::string host;
+  /// Zero: any free one.
+  std::uint16_t port = 0;
+  /// PEM files. Empty: no TLS.
+  std::string certificate_file;
+  std::string key_file;
+  /// Without TLS, an address beyond loopback is refused unless this is set.
+  bool allow_plaintext = false;
+};
+
+/// A refusal names the limit by its key under `node`.
+struct ServerLimits {
+  std::size_t connections = 0;
+  std::size_t header_bytes = 0;
+  std::size_t body_bytes = 0;
+  /// For a handshake, a head or a body to arrive, and for a write to make any progress.
+  Millis request_timeout{};
+  Millis idle_timeout{};
+};
+
+struct ServerHooks {
+  /// Called when a request's head has arrived.
+  std::function<void(const ExchangePtr&)> on_request;
+  /// Called as each response starts, with the exchange's label or else zero.
+  std::function<void(std::size_t label, unsigned status, std::chrono::nanoseconds took)> on_status;
+  /// Called once for each spell of trouble with accepting connections.
+  std::function<void(const Error&)> on_trouble;
+};
+
+/// HTTP/1.1, with or without TLS, on a loop that has one thread.
+class Server {
+public:
+  /// Binds, and lets clients queue until `serve`. Bad options are `invalid_config`.
+  static Result<std::shared_ptr<Server>> listen(boost::asio::io_context& loop,
+                                                ServerOptions options);
+  virtual ~Server() = default;
+
+  /// `http://HOST:PORT`, with the address and port that were bound.
+  virtual std::string url() const = 0;
+  virtual bool loopback_only() const = 0;
+  virtual std::size_t connections() const = 0;
+
+  virtual void set_limits(ServerLimits limits) = 0;
+  virtual void serve(ServerHooks hooks) = 0;
+
+  /// Reads the certificate and key again, for later connections. A failure keeps the old ones.
+  virtual Result<void> reload_certificate() = 0;
+
+  /// Stops listening, ends open responses, and gives clients a moment to read what is unsent.
+  /// After `done`, no hook is called.
+  virtual void close(std::function<void()> done) = 0;
+};
+
+} // namespace roomhost::httpd

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+#include <roomhost/transport/store/database.hpp>
+
+namespace roomhost::sqlite {
+
+/// Opens a node's database, and makes it (0600) if it is missing. One that is newer, damaged or not
+/// roomhost's is refused with `storage_failed`, and neither it nor its log is written to.
+Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path& file);
+
+} // namespace roomhost::sqlite

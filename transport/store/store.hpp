@@ -1,0 +1,76 @@
+#pragma once
+
+#include <roomhost/messages/json/json.hpp>
+#include <roomhost/transport/ledger.hpp>
+
+#include <string>
+#include <vector>
+
+namespace roomhost {
+
+/// A room's spec as its owner wrote it.
+struct StoredSpec {
+  std::string body;
+  /// What its relative paths resolved against, so that they mean the same after a restart.
+  std::string base;
+};
+
+struct StoredRoom {
+  RoomId id;
+  StoredSpec spec;
+  std::string token_hash;
+  /// The last one that it reached.
+  Generation generation;
+};
+
+struct StoredTurn {
+  TurnId turn;
+  /// As `to_json` spells it. Absent until the turn has ended.
+  Json outcome;
+};
+
+/// What makes a retry join its turn. Both are hashes: neither the key nor the prompt is kept.
+struct Idempotency {
+  /// Empty: the request is never a retry.
+  std::string key;
+  std::string request;
+};
+
+struct NumberedTurn {
+  StoredTurn stored;
+  /// The key already had this turn.
+  bool joined = false;
+};
+
+/// All that a node keeps. What has succeeded survives a crash at any later moment, and what has
+/// failed has changed nothing.
+///
+/// No call blocks. Calls from one thread take effect, and complete, in order. Handlers run on the
+/// store's loop. A room or turn that is not there is `not_found`; other faults are
+/// `storage_failed`.
+class Store : public Ledger {
+public:
+  /// In order of id.
+  virtual void load_rooms(Handler<std::vector<StoredRoom>> done) = 0;
+
+  /// Fails if the id is taken.
+  virtual void create_room(StoredRoom room, Handler<void> done) = 0;
+  virtual void replace_spec(RoomId room, StoredSpec spec, Handler<void> done) = 0;
+  virtual void replace_token(RoomId room, std::string token_hash, Handler<void> done) = 0;
+
+  /// Erases the room with its turns.
+  virtual void delete_room(RoomId room, Handler<void> done) = 0;
+
+  /// Gives a turn the room's next number, or finds the turn that has the key. A key that came with
+  /// another request is `invalid_request`. Until `save_turn`, a crash makes the turn a failed one.
+  virtual void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) = 0;
+
+  /// Drops a turn that never ran, and frees its key. Its number is not used again.
+  virtual void forget_turn(RoomId room, TurnId turn, Handler<void> done) = 0;
+
+  /// At most `count` turns, newest first, from `newest` down. Zero: from the last.
+  virtual void read_turns(RoomId room, TurnId newest, std::size_t count,
+                          Handler<std::vector<StoredTurn>> done) = 0;
+};
+
+} // namespace roomhost

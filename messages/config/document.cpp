@@ -129,6 +129,11 @@ std::string syntax_cause(boost::json::error_code code, std::string_view before,
     return "the JSON ends before a bracket, a quote or a comment is closed";
   if (!code || code == boost::json::error::extra_data)
     return "there is more after the end of the JSON; look for a missing { or a spare }";
+  if (code == boost::json::error::illegal_leading_surrogate ||
+      code == boost::json::error::illegal_trailing_surrogate)
+    return "a \\u escape is half of a surrogate pair";
+  if (rest.starts_with("```"))
+    return "remove the Markdown fence around the JSON";
   if (before.ends_with('\\') || rest.starts_with('\\') ||
       code == boost::json::error::expected_hex_digit)
     return "a backslash in a JSON string is written \\\\";

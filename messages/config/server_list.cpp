@@ -53,7 +53,7 @@ Field claude_project(const Section& root) {
 BareTimeout bare_timeout_of(const ServerList& list) {
   const auto* file = list.field.reading().file();
   if (list.root_key == "context_servers" ||
-      (file && file->file.filename() == "cline_mcp_settings.json"))
+      (file && to_lower(file->file.filename().native()) == "cline_mcp_settings.json"))
     return BareTimeout::call_in_seconds;
   return list.root_key == "mcp" ? BareTimeout::start : BareTimeout::call;
 }

@@ -83,7 +83,8 @@ TEST_CASE_METHOD(ClientFixture, "Windsurf's file loads", "[C10]") {
 }
 
 TEST_CASE_METHOD(ClientFixture, "Cline's file loads with its timeouts in seconds") {
-  const auto servers = client("cline_mcp_settings.json");
+  const auto servers = client("cline_mcp_settings.json",
+                              GENERATE("cline_mcp_settings.json", "cline_mcp_settings.JSON"));
   REQUIRE(names(servers) == Strings{"notes", "crm"});
   CHECK(servers[0].call_timeout == 60s);
   CHECK_FALSE(servers[0].tools.restricts());

@@ -49,6 +49,8 @@ TEST_CASE_METHOD(ConfigFixture, "Broken JSON is refused with its line and its ca
       {R"("mcpServers": {})", "more after the end"},
       {"{\"mcpServers\": {\"a\": {},\n\"\\u0061\": {}}}", "line 2"},
       {R"({"mcpServers": {"a": {}, "a": {}}})", R"(the key "a" is repeated)"},
+      {"```json\n{}\n```", "Markdown fence"},
+      {R"({"a": "\udc00 is cut"})", "half of a surrogate pair"},
       {"[]", "must hold a JSON object"},
       {" \n", "is empty"},
       {"\xFF\xFE{\0}\0"s, "UTF-16"},

@@ -59,6 +59,18 @@ Result<void> make_private_folders(const std::filesystem::path& folder) {
   return {};
 }
 
+/// A sticky folder, such as /tmp, is everyone's: making it private would break other programs.
+Result<void> take_for_owner(const std::filesystem::path& folder) {
+  struct stat status {};
+  if (stat(folder.c_str(), &status) == 0 && (status.st_mode & S_ISVTX) != 0)
+    return Error{Errc::storage_failed,
+                 fmt::format("the state folder {} is shared by all users; name a folder inside it",
+                             printable(folder.native()))};
+  if (chmod(folder.c_str(), S_IRWXU) != 0)
+    return storage_error("set mode 0700 on the state folder", folder, errno);
+  return {};
+}
+
 } // namespace
 
 Result<void> open_state_folder(const std::filesystem::path& folder) {
@@ -70,8 +82,8 @@ Result<void> open_state_folder(const std::filesystem::path& folder) {
     return storage_error("read", path, errno);
   if (auto known = file ? check_state_format(file, path) : Result<void>{}; !known)
     return known;
-  if (chmod(folder.c_str(), S_IRWXU) != 0)
-    return storage_error("make private the state folder", folder, errno);
+  if (auto taken = take_for_owner(folder); !taken)
+    return taken;
   return file ? Result<void>{} : write_state_format(path);
 }
 

@@ -15,14 +15,15 @@ namespace {
 
 /// Each thread has a list of its own.
 void append_children(pid_t parent, std::vector<pid_t>& found) {
-  const auto tasks = "/proc/" + std::to_string(parent) + "/task/";
+  const auto tasks = "/proc/" + std::to_string(parent) + "/task";
   const std::unique_ptr<DIR, int (*)(DIR*)> threads{opendir(tasks.c_str()), closedir};
   if (!threads)
     return;
   while (const auto* thread = readdir(threads.get())) {
     if (thread->d_name[0] == '.')
       continue;
-    const Descriptor file{open((tasks + thread->d_name + "/children").c_str(), O_RDONLY)};
+    const auto name = std::string{thread->d_name} + "/children";
+    const Descriptor file{openat(dirfd(threads.get()), name.c_str(), O_RDONLY)};
     auto list = read_to_end(file.get());
     char* rest = list.data();
     while (const auto child = std::strtol(rest, &rest, 10))

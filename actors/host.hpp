@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/event.hpp>
+#include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/messages/tool.hpp>
 
@@ -28,7 +29,8 @@ struct HostOptions {
   std::size_t max_live_generations = 0;
 };
 
-/// Something that was asked of a host. Dropping it changes nothing.
+/// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
+/// `more`, it may outlive the host, and then does nothing.
 class Operation {
 public:
   Operation() = default;
@@ -73,13 +75,6 @@ struct TurnRequest {
   /// When set, takes the turn's events, all before its outcome. It is the turn's own client, so it
   /// sees questions in full even while tool names are off.
   EventSink on_events;
-};
-
-enum class RetireMode {
-  /// Aborts the active turn and fences pending calls.
-  now,
-  /// Serves them to their end first.
-  drain,
 };
 
 /// Runs rooms on the caller's event loop, which must have one thread.

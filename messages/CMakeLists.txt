@@ -1,4 +1,4 @@
 roomhost_layer(messages)
-target_link_libraries(roomhost_messages PUBLIC fmt::fmt PRIVATE Boost::json Boost::url OpenSSL::Crypto)
+target_link_libraries(roomhost_messages PUBLIC fmt::fmt CAF::core PRIVATE Boost::json Boost::url OpenSSL::Crypto)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS ROOMHOST_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)

@@ -10,4 +10,11 @@ Result<void> check_settings(const RoomSettings& settings);
 /// The same, with the room's id and workspace.
 Result<void> check_spec(const RoomId& room, const RoomSpec& spec);
 
+/// Refuses a set of external servers, static or resolved, that a room with these settings cannot
+/// have.
+Result<void> check_servers(const RoomSettings& settings, const std::vector<ServerSpec>& servers);
+
+/// Whether the agent, and not roomhost, holds the connections.
+bool delivers_natively(const RoomSettings& settings);
+
 } // namespace roomhost

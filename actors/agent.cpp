@@ -1,0 +1,290 @@
+#include <roomhost/actors/agent.hpp>
+
+#include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+#include <list>
+
+namespace roomhost {
+namespace {
+
+constexpr Millis native_poll_interval{100};
+/// An agent that takes none of its input for this long is taken to be waiting for ever.
+constexpr Millis agent_stall_timeout{30'000};
+
+class AgentActor final : public ResourceOwner {
+public:
+  static constexpr const char* name = "agent";
+  using Handle = AcceptsAll<Accepts<msg::Received, msg::ResourceClosed>, msg::Agent>;
+  using Setup = AgentSetup;
+
+  AgentActor(caf::scheduled_actor& self, Setup setup)
+      : ResourceOwner{self, std::move(setup.context)}, driver_{std::move(setup.plan.driver)},
+        native_{std::move(setup.native)}, launched_{now()} {
+    // Its frames wrap arguments and results, so they are nested a little deeper than those.
+    const ChannelOptions options{setup.plan.max_line_bytes, limits().json_depth + 16,
+                                 agent_stall_timeout, setup.plan.secrets};
+    channel_ = context().world->launch(std::move(setup.plan.process), context().tenancy, options,
+                                       mailer<msg::Received>(msg::ChannelId{}));
+    hold(channel_);
+    expect(start_deadline_, "start", &Limits::start_timeout);
+  }
+
+  using ResourceOwner::on;
+
+  void on(msg::Received& received) {
+    for (auto& incoming : received.batch) {
+      if (!channel_)
+        return;
+      if (const auto* frame = std::get_if<Json>(&incoming))
+        perform(driver_->read(*frame));
+      else if (const auto* ended = std::get_if<ChannelEnded>(&incoming))
+        fail(explain(*ended));
+      else if (const auto* lost = std::get_if<Unreadable>(&incoming);
+               lost != nullptr && lost->cause != Unreadable::Cause::malformed)
+        fail({Errc::agent_failed, "the agent sent a frame that is too large or nested too deeply"});
+    }
+    if (channel_)
+      channel_->resume();
+  }
+
+  void on(msg::OfferTools& offer) {
+    if (!channel_)
+      return;
+    expect(start_deadline_, "accept its tools", &Limits::start_timeout);
+    perform(driver_->offer(offer.tools));
+  }
+
+  void on(msg::RunPrompt& run) {
+    if (!channel_)
+      return tell(run.turn, step::PromptEnded{TurnStatus::failed, "", failure_});
+    prompting_ = run.turn;
+    expect(stop_deadline_, "stop its own run", &Limits::close_timeout);
+    perform(driver_->prompt(run.prompt));
+  }
+
+  void on(msg::AbortRun&) {
+    const auto& current = prompting_ ? prompting_ : owner_;
+    if (!channel_ || current.address() != sender())
+      return;
+    // A prompt's abort is timed by its turn.
+    if (!prompting_ && background_)
+      expect(stop_deadline_, "stop its own run", &Limits::close_timeout);
+    perform(driver_->abort());
+  }
+
+  void on(msg::GiveAnswer& given) {
+    if (channel_)
+      perform(driver_->answer(given.id, given.answer));
+  }
+
+  void on(msg::ReadConversation&, Promise<Json> done) {
+    if (!channel_)
+      return done.answer(failure_);
+    readers_.push_back(std::move(done));
+    if (readers_.size() > 1)
+      return;
+    expect(read_deadline_, "give its conversation", &Limits::call_timeout);
+    perform(driver_->read_conversation());
+  }
+
+  void on(msg::CallProgressed& progressed) {
+    const auto call = call_ids_.find(progressed.ticket);
+    if (call == call_ids_.end())
+      return;
+    if (auto line = driver_->progress_line(call->second, progressed.progress))
+      channel_->send({std::move(*line), {}, Outgoing::Role::advisory});
+  }
+
+  void on(msg::CallAnswered& answered) {
+    const auto call = call_ids_.extract(answered.ticket);
+    if (!call)
+      return;
+    tickets_.erase(call.mapped());
+    auto& result = answered.result;
+    channel_->send({.text = driver_->result_line(call.mapped(), result ? Result<Json>{result->result}
+                                                                       : result.error()),
+                    .receipt = result ? std::move(result->receipt) : nullptr});
+  }
+
+private:
+  // -- The driver's steps -----------------------------------------------------------------------
+
+  void perform(Steps steps) {
+    for (auto& each : steps)
+      if (channel_)
+        std::visit([this](auto& step) { this->take(step); }, each);
+  }
+
+  void take(step::Write& write) { channel_->send({std::move(write.line)}); }
+  void take(step::Broken& broken) { fail(broken.error); }
+  void take(step::Said& said) { tell(owner_, std::move(said)); }
+  void take(step::Spent& spent) { tell(owner_, spent); }
+  void take(step::Doing& doing) { tell(owner_, std::move(doing)); }
+  void take(step::AskWithdrawn& withdrawn) { tell(owner_, std::move(withdrawn)); }
+
+  void take(step::Up& up) {
+    start_deadline_.stop();
+    if (!native_)
+      return tell(context().room, msg::AgentUp{std::move(up.builtin_tools)});
+    up_ = now();
+    poll();
+  }
+
+  void take(step::Offered& offered) {
+    start_deadline_.stop();
+    tell(context().room, std::move(offered));
+  }
+
+  void take(step::Prompted&) {
+    stop_deadline_.stop();
+    owner_ = prompting_;
+  }
+
+  void take(step::PromptEnded& ended) {
+    if (!background_)
+      stop_deadline_.stop();
+    tell(std::exchange(prompting_, nullptr), std::move(ended));
+  }
+
+  void take(step::Background& background) {
+    background_ = background.busy;
+    if (!background_ && !prompting_)
+      stop_deadline_.stop();
+    tell(context().room, background);
+  }
+
+  void take(step::Asked& asked) {
+    if (owner_)
+      tell(owner_, std::move(asked));
+    else
+      perform(driver_->answer(asked.id, std::nullopt));
+  }
+
+  void take(step::ToolCalled& called) {
+    if (!tickets_.emplace(called.id, ++last_ticket_).second) {
+      const Error repeated{Errc::invalid_request, "a call with this id is already pending"};
+      return channel_->send({driver_->result_line(called.id, repeated)});
+    }
+    call_ids_.emplace(last_ticket_, std::move(called.id));
+    tell(context().room, msg::AgentCall{{{}, last_ticket_, handle<msg::Caller>(),
+                                         std::move(called.tool), std::move(called.arguments), true}});
+  }
+
+  void take(step::ToolCancelled& cancelled) {
+    if (const auto call = tickets_.extract(cancelled.id)) {
+      call_ids_.erase(call.mapped());
+      tell(context().room, msg::Leave{{}, call.mapped()});
+    }
+  }
+
+  void take(step::Conversation& conversation) {
+    read_deadline_.stop();
+    for (auto& reader : std::exchange(readers_, {}))
+      reader.answer(conversation.messages);
+  }
+
+  // -- Native delivery: the agent's tools are the only sign that a server is up -------------------
+
+  void poll() {
+    expect(start_deadline_, "list its tools", &Limits::start_timeout);
+    perform(driver_->poll());
+  }
+
+  void take(step::Polled& polled) {
+    std::vector<std::string> missing;
+    bool overdue = false;
+    bool waiting = false;
+    for (const auto& server : native_->servers) {
+      if (polled.tools[server.spec.name] > 0)
+        continue;
+      const auto timeout = server.spec.start_timeout.value_or(limits().start_timeout);
+      waiting = waiting || server.spec.required ||
+                now() - launched_ < std::min(timeout, optional_server_grace);
+      if (server.spec.required) {
+        missing.push_back(in_quotes(server.spec.name));
+        overdue = overdue || now() - up_ >= timeout;
+      }
+    }
+    if (overdue)
+      return fail({Errc::server_failed,
+                   fmt::format("the agent shows no tools from {}; a slow server needs a higher "
+                               "startTimeoutMs, and one with no tools needs \"required\": false",
+                               join(missing, ", "))});
+    if (waiting)
+      return start_deadline_.start(native_poll_interval, [this] { poll(); });
+    start_deadline_.stop();
+    tell(context().room, msg::AgentUp{{}, std::move(polled.tools)});
+  }
+
+  // -- Failing ----------------------------------------------------------------------------------
+
+  void expect(Timer& timer, const char* deed, Millis Limits::*limit) {
+    timer.start(limits().*limit, [this, deed, limit] {
+      fail(over_limit(Errc::agent_failed, fmt::format("the agent did not {} in time", deed),
+                      limits(), limit));
+    });
+  }
+
+  Error explain(const ChannelEnded& ended) const {
+    if (ended.cause == ChannelEnded::Cause::guard_lost)
+      return {Errc::guard_lost, "the agent " + ended.detail};
+    return driver_->explain_exit(ended.cause == ChannelEnded::Cause::command_not_found, ended.detail);
+  }
+
+  /// The room hears first, so that it gives the next turn to no dead agent.
+  void fail(const Error& error) {
+    tell(context().room, msg::AgentFailed{error});
+    disconnect(error);
+  }
+
+  void on_dismissed() override {
+    disconnect({Errc::generation_retired, "the room's generation was retired", true});
+  }
+
+  void disconnect(const Error& why) {
+    if (!std::exchange(channel_, nullptr))
+      return;
+    failure_ = why;
+    for (auto* timer : {&start_deadline_, &stop_deadline_, &read_deadline_})
+      timer->stop();
+    call_ids_.clear();
+    tickets_.clear();
+    tell(std::exchange(prompting_, nullptr), step::PromptEnded{TurnStatus::failed, "", why});
+    for (auto& reader : std::exchange(readers_, {}))
+      reader.answer(why);
+  }
+
+  std::shared_ptr<AgentDriver> driver_;
+  std::shared_ptr<const Snapshot> native_;
+  /// Null once the agent is of no more use, as `failure_` says.
+  std::shared_ptr<Channel> channel_;
+  Error failure_;
+  Time launched_;
+  Time up_;
+  Timer start_deadline_{*this};
+  Timer stop_deadline_{*this};
+  Timer read_deadline_{*this};
+
+  /// The turn whose prompt has not ended.
+  msg::RunListener prompting_;
+  /// The turn whose prompt left last. It owns whatever the agent does until the next one leaves.
+  msg::RunListener owner_;
+  bool background_ = false;
+
+  /// The agent may use an id again. A ticket is never reused, so a late answer finds no call.
+  Ticket last_ticket_;
+  std::map<std::string, Ticket> tickets_;
+  std::map<Ticket, std::string> call_ids_;
+  std::list<Promise<Json>> readers_;
+};
+
+} // namespace
+
+msg::Agent spawn_agent(caf::actor_system& system, AgentSetup setup) {
+  return spawn_actor<AgentActor>(system, std::move(setup));
+}
+
+} // namespace roomhost

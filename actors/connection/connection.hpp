@@ -1,0 +1,11 @@
+#pragma once
+
+#include <roomhost/actors/resource_owner.hpp>
+
+namespace roomhost {
+
+/// One server of the snapshot, for one generation: its handshake, listing, calls and restarts.
+msg::Connection spawn_connection(caf::actor_system& system, ChildContext context,
+                                 std::shared_ptr<const Snapshot> snapshot, std::size_t server);
+
+} // namespace roomhost

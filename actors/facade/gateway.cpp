@@ -1,0 +1,77 @@
+#include <roomhost/actors/facade/gateway.hpp>
+
+namespace roomhost {
+
+Gateway::~Gateway() {
+  while (!open_.empty())
+    fail(open_.begin()->first, {Errc::unavailable, "the host is gone"});
+}
+
+void Gateway::call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done) {
+  tell(setup_.host, msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
+                              std::move(request.arguments), request.on_progress != nullptr});
+  open_.emplace(ticket, Open{std::move(room), std::move(done), std::move(request.on_progress)});
+}
+
+void Gateway::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done) {
+  msg::Turn turn{room, ticket, std::move(request.prompt), request.turn};
+  if (request.on_events)
+    turn.observer = handle<msg::Observer>();
+  this->request(std::move(room), ticket, std::move(turn), std::move(done));
+  open_.at(ticket).on_events = std::move(request.on_events);
+}
+
+void Gateway::watch(Ticket ticket, WatchRequest request, Handler<void> done) {
+  auto room = request.room.value_or(RoomId{});
+  open_.emplace(ticket, Open{room, std::move(done), nullptr, std::move(request.on_events)});
+  // An empty id would mean every room.
+  if (request.room && !room.valid())
+    return fail(ticket, {Errc::not_found, "there is no such room"});
+  tell(setup_.host, msg::Watch{std::move(room), ticket, handle<msg::Observer>(), request.after});
+}
+
+void Gateway::cancel(Ticket ticket) {
+  const auto open = open_.find(ticket);
+  if (open == open_.end())
+    return;
+  tell(setup_.host, msg::Leave{open->second.room, ticket});
+  // A turn ends with its outcome, also when it is cancelled.
+  if (!std::holds_alternative<Handler<TurnOutcome>>(open->second.done))
+    fail(ticket, {Errc::cancelled, "the operation was cancelled"});
+}
+
+void Gateway::on(msg::CallProgressed& progressed) {
+  if (const auto open = open_.find(progressed.ticket); open != open_.end())
+    setup_.dispatch([notify = open->second.on_progress, progress = std::move(progressed.progress)] {
+      notify(progress);
+    });
+}
+
+void Gateway::on(msg::CallAnswered& answered) {
+  complete(answered.ticket, std::move(answered.result));
+}
+
+void Gateway::on(msg::Events& events) {
+  const auto open = open_.find(events.ticket);
+  if (open == open_.end() || !open->second.on_events)
+    return;
+  std::function<void()> more = [errand = mailer<msg::Errand>(), feed = events.feed.address(),
+                                ticket = events.ticket] {
+    errand([=](Gateway& gateway) {
+      gateway.tell(caf::actor_cast<Accepts<msg::MoreEvents>>(feed), msg::MoreEvents{ticket});
+    });
+  };
+  setup_.dispatch([sink = open->second.on_events, batch = std::move(events.events),
+                   more = std::move(more)]() mutable { sink(std::move(batch), std::move(more)); });
+}
+
+void Gateway::on(msg::WatchEnded& ended) {
+  complete(ended.ticket, std::move(ended.result));
+}
+
+void Gateway::fail(Ticket ticket, const Error& error) {
+  std::visit([&]<class T>(const Handler<T>&) { this->complete<T>(ticket, error); },
+             open_.at(ticket).done);
+}
+
+} // namespace roomhost

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <roomhost/actors/host.hpp>
+#include <roomhost/actors/runtime/actor.hpp>
+#include <roomhost/messages/protocol/client.hpp>
+
+#include <unordered_map>
+
+namespace roomhost {
+
+class Gateway;
+
+namespace msg {
+
+/// Something for the gateway to do inside its actor.
+struct Errand {
+  std::function<void(Gateway&)> run;
+};
+
+} // namespace msg
+
+/// The client actor through which ordinary code uses a host: it turns handlers into tickets, and
+/// answers back into handlers. Being one actor, it keeps its callers' order.
+class Gateway final : public Actor {
+public:
+  static constexpr const char* name = "gateway";
+  using Handle = AcceptsAll<Accepts<msg::Errand>, msg::Caller, msg::Observer>;
+  /// Runs a handler somewhere outside the actor, in the order given.
+  using Dispatcher = std::function<void(std::function<void()>)>;
+  struct Setup {
+    msg::HostService host;
+    Dispatcher dispatch;
+  };
+
+  Gateway(caf::scheduled_actor& self, Setup setup) : Actor{self}, setup_{std::move(setup)} {}
+  ~Gateway() override;
+
+  template <Request M>
+  void request(RoomId room, Ticket ticket, M message, Handler<typename M::Reply> done) {
+    open_.emplace(ticket, Open{std::move(room), std::move(done)});
+    ask(setup_.host, std::move(message), [this, ticket](Result<typename M::Reply> result) {
+      complete(ticket, std::move(result));
+    });
+  }
+
+  void put(msg::Put put) { tell(setup_.host, std::move(put)); }
+  void call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done);
+  void turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done);
+  void watch(Ticket ticket, WatchRequest request, Handler<void> done);
+  void cancel(Ticket ticket);
+
+  void on(msg::Errand& errand) { errand.run(*this); }
+  void on(msg::CallProgressed& progressed);
+  void on(msg::CallAnswered& answered);
+  void on(msg::Events& events);
+  void on(msg::WatchEnded& ended);
+
+private:
+  using Completion = std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>,
+                                  Handler<ToolResult>, Handler<TurnOutcome>, Handler<Json>>;
+
+  /// An operation that has not completed. Whatever comes for any other ticket is dropped.
+  struct Open {
+    RoomId room;
+    Completion done;
+    std::function<void(Json)> on_progress;
+    EventSink on_events;
+  };
+
+  template <class T>
+  void complete(Ticket ticket, Result<T> result) {
+    auto open = open_.extract(ticket);
+    if (!open)
+      return;
+    if (auto& done = std::get<Handler<T>>(open.mapped().done))
+      setup_.dispatch([done = std::move(done), result = std::move(result)]() mutable {
+        done(std::move(result));
+      });
+  }
+
+  void fail(Ticket ticket, const Error& error);
+
+  Setup setup_;
+  std::unordered_map<Ticket, Open> open_;
+};
+
+} // namespace roomhost

@@ -1,0 +1,301 @@
+#include <roomhost/actors/host/host_actor.hpp>
+
+#include <roomhost/actors/feed/feed.hpp>
+#include <roomhost/actors/host/places.hpp>
+#include <roomhost/actors/room/room.hpp>
+#include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+namespace roomhost {
+namespace {
+
+template <class M>
+constexpr bool starts_a_room =
+    std::is_same_v<M, msg::Start> || std::is_same_v<M, msg::ListTools> ||
+    std::is_same_v<M, msg::Call> || std::is_same_v<M, msg::Turn> ||
+    std::is_same_v<M, msg::ReadConversation> || std::is_same_v<M, msg::Watch>;
+
+Error shutting_down() {
+  return {Errc::unavailable, "the host is shutting down", true};
+}
+
+class HostActor final : public Actor {
+public:
+  static constexpr const char* name = "host";
+  using Handle = AcceptsAll<msg::HostService, msg::HostInbox>;
+  using Setup = HostSetup;
+
+  HostActor(caf::scheduled_actor& self, Setup setup)
+      : Actor{self}, setup_{std::move(setup)}, feed_{spawn_feed(system(), {setup_.world})},
+        places_{setup_.max_live_generations} {}
+
+  ~HostActor() override {
+    for (auto& [id, room] : rooms_)
+      end_actor(room);
+    tell(feed_, msg::EndFeed{});
+  }
+
+  // -- Passing on -------------------------------------------------------------------------------
+
+  template <Request M>
+  void on(M& request, Promise<typename M::Reply> done) {
+    if (const auto room = route<M>(request.room))
+      done.delegate(*room, std::move(request));
+    else
+      done.answer(room.error());
+  }
+
+  void on(msg::Call& call) {
+    if (const auto room = route<msg::Call>(call.room))
+      forward(*room, std::move(call));
+    else
+      tell(call.caller, msg::CallAnswered{call.ticket, room.error()});
+  }
+
+  void on(msg::Watch& watch) {
+    if (watch.room.value.empty() && !stopping_)
+      tell(feed_, std::move(watch));
+    else if (const auto room = route<msg::Watch>(watch.room))
+      forward(*room, std::move(watch));
+    else
+      tell(watch.observer, msg::WatchEnded{watch.ticket, room.error()});
+  }
+
+  void on(msg::Leave& leave) {
+    if (leave.room.value.empty())
+      tell(feed_, msg::Unwatch{sender(), leave.ticket});
+    else if (const auto room = rooms_.find(leave.room); room != rooms_.end() && room->second.actor)
+      forward(wake(*room), std::move(leave));
+  }
+
+  void on(msg::Inspect& inspect, Promise<RoomStatus> done) {
+    const auto room = rooms_.find(inspect.room);
+    if (room != rooms_.end() && !room->second.actor)
+      done.answer(resting_status(room->first, room->second.record));
+    else
+      on<msg::Inspect>(inspect, std::move(done));
+  }
+
+  // -- Rooms come and go ------------------------------------------------------------------------
+
+  void on(msg::Put& put) {
+    auto& entry = *rooms_.try_emplace(put.room).first;
+    auto& room = entry.second;
+    room.removal = {};
+    room.record.spec = put.spec;
+    room.record.generation = std::max(room.record.generation, put.last);
+    if (room.actor)
+      tell(wake(entry), std::move(put));
+  }
+
+  void on(msg::Remove& remove, Promise<void> done) {
+    const auto room = rooms_.find(remove.room);
+    if (room == rooms_.end())
+      return done.answer(unknown(remove.room));
+    if (stopping_)
+      return done.answer(shutting_down());
+    const auto removal = room->second.removal = ++last_ticket_;
+    ask(wake(*room),
+        msg::Retire{remove.room, removal, RetireMode::now, true,
+                    Error{Errc::not_found, "the room was removed"}},
+        [this, id = remove.room, removal,
+         done = std::make_shared<Promise<void>>(std::move(done))](Result<void> outcome) {
+          conclude_removal(id, removal, static_cast<bool>(outcome));
+          done->answer(std::move(outcome));
+        });
+  }
+
+  void on(msg::OfferToRest& offer) {
+    const auto room = rooms_.find(offer.room);
+    if (room == rooms_.end() || room->second.feed != sender().id() ||
+        room->second.requests != offer.requests_seen)
+      return;
+    room->second.record = std::move(offer.record);
+    end_actor(room->second);
+  }
+
+  // -- Places -----------------------------------------------------------------------------------
+
+  void on(msg::NeedPlace& request) { places_.request(std::move(request)); }
+  void on(msg::QuietChanged& changed) { places_.set_quiet(changed.room, changed.quiet); }
+  void on(msg::LeavePlace& leave) { places_.leave(leave.room); }
+
+  // -- Shutting down ----------------------------------------------------------------------------
+
+  void on(msg::Shutdown& shutdown, Promise<void> done) {
+    stopping_ = true;
+    if (!feed_)
+      return done.answer({});
+    shutdown_waiters_.push_back(std::move(done));
+    const auto deadline = now() + shutdown.drain;
+    if (shutdown_waiters_.size() > 1 && deadline >= drain_deadline_)
+      return;
+    drain_deadline_ = deadline;
+    drain_timer_.stop();
+    if (shutdown.drain <= Millis{0})
+      return retire_all(RetireMode::now);
+    retire_all(RetireMode::drain);
+    drain_timer_.start(shutdown.drain, [this] { retire_all(RetireMode::now); });
+  }
+
+  void settle() override {
+    share_places();
+    if (!shutdown_waiters_.empty() && retiring_ == 0)
+      finish_shutdown();
+  }
+
+private:
+  struct Room {
+    RoomRecord record;
+    /// Null while it rests.
+    RoomHandle actor;
+    caf::actor_id feed = 0;
+    /// Passed on to this actor.
+    std::uint64_t requests = 0;
+    /// Set while it is being removed.
+    Ticket removal;
+  };
+  using Entry = std::pair<const RoomId, Room>;
+
+  static Error unknown(const RoomId& room) {
+    return {Errc::not_found, "there is no room " + in_quotes(room.value)};
+  }
+
+  template <class M>
+  Result<RoomHandle> route(const RoomId& id) {
+    const auto room = rooms_.find(id);
+    if (stopping_ && (starts_a_room<M> || (room != rooms_.end() && !room->second.actor)))
+      return shutting_down();
+    if (room == rooms_.end() || room->second.removal)
+      return unknown(id);
+    return wake(*room);
+  }
+
+  /// The room's actor, for exactly one message.
+  const RoomHandle& wake(Entry& entry) {
+    auto& [id, room] = entry;
+    if (!room.actor) {
+      const auto self = handle<msg::HostInbox>();
+      const auto feed = spawn_feed(system(), {setup_.world, id, self, feed_, room.record.event,
+                                              room.record.spec.settings->tool_names_in_activity});
+      room.actor = spawn_room(system(), {id, room.record, setup_.world, self, feed,
+                                         setup_.max_live_generations > 0});
+      room.feed = feed.id();
+      room.requests = 0;
+      monitor(feed.address());
+      feeds_.emplace(feed.id(), id);
+    }
+    ++room.requests;
+    return room.actor;
+  }
+
+  void end_actor(Room& room) {
+    room.feed = 0;
+    if (const auto actor = std::exchange(room.actor, nullptr))
+      caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);
+  }
+
+  /// A room's feed ends last, so its end means that all of the room is gone, asked or not.
+  void on_down(const caf::actor_addr& other) override {
+    if (feed_.address() == other) {
+      feed_ = nullptr;
+    } else if (const auto feed = feeds_.extract(other.id())) {
+      const auto room = rooms_.find(feed.mapped());
+      if (room != rooms_.end() && room->second.feed == other.id())
+        end_actor(room->second);
+    }
+  }
+
+  void conclude_removal(const RoomId& id, Ticket removal, bool closed) {
+    const auto room = rooms_.find(id);
+    if (room == rooms_.end() || room->second.removal != removal)
+      return; // It has been put again, or another removal will conclude.
+    room->second.removal = {};
+    if (!closed)
+      return;
+    end_actor(room->second);
+    rooms_.erase(room);
+  }
+
+  void share_places() {
+    const auto actor_of = [this](const RoomId& id) {
+      const auto room = rooms_.find(id);
+      return room == rooms_.end() ? RoomHandle{} : room->second.actor;
+    };
+    const auto decisions = places_.decide();
+    for (const auto& request : decisions.granted)
+      tell(actor_of(request.room), msg::PlaceDecided{request.start});
+    for (const auto& room : decisions.make_way)
+      tell(actor_of(room), msg::MakeWay{});
+    for (const auto& request : decisions.refused)
+      tell(actor_of(request.room),
+           msg::PlaceDecided{request.start,
+                             Error{Errc::at_capacity,
+                                   fmt::format("every live room is busy (maxLiveGenerations is {})",
+                                               setup_.max_live_generations),
+                                   true}});
+  }
+
+  void retire_all(RetireMode mode) {
+    for (auto& entry : rooms_) {
+      if (!entry.second.actor)
+        continue;
+      ++retiring_;
+      ask(wake(entry), msg::Retire{entry.first, ++last_ticket_, mode, false, shutting_down()},
+          [this, id = entry.first](const Result<void>& outcome) {
+            --retiring_;
+            if (!outcome)
+              unclosed_[id] = outcome.error();
+          });
+    }
+  }
+
+  /// Ends the rooms, then the host's feed, so that observers get every event before the answer. A room
+  /// that failed to close lives on and keeps trying.
+  void finish_shutdown() {
+    drain_timer_.stop();
+    if (unclosed_.empty() && feed_) {
+      if (!std::exchange(rooms_ended_, true))
+        for (auto& [id, room] : rooms_)
+          end_actor(room);
+      if (feeds_.empty() && !std::exchange(feed_ended_, true)) {
+        monitor(feed_.address());
+        tell(feed_, msg::EndFeed{});
+      }
+      return;
+    }
+    std::vector<std::string> causes;
+    for (const auto& [id, error] : std::exchange(unclosed_, {}))
+      causes.push_back(fmt::format("room {}: {}", id.value, error.detail));
+    for (auto& waiter : std::exchange(shutdown_waiters_, {}))
+      waiter.answer(causes.empty() ? Result<void>{} : Error{Errc::close_failed, join(causes, "; ")});
+  }
+
+  Setup setup_;
+  msg::Feed feed_;
+  std::unordered_map<RoomId, Room> rooms_;
+  std::unordered_map<caf::actor_id, RoomId> feeds_;
+  Places places_;
+  Ticket last_ticket_;
+
+  bool stopping_ = false;
+  bool rooms_ended_ = false;
+  bool feed_ended_ = false;
+  std::list<Promise<void>> shutdown_waiters_;
+  std::size_t retiring_ = 0;
+  std::map<RoomId, Error> unclosed_;
+  Time drain_deadline_;
+  Timer drain_timer_{*this};
+};
+
+} // namespace
+
+msg::HostService spawn_host(caf::actor_system& system, HostSetup setup) {
+  return spawn_actor<HostActor>(system, std::move(setup));
+}
+
+} // namespace roomhost

@@ -1,0 +1,39 @@
+#include <roomhost/actors/room/backlog.hpp>
+
+#include <roomhost/messages/overloaded.hpp>
+
+namespace roomhost {
+
+void Backlog::add(Work work) {
+  if (const auto* call = std::get_if<msg::Call>(&work.what)) {
+    ++calls_;
+    argument_bytes_ += call->arguments.text().size();
+  }
+  work_.push_back(std::move(work));
+}
+
+std::list<Work> Backlog::take() {
+  calls_ = argument_bytes_ = 0;
+  return std::exchange(work_, {});
+}
+
+void Backlog::leave(const Departure& departure) {
+  for (auto& work : take()) {
+    if (!departure.of(work.client))
+      add(std::move(work));
+    else if (!std::holds_alternative<msg::Call>(work.what))
+      refuse(work, {Errc::cancelled, "the request was cancelled"});
+  }
+}
+
+void Backlog::refuse(Work& work, const Error& error) const {
+  std::visit(Overloaded{
+                 [&](msg::Call& call) {
+                   room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, error});
+                 },
+                 [&](auto& pending) { pending.promise.answer(error); },
+             },
+             work.what);
+}
+
+} // namespace roomhost

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <roomhost/actors/room/context.hpp>
+
+#include <list>
+
+namespace roomhost {
+
+/// A request whose answer is owed to a client that may leave.
+template <Request M>
+struct Pending {
+  M request;
+  Promise<typename M::Reply> promise;
+};
+
+/// What needs a live generation. Turns have a queue of their own.
+struct Work {
+  Client client;
+  std::variant<msg::Call, Pending<msg::Start>, Pending<msg::ListTools>,
+               Pending<msg::ReadConversation>>
+      what;
+};
+
+/// The work that waits for a generation, in order.
+class Backlog {
+public:
+  explicit Backlog(RoomContext& room) : room_{room} {}
+
+  bool empty() const { return work_.empty(); }
+  std::size_t calls() const { return calls_; }
+  std::size_t argument_bytes() const { return argument_bytes_; }
+
+  void add(Work work);
+  std::list<Work> take();
+  void leave(const Departure& departure);
+  void refuse(Work& work, const Error& error) const;
+
+private:
+  RoomContext& room_;
+  std::list<Work> work_;
+  std::size_t calls_ = 0;
+  std::size_t argument_bytes_ = 0;
+};
+
+} // namespace roomhost

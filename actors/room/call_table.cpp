@@ -1,0 +1,192 @@
+#include <roomhost/actors/room/call_table.hpp>
+
+#include <roomhost/actors/call.hpp>
+#include <roomhost/messages/browser.hpp>
+#include <roomhost/messages/text.hpp>
+
+namespace roomhost {
+namespace {
+
+CallOutcome outcome_of(const Result<Json>& result) {
+  if (result)
+    return (*result)["isError"].is_true() ? CallOutcome::error : CallOutcome::ok;
+  return result.error().code == Errc::timed_out ? CallOutcome::timed_out : CallOutcome::failed;
+}
+
+} // namespace
+
+CallTable::~CallTable() {
+  fence();
+}
+
+Result<void> CallTable::has_room(const msg::Call& call, const Backlog& waiting) const {
+  const auto& limits = room_.settings().limits;
+  const auto arguments = call.arguments.text();
+  if (call.arguments.present() && !call.arguments.is_object())
+    return Error{Errc::invalid_request, "a tool's arguments must be a JSON object"};
+  if (arguments.size() > limits.pending_bytes)
+    return over_limit(Errc::limit_exceeded, "the arguments are too large", limits,
+                      &Limits::pending_bytes);
+  // Whoever parsed them has checked the default depth.
+  if (limits.json_depth < Json::default_depth && !arguments.empty())
+    if (const auto checked = Json::parse(std::string{arguments}, limits.json_depth); !checked)
+      return checked.error();
+  if (pending_.size() - browser_calls_ + unwritten_.size() + waiting.calls() >= limits.pending_calls)
+    return over_limit(Errc::at_capacity, "the room has too many pending calls", limits,
+                      &Limits::pending_calls);
+  if (argument_bytes_ + waiting.argument_bytes() + arguments.size() > limits.pending_bytes)
+    return over_limit(Errc::at_capacity, "the room's pending calls have too many bytes", limits,
+                      &Limits::pending_bytes);
+  return {};
+}
+
+void CallTable::start(Life& life, Client client, msg::Call call) {
+  const auto& catalog = *life.roster()->catalog();
+  const auto* found = catalog.by_endpoint_name(call.tool);
+  if (found == nullptr)
+    found = catalog.by_agent_name(call.tool);
+  start_found(life, found, {.client = std::move(client)}, std::move(call));
+}
+
+void CallTable::start_for_agent(Life& life, msg::Call call, TurnId turn) {
+  const auto* catalog = life.roster()->catalog();
+  const auto* found = catalog != nullptr ? catalog->by_agent_name(call.tool) : nullptr;
+  Entry entry{.client = {room_.actor, call.caller.address(), call.ticket}, .from_agent = true,
+              .turn = turn};
+  start_found(life, found, std::move(entry), std::move(call));
+}
+
+void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry entry, msg::Call call) {
+  if (found == nullptr) {
+    life.tell_connections(msg::Revive{}); // It may belong to a server that has never come up.
+    const Error unknown{Errc::unknown_tool, "the room has no tool named " + in_quotes(call.tool)};
+    return room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, unknown});
+  }
+  entry.caller = std::move(call.caller);
+  entry.argument_bytes = call.arguments.text().size();
+  launch(life, *found, std::move(entry), std::move(call.arguments), call.wants_progress);
+}
+
+void CallTable::start_in_browser(Life& life, Client client, std::string_view url,
+                                 Promise<void> done) {
+  const auto& settings = *life.settings();
+  const auto platform = settings.platform.value_or(PlatformSpec{});
+  auto arguments = browser_arguments(platform, url);
+  if (!arguments)
+    return done.answer(arguments.error());
+  const auto* found = life.roster()->catalog()->platform_tool(platform.browser_tool);
+  if (found == nullptr)
+    return done.answer(Error{Errc::unknown_tool, "the platform has no browser tool (platform.browserTool)"});
+  if (browser_calls_ >= settings.limits.browser_calls)
+    return done.answer(over_limit(Errc::at_capacity, "too many URLs are being opened",
+                                  settings.limits, &Limits::browser_calls));
+  ++browser_calls_;
+  launch(life, *found, {.client = std::move(client), .browser = std::move(done)},
+         std::move(*arguments), false);
+}
+
+void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, Json arguments,
+                       bool progress) {
+  const auto& limits = life.settings()->limits;
+  const auto& server = life.roster()->servers()[found.server];
+  CallDeadline deadline{limits.call_timeout, "limits.callTimeoutMs"};
+  if (entry.browser)
+    deadline = {limits.browser_timeout, "limits.browserTimeoutMs"};
+  else if (const auto own = server.entry.spec.call_timeout)
+    deadline = {*own, "the server's callTimeoutMs"};
+
+  const auto id = ++room_.record.call;
+  entry.tool = entry.from_agent ? found.tool->agent_name : found.tool->name;
+  entry.server = server.entry.spec.name;
+  entry.started = room_.actor.now();
+  entry.actor = spawn_call(room_.actor.system(),
+                           {room_.actor.handle<msg::Supervisor>(), server.connection,
+                            {id, nullptr, found.tool->tool, std::move(arguments), progress}, deadline});
+  room_.actor.monitor(entry.actor.address());
+  actors_.emplace(entry.actor.id(), id);
+  argument_bytes_ += entry.argument_bytes;
+  room_.report(event::CallStarted{id, entry.tool}, entry.turn);
+  pending_.emplace(id, std::move(entry));
+}
+
+void CallTable::leave(const Departure& departure) {
+  for (auto next = pending_.begin(); next != pending_.end();) {
+    const auto call = next++;
+    if (!departure.of(call->second.client))
+      continue;
+    auto entry = remove(call->first, CallOutcome::cancelled);
+    room_.actor.tell(entry.actor, msg::AbortCall{});
+    if (entry.browser)
+      entry.browser->answer(Error{Errc::cancelled, "the request was cancelled"});
+  }
+}
+
+void CallTable::fence() {
+  while (!pending_.empty()) {
+    const auto id = pending_.begin()->first;
+    auto entry = remove(id, CallOutcome::retired);
+    room_.actor.tell(entry.actor, msg::AbortCall{});
+    if (!entry.from_agent)
+      answer(id, std::move(entry),
+             Error{Errc::generation_retired,
+                   "the room was retired while the call was pending; the call may have run"});
+  }
+}
+
+void CallTable::on(msg::ReportProgress& report) {
+  if (const auto call = pending_.find(report.call); call != pending_.end())
+    room_.actor.tell(call->second.caller,
+                     msg::CallProgressed{call->second.client.ticket(), std::move(report.progress)});
+}
+
+std::string_view CallTable::on(msg::CallFinished& finished) {
+  if (!pending_.contains(finished.call))
+    return {};
+  auto& result = finished.result;
+  const bool served = static_cast<bool>(result);
+  auto entry = remove(finished.call, outcome_of(result),
+                      served ? std::nullopt : std::optional{result.error()});
+  const auto server = served ? entry.server : std::string_view{};
+  answer(finished.call, std::move(entry), std::move(result));
+  return server;
+}
+
+void CallTable::on(msg::AnswerWritten& written) {
+  if (const auto result = unwritten_.extract(written.call))
+    unwritten_bytes_ -= result.mapped();
+}
+
+bool CallTable::on_down(const caf::actor_addr& actor) {
+  const auto call = actors_.extract(actor.id());
+  if (call && pending_.contains(call.mapped())) {
+    msg::CallFinished crashed{call.mapped(), Error{Errc::internal, "the call's actor has crashed"}};
+    on(crashed);
+  }
+  return !call.empty();
+}
+
+CallTable::Entry CallTable::remove(CallId id, CallOutcome outcome, std::optional<Error> error) {
+  auto entry = std::move(pending_.extract(id).mapped());
+  argument_bytes_ -= entry.argument_bytes;
+  browser_calls_ -= entry.browser ? 1 : 0;
+  const auto took = room_.actor.now() - entry.started;
+  room_.report(event::CallEnded{id, std::move(entry.tool), outcome,
+                                std::chrono::duration_cast<std::chrono::microseconds>(took),
+                                std::move(error)},
+               entry.turn);
+  return entry;
+}
+
+void CallTable::answer(CallId id, Entry entry, Result<Json> result) {
+  if (entry.browser)
+    return entry.browser->answer(browser_outcome(result));
+  const auto ticket = entry.client.ticket();
+  if (!result)
+    return room_.actor.tell(entry.caller, msg::CallAnswered{ticket, std::move(result.error())});
+  unwritten_bytes_ += unwritten_[id] = result->text().size();
+  Receipt receipt{this, [written = room_.actor.mailer<msg::AnswerWritten>(id)](const void*) { written(); }};
+  room_.actor.tell(entry.caller,
+                   msg::CallAnswered{ticket, ToolResult{std::move(*result), std::move(receipt)}});
+}
+
+} // namespace roomhost

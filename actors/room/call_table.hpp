@@ -1,0 +1,74 @@
+#pragma once
+
+#include <roomhost/actors/room/backlog.hpp>
+#include <roomhost/actors/room/life.hpp>
+
+namespace roomhost {
+
+/// A room's calls, from admission until their answers are written.
+///
+/// This is the fence for results. A call's actor reaches its caller only through an entry here, under
+/// an id that is never reused, so removing the entry silences the call for good.
+class CallTable {
+public:
+  explicit CallTable(RoomContext& room) : room_{room} {}
+  ~CallTable();
+
+  std::size_t pending() const { return pending_.size(); }
+  /// No call's actor is left, so each server has been told of its cancelled calls.
+  bool gone() const { return actors_.empty(); }
+  bool results_piled_up() const {
+    return unwritten_bytes_ > room_.settings().limits.buffered_result_bytes;
+  }
+
+  /// Whether there is room for one more call, beside those that wait.
+  Result<void> has_room(const msg::Call& call, const Backlog& waiting) const;
+
+  /// Each starts the call, or answers with the reason why not.
+  void start(Life& life, Client client, msg::Call call);
+  void start_for_agent(Life& life, msg::Call call, TurnId turn);
+  void start_in_browser(Life& life, Client client, std::string_view url, Promise<void> done);
+
+  void leave(const Departure& departure);
+  /// Cancels all. Callers that outlive the generation are told so.
+  void fence();
+
+  void on(msg::ReportProgress& report);
+  /// Gives the name of the server, if it served the call.
+  std::string_view on(msg::CallFinished& finished);
+  void on(msg::AnswerWritten& written);
+  /// Says whether it was a call's actor.
+  bool on_down(const caf::actor_addr& actor);
+
+private:
+  struct Entry {
+    Client client;
+    /// A call of the browser tool has a promise in place of a caller.
+    msg::Caller caller;
+    std::optional<Promise<void>> browser;
+    bool from_agent = false;
+    TurnId turn;
+    std::string tool;
+    /// In the snapshot, which outlives the entry.
+    std::string_view server;
+    std::size_t argument_bytes = 0;
+    Time started;
+    msg::PendingCall actor;
+  };
+
+  void start_found(Life& life, const Catalog::Entry* found, Entry entry, msg::Call call);
+  void launch(Life& life, const Catalog::Entry& found, Entry entry, Json arguments, bool progress);
+  Entry remove(CallId id, CallOutcome outcome, std::optional<Error> error = std::nullopt);
+  void answer(CallId id, Entry entry, Result<Json> result);
+
+  RoomContext& room_;
+  std::map<CallId, Entry> pending_;
+  std::map<caf::actor_id, CallId> actors_;
+  std::size_t browser_calls_ = 0;
+  std::size_t argument_bytes_ = 0;
+  /// The size of each result that its caller has yet to write.
+  std::map<CallId, std::size_t> unwritten_;
+  std::size_t unwritten_bytes_ = 0;
+};
+
+} // namespace roomhost

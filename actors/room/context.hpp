@@ -1,0 +1,64 @@
+#pragma once
+
+#include <roomhost/actors/runtime/actor.hpp>
+#include <roomhost/messages/protocol/children.hpp>
+#include <roomhost/messages/protocol/host.hpp>
+#include <roomhost/transport/world.hpp>
+
+namespace roomhost {
+
+/// What the parts of one room share. They all run inside the room's actor.
+struct RoomContext {
+  Actor& actor;
+  RoomId id;
+  std::shared_ptr<World> world;
+  msg::HostInbox host;
+  msg::Feed feed;
+  /// Whether the host limits its live generations.
+  bool needs_place;
+  RoomRecord record;
+
+  const RoomSettings& settings() const { return *record.spec.settings; }
+  /// Where the agent keeps the conversation.
+  std::filesystem::path folder() const { return world->surroundings().state_dir / "rooms" / id.value; }
+
+  void report(EventBody body, TurnId turn = {}) const {
+    actor.tell(feed, msg::Report{record.generation, turn, std::move(body)});
+  }
+};
+
+/// Someone who waits for a room. The room hears of their death for as long as this lasts.
+class Client {
+public:
+  Client(Actor& room, caf::actor_addr who, Ticket ticket)
+      : room_{&room}, who_{std::move(who)}, ticket_{ticket} {
+    room_->monitor(who_);
+  }
+  Client(Client&& other) noexcept
+      : room_{std::exchange(other.room_, nullptr)}, who_{other.who_}, ticket_{other.ticket_} {}
+  Client& operator=(Client&&) = delete;
+  ~Client() {
+    if (room_ != nullptr)
+      room_->demonitor(who_);
+  }
+
+  const caf::actor_addr& who() const { return who_; }
+  Ticket ticket() const { return ticket_; }
+
+private:
+  Actor* room_;
+  caf::actor_addr who_;
+  Ticket ticket_;
+};
+
+/// A client has left one thing or, with no ticket, has died.
+struct Departure {
+  caf::actor_addr who;
+  std::optional<Ticket> ticket;
+
+  bool of(const Client& client) const {
+    return client.who() == who && (!ticket || client.ticket() == *ticket);
+  }
+};
+
+} // namespace roomhost

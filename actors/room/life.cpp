@@ -1,0 +1,186 @@
+#include <roomhost/actors/room/life.hpp>
+
+#include <roomhost/actors/connection/connection.hpp>
+#include <roomhost/actors/resolution.hpp>
+#include <roomhost/messages/spec_check.hpp>
+#include <roomhost/messages/text.hpp>
+#include <roomhost/messages/workspace_binding.hpp>
+
+namespace roomhost {
+
+Life::Life(RoomContext& room, StartId start, Millis delay)
+    : room_{room}, start_{start}, workspace_{room.record.spec.workspace},
+      settings_{room.record.spec.settings}, holdings_{room, settings_->limits.close_timeout} {
+  if (delay > Millis{0})
+    timer_.start(delay, [this] { begin(); });
+  else
+    begin();
+}
+
+Life::~Life() {
+  if (room_.needs_place)
+    room_.actor.tell(room_.host, msg::LeavePlace{room_.id});
+}
+
+void Life::begin() {
+  timer_.start(settings_->limits.start_timeout, [this] {
+    fail(over_limit(Errc::timed_out, "the workspace could not be claimed in time",
+                    settings_->limits, &Limits::start_timeout));
+  });
+  if (room_.needs_place)
+    room_.actor.tell(room_.host, msg::NeedPlace{room_.id, start_});
+  else
+    claim();
+}
+
+void Life::on(msg::PlaceDecided& decided) {
+  if (decided.start != start_)
+    return;
+  if (decided.result)
+    claim();
+  else
+    fail(decided.result.error());
+}
+
+void Life::claim() {
+  holdings_.request_claim(
+      {room_.id, workspace_, room_.record.generation, settings_->claims_workspace});
+}
+
+void Life::on(msg::Claimed& claimed) {
+  if (!claimed.claim)
+    return fail(claimed.claim.error());
+  timer_.stop();
+  const auto& claim = **claimed.claim;
+  holdings_.adopt(spawn_resolution(room_.actor.system(), child_context(),
+                                   {room_.id, claim.workspace(), claim.generation()}),
+                  "the resolver", false);
+}
+
+void Life::on(msg::Resolved& resolved) {
+  if (!resolved.snapshot)
+    return fail(resolved.snapshot.error());
+  roster_.emplace(room_, *resolved.snapshot);
+  resolved_ = room_.actor.now();
+  if (const auto lifetime = roster_->snapshot()->expires_in)
+    expiry_.start(*lifetime, [] {});
+  if (settings_->agent)
+    plan_agent_start();
+  else
+    builtin_tools_.emplace();
+  if (!failure_ && !delivers_natively(*settings_))
+    connect_servers();
+}
+
+void Life::connect_servers() {
+  const auto& snapshot = roster_->snapshot();
+  for (std::size_t i = 0; i < snapshot->servers.size(); ++i) {
+    const auto connection = spawn_connection(room_.actor.system(), child_context(), snapshot, i);
+    holdings_.adopt(connection, "server " + in_quotes(snapshot->servers[i].spec.name), true);
+    roster_->connect(i, connection);
+  }
+  timer_.start(optional_server_grace, [] {});
+}
+
+void Life::plan_agent_start() {
+  const auto& workspace = holdings_.claim()->workspace();
+  const auto agent = bound_to(workspace.native(), *settings_->agent);
+  AgentContext context{agent,     settings_->limits, room_.world->surroundings(),
+                       workspace, room_.folder(),    identity_variables(*settings_)};
+  if (delivers_natively(*settings_))
+    for (const auto& server : roster_->snapshot()->servers)
+      context.servers.push_back(server.spec);
+  auto plan = plan_agent(context);
+  if (!plan)
+    return fail(plan.error());
+  plan_ = std::move(*plan);
+  holdings_.write_overlay(std::move(plan_->overlay));
+  overlay_deadline_.start(settings_->limits.start_timeout, [this] {
+    fail(over_limit(Errc::timed_out, "the overlay could not be written in time", settings_->limits,
+                    &Limits::start_timeout));
+  });
+}
+
+void Life::on(msg::OverlayWritten& written) {
+  overlay_deadline_.stop();
+  if (!written.result)
+    return fail(written.result.error());
+  auto context = child_context();
+  if (auto& sandbox = context.tenancy.sandbox) {
+    sandbox->write.push_back(room_.folder());
+    sandbox->read.push_back(room_.world->surroundings().guard);
+  }
+  agent_ = spawn_agent(room_.actor.system(),
+                       {std::move(context), *std::exchange(plan_, std::nullopt),
+                        delivers_natively(*settings_) ? roster_->snapshot() : nullptr});
+  holdings_.adopt(agent_, "the agent", true);
+}
+
+void Life::on(msg::AgentUp& up) {
+  if (!delivers_natively(*settings_)) {
+    builtin_tools_ = std::move(up.builtin_tools);
+    return;
+  }
+  roster_->show(up.native_tools);
+  ready_ = true;
+}
+
+void Life::settle() {
+  if (stopped_ || failure_ || !builtin_tools_ || !roster_->stale() ||
+      (!ready_ && !roster_->heard_from_all(timer_.running())))
+    return;
+  timer_.stop();
+  const auto tools = roster_->propose({roster_->snapshot(), settings_, *builtin_tools_});
+  if (!tools)
+    return fail(tools.error());
+  if (agent_)
+    return room_.actor.tell(agent_, msg::OfferTools{*tools});
+  roster_->accept();
+  ready_ = true;
+}
+
+void Life::on(step::Offered& offered) {
+  if (offered.result) {
+    roster_->accept();
+    ready_ = true;
+  } else if (ready_) {
+    roster_->reject(offered.result.error());
+  } else {
+    fail(offered.result.error());
+  }
+}
+
+bool Life::credentials_expired() const {
+  return roster_ && roster_->snapshot()->expires_in && !expiry_.running();
+}
+
+bool Life::credentials_half_spent() const {
+  const auto lifetime = roster_->snapshot()->expires_in;
+  return lifetime && (room_.actor.now() - resolved_) > *lifetime / 2;
+}
+
+void Life::stop() {
+  stopped_ = true;
+  for (auto* timer : {&timer_, &overlay_deadline_, &expiry_})
+    timer->stop();
+}
+
+void Life::fail(std::optional<Error> error) {
+  if (!failure_)
+    failure_ = std::move(error);
+}
+
+void Life::pause_reading(bool paused) {
+  if (std::exchange(paused_, paused) != paused)
+    tell_connections(msg::PauseReading{paused});
+}
+
+ChildContext Life::child_context() const {
+  Tenancy tenancy{holdings_.claim()};
+  if (settings_->sandbox)
+    tenancy.sandbox = bound_to(tenancy.claim->workspace().native(), *settings_->sandbox);
+  return {room_.world, settings_, std::move(tenancy), room_.actor.handle<msg::AgentSupervisor>(),
+          room_.feed};
+}
+
+} // namespace roomhost

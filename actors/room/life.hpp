@@ -1,0 +1,90 @@
+#pragma once
+
+#include <roomhost/actors/agent.hpp>
+#include <roomhost/actors/room/holdings.hpp>
+#include <roomhost/actors/room/roster.hpp>
+
+namespace roomhost {
+
+/// One generation, as it opens and while it serves:
+///
+///     place ─▶ claim ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer ─▶ ready
+///                                └▶ overlay ─▶ agent ─┘
+///
+/// It only opens things. They belong to its holdings, and the room decides when those close.
+class Life {
+public:
+  /// Begins after `delay`.
+  Life(RoomContext& room, StartId start, Millis delay);
+  ~Life();
+
+  const std::shared_ptr<const RoomSettings>& settings() const { return settings_; }
+  Holdings& holdings() { return holdings_; }
+  /// Null before the resolver has answered.
+  Roster* roster() { return roster_ ? &*roster_ : nullptr; }
+  const msg::Agent& agent() const { return agent_; }
+
+  bool ready() const { return ready_; }
+  /// Set once it cannot go on.
+  const std::optional<Error>& failure() const { return failure_; }
+  bool agent_busy() const { return agent_busy_; }
+  bool credentials_expired() const;
+  bool credentials_half_spent() const;
+
+  /// Nothing more is opened, whatever still arrives.
+  void stop();
+  bool stopped() const { return stopped_; }
+
+  void fail(std::optional<Error> error);
+  void pause_reading(bool paused);
+
+  template <Message M>
+  void tell_connections(const M& message) const {
+    if (roster_)
+      for (const auto& server : roster_->servers())
+        room_.actor.tell(server.connection, message);
+  }
+
+  void on(msg::PlaceDecided& decided);
+  void on(msg::Claimed& claimed);
+  void on(msg::Resolved& resolved);
+  void on(msg::OverlayWritten& written);
+  void on(msg::ServerChanged& changed) { fail(roster_->on(changed)); }
+  void on(msg::AgentUp& up);
+  void on(step::Offered& offered);
+  void on(step::Background& background) { agent_busy_ = background.busy; }
+  void on(msg::AgentFailed& failed) { fail(failed.error); }
+
+  /// Builds and offers the catalog whenever it is due.
+  void settle();
+
+private:
+  void begin();
+  void claim();
+  void plan_agent_start();
+  void connect_servers();
+  ChildContext child_context() const;
+
+  RoomContext& room_;
+  StartId start_;
+  std::string workspace_;
+  std::shared_ptr<const RoomSettings> settings_;
+  Holdings holdings_;
+  std::optional<Roster> roster_;
+  std::optional<AgentPlan> plan_;
+  msg::Agent agent_;
+  std::optional<std::vector<std::string>> builtin_tools_;
+
+  bool ready_ = false;
+  bool stopped_ = false;
+  bool agent_busy_ = false;
+  bool paused_ = false;
+  std::optional<Error> failure_;
+  Time resolved_;
+  /// The delay, then the wait for the claim, then the grace for optional servers.
+  Timer timer_{room_.actor};
+  Timer overlay_deadline_{room_.actor};
+  Timer expiry_{room_.actor};
+};
+
+} // namespace roomhost

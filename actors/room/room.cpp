@@ -1,0 +1,270 @@
+#include <roomhost/actors/room/room_actor.hpp>
+
+#include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/messages/backoff.hpp>
+#include <roomhost/messages/overloaded.hpp>
+
+//   idle      ── work ──────────────────────────────▶ starting
+//   starting  ── ready ─────────────────────────────▶ live
+//   starting  ── failed, retire, no waiter left ────▶ closing
+//   live      ── retire with drain ─────────────────▶ draining
+//   live      ── retire, idle timeout, agent died ──▶ closing
+//   draining  ── work done, retire ─────────────────▶ closing
+//   closing   ── all closed ────────────────────────▶ idle
+//   closing   ── a close failed ────────────────────▶ stuck
+//   stuck     ── retire, work, back-off ────────────▶ closing
+
+namespace roomhost {
+namespace {
+
+constexpr Backoff close_retries{Millis{1000}, Millis{60'000}};
+/// How long an idle room keeps its actor, and with it the events for replay.
+constexpr Millis rest_after{300'000};
+
+} // namespace
+
+RoomActor::RoomActor(caf::scheduled_actor& self, Setup setup)
+    : Actor{self}, room_{*this,
+                         std::move(setup.id),
+                         std::move(setup.world),
+                         std::move(setup.host),
+                         std::move(setup.feed),
+                         setup.needs_place,
+                         std::move(setup.record)} {}
+
+RoomActor::~RoomActor() {
+  tell(room_.feed, msg::EndFeed{});
+}
+
+void RoomActor::settle() {
+  for (auto before = std::optional<State>{}; before != state_;) {
+    before = state_;
+    track_generation();
+    switch (state_) {
+    case State::idle:
+      while_idle();
+      break;
+    case State::starting:
+      while_starting();
+      break;
+    case State::live:
+      while_live();
+      break;
+    case State::draining:
+      while_draining();
+      break;
+    case State::closing:
+      while_closing();
+      break;
+    case State::stuck:
+      break;
+    }
+  }
+  const bool quiet = state_ == State::closing || (state_ == State::live && !busy());
+  if (room_.needs_place && std::exchange(quiet_, quiet) != quiet)
+    tell(room_.host, msg::QuietChanged{room_.id, quiet});
+}
+
+// -- What each state waits for --------------------------------------------------------------------
+
+void RoomActor::while_idle() {
+  if (!turns_.finalized() || !retirement_.conclude())
+    return state_timer_.stop();
+  if (wanted()) {
+    enter(State::starting);
+    refused_ = false;
+    life_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()));
+  } else if (!offered_to_rest_ && !state_timer_.running()) {
+    state_timer_.start(rest_after, [this] {
+      offered_to_rest_ = true;
+      tell(room_.feed, msg::OfferToRest{room_.id, requests_seen_, room_.record});
+    });
+  }
+}
+
+void RoomActor::while_starting() {
+  if (const auto failure = life_->failure()) {
+    set_work_aside(*failure);
+    close(failure);
+  } else if (!wanted()) {
+    close();
+  } else if (life_->ready()) {
+    enter(State::live);
+    last_busy_ = now();
+    if (refusals_ == 0)
+      room_.record.last_error.reset();
+    // What waited is served however old the credentials are, or a short life would never serve any.
+    for (auto& work : backlog_.take())
+      serve(std::move(work));
+    while (turns_.any_queued() && !turns_.active())
+      turns_.begin_next(*life_);
+  }
+}
+
+void RoomActor::while_live() {
+  if (const auto failure = life_->failure())
+    return close(failure);
+  const bool turn_due = turns_.any_queued() && !turns_.active();
+  if (refused_ || life_->credentials_expired() || (turn_due && life_->credentials_half_spent()))
+    return retire(RetireMode::drain);
+  while (turns_.any_queued() && !turns_.active())
+    turns_.begin_next(*life_);
+
+  // One timer for the whole state: work only notes the time.
+  if (busy() || std::exchange(was_busy_, false))
+    last_busy_ = now();
+  was_busy_ = busy();
+  const auto timeout = life_->settings()->limits.idle_timeout;
+  if (busy() || timeout == Millis{0} || state_timer_.running())
+    return;
+  if (const auto left = last_busy_ + timeout - now(); left > Millis{0})
+    state_timer_.start(left, [] {});
+  else
+    close();
+}
+
+void RoomActor::while_draining() {
+  if (life_->failure() || !busy())
+    close(life_->failure());
+}
+
+void RoomActor::while_closing() {
+  if (!turns_.finalized() || !calls_.gone())
+    return;
+  const auto attempt = life_->holdings().close();
+  if (!attempt)
+    return;
+  if (attempt->complete) {
+    if (auto* roster = life_->roster())
+      roster->report_closed();
+    life_.reset();
+    failed_closes_ = 0;
+    retirement_.note(attempt->error);
+    enter(State::idle, attempt->error);
+    return refuse_set_aside();
+  }
+
+  enter(State::stuck, attempt->error);
+  refuse_set_aside();
+  retirement_.answer(*attempt->error);
+  if (failed_closes_++ > 0) {
+    set_work_aside(*attempt->error);
+    refuse_set_aside();
+  }
+  if (wanted())
+    retry_close();
+  else
+    state_timer_.start(close_retries.after(failed_closes_), [this] { retry_close(); });
+}
+
+// -- What moves a room on from outside ------------------------------------------------------------
+
+void RoomActor::work_arrived() {
+  last_busy_ = now();
+  if (state_ == State::stuck)
+    retry_close();
+}
+
+void RoomActor::retire(RetireMode mode) {
+  switch (state_) {
+  case State::starting:
+    set_work_aside({Errc::generation_retired, "the room was retired while it was starting", true});
+    return close();
+  case State::live:
+  case State::draining:
+    return mode == RetireMode::drain ? enter(State::draining) : close();
+  case State::stuck:
+    return retry_close();
+  case State::idle:
+  case State::closing:
+    return;
+  }
+}
+
+void RoomActor::close(std::optional<Error> cause) {
+  life_->stop();
+  enter(State::closing, std::move(cause));
+  calls_.fence();
+  turns_.cancel({});
+}
+
+void RoomActor::retry_close() {
+  enter(State::closing);
+}
+
+void RoomActor::enter(State state, std::optional<Error> error) {
+  const auto before = outward_state();
+  state_ = state;
+  state_timer_.stop();
+  if (error && !(refused_ && state == State::closing))
+    room_.record.last_error = std::make_shared<const Error>(*error);
+  if (error || outward_state() != before)
+    room_.report(event::RoomChanged{outward_state(), std::move(error)});
+}
+
+RoomState RoomActor::outward_state() const {
+  constexpr auto outward = std::to_array({RoomState::idle, RoomState::starting, RoomState::live,
+                                          RoomState::retiring, RoomState::retiring, RoomState::stuck});
+  return outward.at(static_cast<std::size_t>(state_));
+}
+
+// -- Work -----------------------------------------------------------------------------------------
+
+void RoomActor::serve(Work work) {
+  const auto* catalog = life_->roster()->catalog();
+  const bool needs_catalog = std::holds_alternative<msg::Call>(work.what) ||
+                             std::holds_alternative<Pending<msg::ListTools>>(work.what);
+  if (needs_catalog && catalog == nullptr)
+    return backlog_.refuse(work, native_refusal());
+  std::visit(
+      Overloaded{
+          [&](msg::Call& call) { calls_.start(*life_, std::move(work.client), std::move(call)); },
+          [&](Pending<msg::Start>& start) { start.promise.answer({}); },
+          [&](Pending<msg::ListTools>& list) { list.promise.answer(catalog->tools()); },
+          [&](Pending<msg::ReadConversation>& read) {
+            if (life_->agent())
+              read.promise.delegate(life_->agent(), std::move(read.request));
+            else
+              read.promise.answer(Json::trusted("[]"));
+          },
+      },
+      work.what);
+}
+
+void RoomActor::set_work_aside(const Error& error) {
+  for (auto& work : backlog_.take())
+    set_aside_.add(std::move(work));
+  turns_.set_aside();
+  if (!set_aside_for_)
+    set_aside_for_ = error;
+}
+
+void RoomActor::refuse_set_aside() {
+  const auto error = std::exchange(set_aside_for_, std::nullopt);
+  if (!error)
+    return;
+  for (auto& work : set_aside_.take())
+    set_aside_.refuse(work, *error);
+  turns_.fail_set_aside(*error);
+}
+
+/// Keeps an open generation's catalog, and its pace of reading, up to date.
+void RoomActor::track_generation() {
+  auto* life = unfenced();
+  if (life == nullptr || life->roster() == nullptr)
+    return;
+  life->settle();
+  life->pause_reading(calls_.results_piled_up());
+  const auto* catalog = life->roster()->catalog();
+  if (catalog == nullptr || catalog->fingerprint() == room_.record.tools_fingerprint)
+    return;
+  // Before its first catalog, nobody can have seen another.
+  if (std::exchange(room_.record.tools_fingerprint, catalog->fingerprint()))
+    room_.report(event::ToolsChanged{catalog->tools()->size()});
+}
+
+RoomHandle spawn_room(caf::actor_system& system, RoomSetup setup) {
+  return spawn_actor<RoomActor>(system, std::move(setup));
+}
+
+} // namespace roomhost

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <roomhost/messages/protocol/host.hpp>
+#include <roomhost/transport/world.hpp>
+
+namespace roomhost {
+
+struct RoomSetup {
+  RoomId id;
+  RoomRecord record;
+  std::shared_ptr<World> world;
+  msg::HostInbox host;
+  /// The room ends it when it ends itself.
+  msg::Feed feed;
+  bool needs_place = false;
+};
+
+/// A room as its host sees it.
+using RoomHandle = AcceptsAll<msg::RoomService, Accepts<msg::PlaceDecided, msg::MakeWay>>;
+
+/// The supervisor of one room. It admits work, changes state and orders closes.
+RoomHandle spawn_room(caf::actor_system& system, RoomSetup setup);
+
+} // namespace roomhost

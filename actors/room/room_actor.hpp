@@ -1,0 +1,133 @@
+#pragma once
+
+#include <roomhost/actors/room/call_table.hpp>
+#include <roomhost/actors/room/retirement.hpp>
+#include <roomhost/actors/room/room.hpp>
+#include <roomhost/actors/room/turn_queue.hpp>
+
+namespace roomhost {
+
+/// The states are in room.cpp, and what each message means for them is in room_messages.cpp.
+class RoomActor final : public Actor {
+public:
+  static constexpr const char* name = "room";
+  using Handle = AcceptsAll<msg::Supervisor, RoomHandle,
+                            Accepts<msg::Claimed, msg::ClaimReleased, msg::OverlayWritten,
+                                    msg::OverlayErased, msg::ConversationErased>>;
+  using Setup = RoomSetup;
+
+  RoomActor(caf::scheduled_actor& self, Setup setup);
+  ~RoomActor() override;
+
+  void settle() override;
+
+  // -- From clients, through the host -------------------------------------------------------------
+
+  void on(msg::Put& put);
+  void on(msg::Start& start, Promise<void> done);
+  void on(msg::Retire& request, Promise<void> done);
+  void on(msg::Inspect& inspect, Promise<RoomStatus> done);
+  void on(msg::ListTools& list, Promise<ToolList> done);
+  void on(msg::Call& call);
+  void on(msg::OpenAuthorizationUrl& open, Promise<void> done);
+  void on(msg::Turn& turn, Promise<TurnOutcome> done);
+  void on(msg::CancelTurn& cancel, Promise<void> done);
+  void on(msg::AnswerQuestion& answer, Promise<void> done);
+  void on(msg::ReadConversation& read, Promise<Json> done);
+  void on(msg::Watch& watch);
+  void on(msg::Leave& leave);
+  void on(msg::MakeWay&);
+
+  // -- From children and the world ----------------------------------------------------------------
+
+  /// Whatever would take a generation further goes through the fence.
+  template <Message M>
+  void on(M& report) {
+    if (auto* life = unfenced())
+      life->on(report);
+  }
+
+  void on(msg::AgentCall& call);
+  void on(msg::CredentialsRefused& refused);
+  void on(msg::CallFinished& finished);
+  void on(msg::ReportProgress& report) { calls_.on(report); }
+  void on(msg::AnswerWritten& written) { calls_.on(written); }
+  void on(msg::TurnFinalized& finalized);
+
+  // What arrives late must still be closed, so the holdings take these whatever the state.
+  void on(msg::Claimed& claimed);
+  void on(msg::OverlayWritten& written);
+  void on(msg::OverlayErased& erased) { life_->holdings().on(erased); }
+  void on(msg::ClaimReleased& released) { life_->holdings().on(released); }
+  void on(msg::CloseFailed& failed) { life_->holdings().on(failed); }
+  void on(msg::ConversationErased& erased) { retirement_.on(erased); }
+
+private:
+  enum class State { idle, starting, live, draining, closing, stuck };
+
+  // -- room.cpp -----------------------------------------------------------------------------------
+
+  void while_idle();
+  void while_starting();
+  void while_live();
+  void while_draining();
+  void while_closing();
+
+  void work_arrived();
+  void retire(RetireMode mode);
+  void close(std::optional<Error> cause = std::nullopt);
+  void retry_close();
+  void enter(State state, std::optional<Error> error = std::nullopt);
+  RoomState outward_state() const;
+
+  void serve(Work work);
+  void set_work_aside(const Error& error);
+  void refuse_set_aside();
+  void track_generation();
+  bool wanted() const { return !backlog_.empty() || turns_.any_queued(); }
+  bool busy() const { return calls_.pending() > 0 || turns_.active() || life_->agent_busy(); }
+
+  /// The generation, unless it has begun to close. The next one starts only once every child of
+  /// this one is seen dead, so a report that passes here is always its own.
+  Life* unfenced() { return life_ && !life_->stopped() ? &*life_ : nullptr; }
+
+  // -- room_messages.cpp --------------------------------------------------------------------------
+
+  template <class What>
+  void admit(const caf::actor_addr& who, Ticket ticket, What what);
+  static Error native_refusal();
+  void heard_from_client();
+  void depart(const Departure& departure);
+  void on_down(const caf::actor_addr& other) override;
+
+  RoomContext room_;
+  State state_ = State::idle;
+  std::optional<Life> life_;
+  StartId starts_;
+  Backlog backlog_{room_};
+  CallTable calls_{room_};
+  TurnQueue turns_{room_};
+  Retirement retirement_{room_};
+
+  /// The work of a start that failed. It is refused once all that the start opened is closed.
+  Backlog set_aside_{room_};
+  std::optional<Error> set_aside_for_;
+
+  unsigned failed_closes_ = 0;
+  /// Generations in a row whose credentials a server refused.
+  unsigned refusals_ = 0;
+  std::string refusing_server_;
+  /// It has refused those of this generation.
+  bool refused_ = false;
+  Time not_before_;
+
+  Time last_busy_;
+  bool quiet_ = false;
+  bool was_busy_ = false;
+  std::uint64_t requests_seen_ = 0;
+  bool offered_to_rest_ = false;
+  /// The one timer of the current state. It ends with the state.
+  Timer state_timer_{*this};
+};
+
+} // namespace roomhost

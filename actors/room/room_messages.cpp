@@ -1,0 +1,230 @@
+#include <roomhost/actors/room/room_actor.hpp>
+
+#include <roomhost/messages/backoff.hpp>
+#include <roomhost/messages/spec_check.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost {
+namespace {
+
+/// Before the next start, after the second refusal in a row and each later one.
+constexpr Backoff refusal_delays{Millis{1000}, Millis{30'000}};
+
+bool needs_new_generation(const RoomSpec& before, const RoomSpec& after) {
+  auto settings = *after.settings;
+  settings.tool_names_in_activity = before.settings->tool_names_in_activity;
+  return before.workspace != after.workspace || *before.settings != settings;
+}
+
+} // namespace
+
+Error RoomActor::native_refusal() {
+  return {Errc::native_delivery, "in native delivery only the agent is connected to the servers"};
+}
+
+void RoomActor::heard_from_client() {
+  ++requests_seen_;
+  offered_to_rest_ = false;
+}
+
+// -- Work -----------------------------------------------------------------------------------------
+
+template <class What>
+void RoomActor::admit(const caf::actor_addr& who, Ticket ticket, What what) {
+  Work work{{*this, who, ticket}, std::move(what)};
+  if (state_ == State::live)
+    serve(std::move(work));
+  else
+    backlog_.add(std::move(work));
+  work_arrived();
+}
+
+void RoomActor::on(msg::Start& start, Promise<void> done) {
+  heard_from_client();
+  admit(sender(), start.ticket, Pending<msg::Start>{start, std::move(done)});
+}
+
+void RoomActor::on(msg::ListTools& list, Promise<ToolList> done) {
+  heard_from_client();
+  if (delivers_natively(room_.settings()))
+    return done.answer(native_refusal());
+  admit(sender(), list.ticket, Pending<msg::ListTools>{list, std::move(done)});
+}
+
+void RoomActor::on(msg::ReadConversation& read, Promise<Json> done) {
+  heard_from_client();
+  admit(sender(), read.ticket, Pending<msg::ReadConversation>{read, std::move(done)});
+}
+
+void RoomActor::on(msg::Call& call) {
+  heard_from_client();
+  const auto allowed = delivers_natively(room_.settings()) ? native_refusal()
+                                                           : calls_.has_room(call, backlog_);
+  if (!allowed)
+    return tell(call.caller, msg::CallAnswered{call.ticket, allowed.error()});
+  const auto caller = call.caller.address();
+  const auto ticket = call.ticket;
+  admit(caller, ticket, std::move(call));
+}
+
+void RoomActor::on(msg::Turn& turn, Promise<TurnOutcome> done) {
+  heard_from_client();
+  if (turns_.add(turn, std::move(done)))
+    work_arrived();
+}
+
+void RoomActor::on(msg::OpenAuthorizationUrl& open, Promise<void> done) {
+  heard_from_client();
+  if (state_ != State::live)
+    return done.answer(Error{Errc::not_live, "the room is not live", true});
+  if (life_->roster()->catalog() == nullptr)
+    return done.answer(native_refusal());
+  calls_.start_in_browser(*life_, {*this, sender(), open.ticket}, open.url, std::move(done));
+}
+
+void RoomActor::on(msg::AgentCall& call) {
+  auto* life = unfenced();
+  if (life == nullptr)
+    return;
+  if (const auto allowed = calls_.has_room(call.call, backlog_); !allowed)
+    return tell(call.call.caller, msg::CallAnswered{call.call.ticket, allowed.error()});
+  calls_.start_for_agent(*life, std::move(call.call), turns_.active() ? turns_.latest() : TurnId{});
+}
+
+// -- Control --------------------------------------------------------------------------------------
+
+void RoomActor::on(msg::Put& put) {
+  heard_from_client();
+  const auto before = std::exchange(room_.record.spec, std::move(put.spec));
+  room_.record.generation = std::max(room_.record.generation, life_ ? Generation{} : put.last);
+  tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
+  if (!needs_new_generation(before, room_.record.spec))
+    return;
+  refusals_ = 0;
+  not_before_ = {};
+  if (state_ == State::starting)
+    close(); // Its waiters wait on, for a start with the new spec.
+  else if (state_ == State::live)
+    retire(RetireMode::drain);
+}
+
+void RoomActor::on(msg::Retire& request, Promise<void> done) {
+  heard_from_client();
+  retirement_.join(request, std::move(done));
+  if (request.refusal)
+    set_work_aside(*request.refusal);
+  retire(request.mode);
+  if (request.refusal && state_ != State::closing)
+    refuse_set_aside();
+}
+
+void RoomActor::on(msg::MakeWay&) {
+  if (state_ == State::live)
+    retire(RetireMode::drain);
+}
+
+void RoomActor::on(msg::CancelTurn& cancel, Promise<void> done) {
+  heard_from_client();
+  done.answer(turns_.cancel(cancel.turn) ? Result<void>{}
+                                         : Error{Errc::not_found, "no such turn is queued or active"});
+}
+
+void RoomActor::on(msg::AnswerQuestion& answer, Promise<void> done) {
+  heard_from_client();
+  turns_.answer(answer, std::move(done));
+}
+
+void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
+  heard_from_client();
+  auto status = resting_status(room_.id, room_.record);
+  status.state = outward_state();
+  status.pending_calls = calls_.pending() + backlog_.calls();
+  if (life_ && life_->roster() != nullptr)
+    status.servers = life_->roster()->statuses();
+  done.delegate(room_.feed, msg::CompleteStatus{std::move(status)});
+}
+
+void RoomActor::on(msg::Watch& watch) {
+  heard_from_client();
+  watch.turn = {};
+  tell(room_.feed, std::move(watch));
+}
+
+// -- Leaving --------------------------------------------------------------------------------------
+
+void RoomActor::on(msg::Leave& leave) {
+  // The agent leaves its calls directly, and names no room.
+  if (!leave.room.value.empty())
+    heard_from_client();
+  const Departure departure{sender(), leave.ticket};
+  depart(departure);
+  if (!turns_.leave(departure))
+    tell(room_.feed, msg::Unwatch{departure.who, leave.ticket});
+}
+
+void RoomActor::depart(const Departure& departure) {
+  calls_.leave(departure);
+  backlog_.leave(departure);
+  set_aside_.leave(departure);
+  retirement_.leave(departure);
+}
+
+void RoomActor::on_down(const caf::actor_addr& other) {
+  if (calls_.on_down(other))
+    return;
+  depart({other});
+  const bool turn_crashed = turns_.on_down(other);
+  if (!life_)
+    return;
+  life_->fail(life_->holdings().on_down(other));
+  if (turn_crashed)
+    life_->fail(Error{Errc::internal, "the actor of a turn has crashed"});
+}
+
+// -- Children and the world -----------------------------------------------------------------------
+
+void RoomActor::on(msg::Claimed& claimed) {
+  life_->holdings().on(claimed);
+  on<msg::Claimed>(claimed);
+}
+
+void RoomActor::on(msg::OverlayWritten& written) {
+  life_->holdings().on(written);
+  on<msg::OverlayWritten>(written);
+}
+
+void RoomActor::on(msg::CallFinished& finished) {
+  const auto server = calls_.on(finished);
+  if (refusals_ == 0 || refused_ || server != refusing_server_)
+    return;
+  refusals_ = 0;
+  room_.record.last_error.reset();
+}
+
+void RoomActor::on(msg::TurnFinalized& finalized) {
+  turns_.on(finalized);
+  if (finalized.agent_hung)
+    life_->fail(over_limit(Errc::agent_failed, "the agent did not stop when its turn was aborted",
+                           life_->settings()->limits, &Limits::close_timeout));
+}
+
+void RoomActor::on(msg::CredentialsRefused& refused) {
+  auto* life = unfenced();
+  if (life == nullptr || std::exchange(refused_, true))
+    return;
+  refusing_server_ = life->roster()->servers()[refused.server].status.name;
+  const auto delay = refusal_delays.after(refusals_++);
+  not_before_ = now() + delay;
+  auto error = std::make_shared<const Error>(
+      Error{Errc::credentials_refused,
+            fmt::format("server {} refused the resolver's credentials ({} in a row); the next "
+                        "start waits {} ms and resolves afresh",
+                        in_quotes(refusing_server_), refusals_, delay.count()),
+            true});
+  room_.report(event::Warning{*error});
+  room_.record.last_error = std::move(error);
+}
+
+} // namespace roomhost

@@ -1,0 +1,233 @@
+#include <roomhost/actors/turn.hpp>
+
+#include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/actors/world_messages.hpp>
+#include <roomhost/messages/text.hpp>
+
+namespace roomhost {
+namespace {
+
+constexpr std::uint64_t questions_per_turn = 100'000;
+constexpr std::size_t open_questions = 64;
+constexpr std::size_t partial_text_bytes = 4 * mib;
+/// A store that has not answered by now is not waited for.
+constexpr Millis save_timeout{5000};
+
+class TurnActor final : public Actor {
+public:
+  static constexpr const char* name = "turn";
+  using Handle = AcceptsAll<msg::RunListener, msg::QueuedTurn, Accepts<msg::TurnSaved>>;
+  using Setup = TurnSetup;
+
+  TurnActor(caf::scheduled_actor& self, Setup setup) : Actor{self}, setup_{std::move(setup)} {
+    outcome_.turn = setup_.turn;
+  }
+
+  // -- From the room ----------------------------------------------------------------------------
+
+  void on(msg::BeginTurn& begin) {
+    phase_ = Phase::running;
+    generation_ = begin.generation;
+    agent_ = std::move(begin.agent);
+    settings_ = std::move(begin.settings);
+    outcome_.model = settings_->agent->model;
+    report(event::TurnStarted{});
+    report(Activity{ActivityKind::thinking});
+    tell(agent_, msg::RunPrompt{handle<msg::RunListener>(), std::move(setup_.prompt)});
+    deadline_.start(limits().turn_timeout, [this] {
+      timed_out_ = true;
+      abort();
+    });
+  }
+
+  void on(msg::AbortTurn& aborted) {
+    if (phase_ == Phase::running)
+      return abort();
+    if (phase_ != Phase::queued)
+      return;
+    generation_ = aborted.generation;
+    finalize(aborted.error ? TurnStatus::failed : TurnStatus::cancelled, aborted.error);
+  }
+
+  void on(msg::AnswerQuestion& given, Promise<void> done) {
+    const auto open = questions_.find(given.question);
+    if (open == questions_.end())
+      return done.answer(Error{Errc::not_found, "no such question is open"});
+    const auto& options = open->second.asked.options;
+    if (given.answer && !options.empty() &&
+        std::find(options.begin(), options.end(), *given.answer) == options.end())
+      return done.answer(Error{Errc::invalid_request, "the answer must be one of the options"});
+    answer(given.question, std::move(given.answer));
+    done.answer({});
+  }
+
+  void on(msg::Close&) {
+    refuse_questions();
+    report(Activity{});
+    quit();
+  }
+
+  // -- From the agent ---------------------------------------------------------------------------
+
+  void on(step::Doing& doing) { report(std::move(doing.activity)); }
+
+  void on(step::Said& said) {
+    if (phase_ != Phase::running)
+      return;
+    if (outcome_.text.size() < partial_text_bytes)
+      outcome_.text += said.delta;
+    report(event::TurnText{std::move(said.delta)});
+  }
+
+  void on(step::Spent& spent) {
+    if (phase_ != Phase::running)
+      return;
+    auto& usage = outcome_.usage;
+    usage.input += spent.usage.input;
+    usage.output += spent.usage.output;
+    usage.cache_read += spent.usage.cache_read;
+    usage.cache_write += spent.usage.cache_write;
+    usage.cost += spent.usage.cost;
+  }
+
+  void on(step::Asked& asked) {
+    if (aborted_ || questions_.size() >= open_questions || ++asked_ >= questions_per_turn)
+      return tell(agent_, msg::GiveAnswer{std::move(asked.id)});
+    const QuestionId id{setup_.turn.value * questions_per_turn + asked_};
+    report(Question{id, asked.title, asked.options});
+    questions_.emplace(id, Open{std::move(asked), now() + limits().question_timeout});
+  }
+
+  void on(step::AskWithdrawn& withdrawn) {
+    std::erase_if(questions_, [&](const auto& open) { return open.second.asked.id == withdrawn.id; });
+  }
+
+  void on(step::PromptEnded& ended) {
+    if (phase_ != Phase::running)
+      return;
+    if (!ended.text.empty() || ended.status == TurnStatus::completed)
+      outcome_.text = std::move(ended.text);
+    finalize(ended.status, std::move(ended.error));
+  }
+
+  // -- From the store ---------------------------------------------------------------------------
+
+  void on(msg::TurnSaved& saved) {
+    if (!save_deadline_.running())
+      return;
+    save_deadline_.stop();
+    if (!saved.result)
+      tell(setup_.feed, msg::Report{generation_, {}, event::Warning{unsaved(saved.result.error())}});
+  }
+
+  void settle() override {
+    time_questions();
+    if (phase_ != Phase::finalizing || !announced_ || save_deadline_.running())
+      return;
+    phase_ = Phase::finalized;
+    tell(setup_.room, msg::TurnFinalized{std::move(outcome_), agent_hung_});
+    if (!agent_)
+      quit();
+  }
+
+private:
+  enum class Phase { queued, running, finalizing, finalized };
+
+  struct Open {
+    step::Asked asked;
+    Time deadline;
+  };
+
+  const Limits& limits() const { return settings_->limits; }
+  void report(EventBody body) { tell(setup_.feed, msg::Report{generation_, setup_.turn, std::move(body)}); }
+
+  void abort() {
+    if (std::exchange(aborted_, true))
+      return;
+    deadline_.stop();
+    refuse_questions();
+    tell(agent_, msg::AbortRun{});
+    if (phase_ != Phase::running)
+      return;
+    abort_deadline_.start(limits().close_timeout, [this] {
+      agent_hung_ = true;
+      finalize(TurnStatus::cancelled, std::nullopt);
+    });
+  }
+
+  void finalize(TurnStatus status, std::optional<Error> error) {
+    phase_ = Phase::finalizing;
+    abort_deadline_.stop();
+    if (timed_out_ && status == TurnStatus::cancelled) {
+      status = TurnStatus::failed;
+      error = over_limit(Errc::timed_out, "the turn took too long", limits(), &Limits::turn_timeout);
+    }
+    outcome_.status = status;
+    outcome_.error = std::move(error);
+    if (agent_)
+      report(Activity{});
+    ask(setup_.feed, msg::ReportTurnEnd{generation_, outcome_},
+        [this](const Result<void>&) { announced_ = true; });
+    save_deadline_.start(save_timeout, [this] {
+      const auto late = unsaved({Errc::storage_failed, "the store did not answer in time"});
+      tell(setup_.feed, msg::Report{generation_, {}, event::Warning{late}});
+    });
+    setup_.world->save_turn(setup_.room_id, outcome_, mailer<msg::TurnSaved>());
+  }
+
+  Error unsaved(const Error& cause) const {
+    return {cause.code, "the outcome of turn " + std::to_string(setup_.turn.value) +
+                            " was not saved: " + cause.detail};
+  }
+
+  void answer(QuestionId question, Answer answer) {
+    if (auto open = questions_.extract(question))
+      tell(agent_, msg::GiveAnswer{std::move(open.mapped().asked.id), std::move(answer)});
+  }
+
+  void refuse_questions() {
+    while (!questions_.empty())
+      answer(questions_.begin()->first, std::nullopt);
+  }
+
+  /// Questions fall due in the order they were asked, so one timer serves all.
+  void time_questions() {
+    if (questions_.empty())
+      return question_deadline_.stop();
+    if (question_deadline_.running())
+      return;
+    const auto& [id, open] = *questions_.begin();
+    question_deadline_.start(open.deadline - now(), [this, due = id] { answer(due, std::nullopt); });
+  }
+
+  Setup setup_;
+  Phase phase_ = Phase::queued;
+  Generation generation_;
+  msg::Agent agent_;
+  std::shared_ptr<const RoomSettings> settings_;
+  TurnOutcome outcome_;
+  bool aborted_ = false;
+  bool timed_out_ = false;
+  bool agent_hung_ = false;
+  bool announced_ = false;
+
+  std::uint64_t asked_ = 0;
+  std::map<QuestionId, Open> questions_;
+
+  Timer deadline_{*this};
+  Timer abort_deadline_{*this};
+  Timer question_deadline_{*this};
+  Timer save_deadline_{*this};
+};
+
+} // namespace
+
+msg::QueuedTurn spawn_turn(caf::actor_system& system, TurnSetup setup) {
+  return spawn_actor<TurnActor>(system, std::move(setup));
+}
+
+TurnId turn_of(QuestionId question) {
+  return {question.value / questions_per_turn};
+}
+
+} // namespace roomhost

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <roomhost/messages/protocol/interface.hpp>
+#include <roomhost/transport/world.hpp>
+
+// How what the world has done comes back to the actor that asked.
+
+namespace roomhost::msg {
+
+/// Counts the channels that one actor has opened.
+using ChannelId = Serial<struct ChannelTag>;
+
+struct Received {
+  ChannelId channel;
+  std::vector<Incoming> batch;
+};
+
+struct ResourceClosed {
+  Result<void> result;
+};
+
+struct ResolverAnswered {
+  Result<ResolvedServers> answer;
+};
+
+struct TurnSaved {
+  Result<void> result;
+};
+
+struct Claimed {
+  Result<std::shared_ptr<Claim>> claim;
+};
+
+struct ClaimReleased {};
+
+struct OverlayWritten {
+  Result<void> result;
+};
+
+struct OverlayErased {
+  Result<void> result;
+};
+
+struct ConversationErased {
+  Result<void> result;
+};
+
+} // namespace roomhost::msg

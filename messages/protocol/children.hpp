@@ -1,0 +1,164 @@
+#pragma once
+
+#include <roomhost/messages/mcp/tool_listing.hpp>
+#include <roomhost/messages/protocol/client.hpp>
+#include <roomhost/messages/snapshot.hpp>
+
+// Between a room and its children, and among them.
+
+namespace roomhost::msg {
+
+// -- Closing ------------------------------------------------------------------------------------
+
+/// A child answers by dying, which the room observes, or with `CloseFailed`.
+struct Close {};
+
+/// The child stays alive with its handle, to be asked again. After `guard_lost` it dies even so.
+struct CloseFailed {
+  Error error;
+};
+
+using Closable = Accepts<Close>;
+
+// -- Resolution ---------------------------------------------------------------------------------
+
+struct Resolved {
+  Result<std::shared_ptr<const Snapshot>> snapshot;
+};
+
+// -- Calls and connections ----------------------------------------------------------------------
+
+struct ServerProgressed {
+  Json progress;
+};
+
+struct ServerAnswered {
+  Result<Json> result;
+};
+
+/// The call tells its server, and ends with no word to the room.
+struct AbortCall {};
+
+using PendingCall = Accepts<ServerAnswered, ServerProgressed, AbortCall>;
+
+struct ReportProgress {
+  CallId call;
+  Json progress;
+};
+
+struct CallFinished {
+  CallId call;
+  Result<Json> result;
+};
+
+/// The call's receipt has been let go.
+struct AnswerWritten {
+  CallId call;
+};
+
+struct Invoke {
+  CallId call;
+  PendingCall reply_to;
+  std::string tool;
+  Json arguments;
+  bool wants_progress = false;
+};
+
+struct Revoke {
+  CallId call;
+};
+
+struct PauseReading {
+  bool paused = false;
+};
+
+/// Work has come that may need this server: if it is down and only tried on demand, try it.
+struct Revive {};
+
+using Connection = Accepts<Invoke, Revoke, PauseReading, Revive, Close>;
+
+/// `server` is the connection's place in the snapshot. `ready` comes again whenever `tools` change.
+struct ServerChanged {
+  std::size_t server = 0;
+  ServerState state = ServerState::connecting;
+  ServerTools tools;
+  std::optional<Error> error;
+};
+
+/// A server answered 401 to a header from the resolver.
+struct CredentialsRefused {
+  std::size_t server = 0;
+};
+
+// -- Agent and turns ----------------------------------------------------------------------------
+
+/// A turn hears of its own run, and then of those that the agent starts by itself.
+using RunListener = Accepts<step::Said, step::Doing, step::Spent, step::Asked, step::AskWithdrawn,
+                            step::PromptEnded>;
+
+struct OfferTools {
+  ToolList tools;
+};
+
+struct RunPrompt {
+  RunListener turn;
+  Prompt prompt;
+};
+
+/// Ignored once the agent has another turn than the sender.
+struct AbortRun {};
+
+struct GiveAnswer {
+  std::string id;
+  Answer answer;
+};
+
+using Agent =
+    AcceptsAll<Caller,
+               Accepts<OfferTools, RunPrompt, AbortRun, GiveAnswer, ReadConversation, Close>>;
+
+/// In native delivery it comes once every required server shows tools, and counts them.
+struct AgentUp {
+  std::vector<std::string> builtin_tools;
+  std::map<std::string, std::size_t> native_tools;
+};
+
+struct AgentFailed {
+  Error error;
+};
+
+/// A call that lives and dies with its generation, by the tool's agent name.
+struct AgentCall {
+  Call call;
+};
+
+struct BeginTurn {
+  Generation generation;
+  Agent agent;
+  std::shared_ptr<const RoomSettings> settings;
+};
+
+/// With an error, a turn that has not begun fails. Otherwise it is cancelled.
+struct AbortTurn {
+  Generation generation;
+  std::optional<Error> error;
+};
+
+using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Close>;
+
+/// The turn's last event is out, and its outcome is saved.
+struct TurnFinalized {
+  TurnOutcome outcome;
+  /// The agent never confirmed the abort, so it must be closed.
+  bool agent_hung = false;
+};
+
+/// What a room hears from its children.
+using Supervisor = Accepts<CallFinished, AnswerWritten, ReportProgress, AgentCall, Resolved,
+                           ServerChanged, CredentialsRefused, AgentUp, step::Offered,
+                           step::Background, AgentFailed, TurnFinalized, CloseFailed>;
+
+/// The agent may also leave its calls.
+using AgentSupervisor = AcceptsAll<Supervisor, Accepts<Leave>>;
+
+} // namespace roomhost::msg

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <roomhost/messages/event.hpp>
+#include <roomhost/messages/protocol/interface.hpp>
+#include <roomhost/messages/retire_mode.hpp>
+#include <roomhost/messages/spec.hpp>
+#include <roomhost/messages/tool.hpp>
+
+// What a host's clients say, and what they hear. A sender names each thing that it asks for with a
+// ticket of its own, so that it can `Leave` it. A sender that dies leaves all of them.
+
+namespace roomhost::msg {
+
+struct CallProgressed {
+  Ticket ticket;
+  /// The `params` of the server's notification.
+  Json progress;
+};
+
+/// The one final answer. A call that was left gets none.
+struct CallAnswered {
+  Ticket ticket;
+  Result<ToolResult> result;
+};
+
+using Caller = Accepts<CallProgressed, CallAnswered>;
+
+/// The sender has taken its last batch of events.
+struct MoreEvents {
+  Ticket ticket;
+};
+
+struct Events {
+  Ticket ticket;
+  std::vector<Event> events;
+  Accepts<MoreEvents> feed;
+};
+
+struct WatchEnded {
+  Ticket ticket;
+  Result<void> result;
+};
+
+using Observer = Accepts<Events, WatchEnded>;
+
+struct Start {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct Retire {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+  RetireMode mode = RetireMode::now;
+  bool erase_conversation = false;
+  /// Set to refuse the work that waits, which would otherwise start the next generation.
+  std::optional<Error> refusal;
+};
+
+struct Inspect {
+  using Reply = RoomStatus;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct ListTools {
+  using Reply = ToolList;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct Call {
+  RoomId room;
+  Ticket ticket;
+  Caller caller;
+  std::string tool;
+  Json arguments;
+  bool wants_progress = false;
+};
+
+struct OpenAuthorizationUrl {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+  std::string url;
+};
+
+/// Leaving a turn aborts it. A sender that dies does not.
+struct Turn {
+  using Reply = TurnOutcome;
+  RoomId room;
+  Ticket ticket;
+  Prompt prompt;
+  /// Zero: the room's next number.
+  TurnId turn;
+  /// When set, gets the turn's events before its outcome.
+  Observer observer;
+};
+
+struct CancelTurn {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+  /// Zero: the active one.
+  TurnId turn;
+};
+
+struct AnswerQuestion {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+  QuestionId question;
+  Answer answer;
+};
+
+struct ReadConversation {
+  using Reply = Json;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct Watch {
+  /// Empty: every room.
+  RoomId room;
+  Ticket ticket;
+  Observer observer;
+  std::optional<EventId> after;
+  /// Set by a room, for the own client of that turn.
+  TurnId turn;
+};
+
+/// Withdraws the sender's request, call or watch. An unknown ticket is ignored.
+struct Leave {
+  RoomId room;
+  Ticket ticket;
+};
+
+/// Creates a room or replaces its spec, which has passed `check_spec`.
+struct Put {
+  RoomId room;
+  RoomSpec spec;
+  Generation last;
+};
+
+/// A room takes these, and its host passes them on.
+using RoomService = Accepts<Call, Leave, Start, Retire, Inspect, ListTools, OpenAuthorizationUrl,
+                            Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Put>;
+
+struct Remove {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct Shutdown {
+  using Reply = void;
+  Millis drain{0};
+};
+
+using HostService = AcceptsAll<RoomService, Accepts<Remove, Shutdown>>;
+
+} // namespace roomhost::msg

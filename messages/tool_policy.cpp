@@ -1,0 +1,33 @@
+#include <roomhost/messages/tool_policy.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+#include <algorithm>
+
+namespace roomhost {
+namespace {
+
+template <class Matches>
+bool filter_passes(const ToolFilter& filter, Matches matches) {
+  return std::none_of(filter.deny.begin(), filter.deny.end(), matches) &&
+         (!filter.allow || std::any_of(filter.allow->begin(), filter.allow->end(), matches));
+}
+
+/// Either name may hold slashes. The halves are matched apart, so that `files/*` does not reach the
+/// tools of a server called `files/admin`.
+bool policy_matches(std::string_view pattern, std::string_view server, std::string_view tool) {
+  for (auto at = pattern.find('/'); at != std::string_view::npos; at = pattern.find('/', at + 1))
+    if (glob_matches(pattern.substr(0, at), server) && glob_matches(pattern.substr(at + 1), tool))
+      return true;
+  return pattern == "*";
+}
+
+} // namespace
+
+bool tool_allowed(const ToolFilter& policy, const ServerSpec& server, std::string_view tool) {
+  const auto by_both = [&](const auto& glob) { return policy_matches(glob, server.name, tool); };
+  const auto by_tool = [&](const auto& glob) { return glob_matches(glob, tool); };
+  return filter_passes(policy, by_both) && filter_passes(server.tools, by_tool);
+}
+
+} // namespace roomhost

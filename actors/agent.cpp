@@ -104,8 +104,8 @@ public:
       return;
     tickets_.erase(call.mapped());
     auto& result = answered.result;
-    channel_->send({.text = driver_->result_line(call.mapped(), result ? Result<Json>{result->result}
-                                                                       : result.error()),
+    channel_->send({.text = driver_->result_line(
+                        call.mapped(), result ? Result<Json>{result->result} : result.error()),
                     .receipt = result ? std::move(result->receipt) : nullptr});
   }
 
@@ -169,8 +169,12 @@ private:
       return channel_->send({driver_->result_line(called.id, repeated)});
     }
     call_ids_.emplace(last_ticket_, std::move(called.id));
-    tell(context().room, msg::AgentCall{{{}, last_ticket_, handle<msg::Caller>(),
-                                         std::move(called.tool), std::move(called.arguments), true}});
+    tell(context().room, msg::AgentCall{{{},
+                                         last_ticket_,
+                                         handle<msg::Caller>(),
+                                         std::move(called.tool),
+                                         std::move(called.arguments),
+                                         true}});
   }
 
   void take(step::ToolCancelled& cancelled) {
@@ -231,7 +235,8 @@ private:
   Error explain(const ChannelEnded& ended) const {
     if (ended.cause == ChannelEnded::Cause::guard_lost)
       return {Errc::guard_lost, "the agent " + ended.detail};
-    return driver_->explain_exit(ended.cause == ChannelEnded::Cause::command_not_found, ended.detail);
+    return driver_->explain_exit(ended.cause == ChannelEnded::Cause::command_not_found,
+                                 ended.detail);
   }
 
   /// The room hears first, so that it gives the next turn to no dead agent.

@@ -14,15 +14,16 @@ public:
   using Setup = CallSetup;
 
   CallActor(caf::scheduled_actor& self, Setup setup)
-      : Actor{self}, id_{setup.request.call}, room_{std::move(setup.room)},
-        connection_{std::move(setup.connection)} {
+      : Actor{self}, id_{setup.request.call}, room_{std::move(setup.room)}, connection_{std::move(
+                                                                                setup.connection)} {
     setup.request.reply_to = handle<Handle>();
     tell(connection_, std::move(setup.request));
     deadline_.start(setup.deadline.timeout, [this, limit = setup.deadline] {
       tell(connection_, msg::Revoke{id_});
-      finish(Error{Errc::timed_out,
-                   fmt::format("the call was cancelled at its deadline, and may have run ({} is {})",
-                               limit.key, limit.timeout.count())});
+      finish(
+          Error{Errc::timed_out,
+                fmt::format("the call was cancelled at its deadline, and may have run ({} is {})",
+                            limit.key, limit.timeout.count())});
     });
   }
 

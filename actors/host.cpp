@@ -60,7 +60,8 @@ public:
   template <class Begin>
   Operation begin(Begin begin) {
     const Ticket ticket{++tickets_};
-    caf::anon_send(gateway_, msg::Errand{[begin = std::move(begin), ticket](Gateway& gateway) mutable {
+    caf::anon_send(gateway_,
+                   msg::Errand{[begin = std::move(begin), ticket](Gateway& gateway) mutable {
                      begin(gateway, ticket);
                    }});
     return Operation{[to = gateway_.address(), ticket] {
@@ -181,8 +182,8 @@ Operation Host::reset(RoomId room, Handler<void> done) {
 }
 
 Operation Host::watch(WatchRequest request, Handler<void> done) {
-  return impl_->begin([request = std::move(request), done = std::move(done)](
-                          Gateway& gateway, Ticket ticket) mutable {
+  return impl_->begin([request = std::move(request),
+                       done = std::move(done)](Gateway& gateway, Ticket ticket) mutable {
     gateway.watch(ticket, std::move(request), std::move(done));
   });
 }

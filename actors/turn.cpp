@@ -99,7 +99,8 @@ public:
   }
 
   void on(step::AskWithdrawn& withdrawn) {
-    std::erase_if(questions_, [&](const auto& open) { return open.second.asked.id == withdrawn.id; });
+    std::erase_if(questions_,
+                  [&](const auto& open) { return open.second.asked.id == withdrawn.id; });
   }
 
   void on(step::PromptEnded& ended) {
@@ -117,7 +118,8 @@ public:
       return;
     save_deadline_.stop();
     if (!saved.result)
-      tell(setup_.feed, msg::Report{generation_, {}, event::Warning{unsaved(saved.result.error())}});
+      tell(setup_.feed,
+           msg::Report{generation_, {}, event::Warning{unsaved(saved.result.error())}});
   }
 
   void settle() override {
@@ -139,7 +141,9 @@ private:
   };
 
   const Limits& limits() const { return settings_->limits; }
-  void report(EventBody body) { tell(setup_.feed, msg::Report{generation_, setup_.turn, std::move(body)}); }
+  void report(EventBody body) {
+    tell(setup_.feed, msg::Report{generation_, setup_.turn, std::move(body)});
+  }
 
   void abort() {
     if (std::exchange(aborted_, true))
@@ -160,7 +164,8 @@ private:
     abort_deadline_.stop();
     if (timed_out_ && status == TurnStatus::cancelled) {
       status = TurnStatus::failed;
-      error = over_limit(Errc::timed_out, "the turn took too long", limits(), &Limits::turn_timeout);
+      error =
+          over_limit(Errc::timed_out, "the turn took too long", limits(), &Limits::turn_timeout);
     }
     outcome_.status = status;
     outcome_.error = std::move(error);
@@ -197,7 +202,8 @@ private:
     if (question_deadline_.running())
       return;
     const auto& [id, open] = *questions_.begin();
-    question_deadline_.start(open.deadline - now(), [this, due = id] { answer(due, std::nullopt); });
+    question_deadline_.start(open.deadline - now(),
+                             [this, due = id] { answer(due, std::nullopt); });
   }
 
   Setup setup_;

@@ -67,7 +67,8 @@ Result<Tool> Catalog::offer(const SnapshotServer& server, const std::string& spa
   auto name = endpoint_names_.assign(owner, tool.name, wanted_endpoint_name(server, tool.name));
   if (!name)
     return name.error();
-  auto agent_name = agent_names_.assign(owner, tool.name, wanted_agent_name(server, space, tool.name));
+  auto agent_name =
+      agent_names_.assign(owner, tool.name, wanted_agent_name(server, space, tool.name));
   if (!agent_name)
     return agent_name.error();
   return Tool{

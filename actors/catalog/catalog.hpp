@@ -36,7 +36,8 @@ public:
 private:
   using Index = std::unordered_map<std::string_view, Entry>;
 
-  Result<Tool> offer(const SnapshotServer& server, const std::string& space, const ServerTool& tool);
+  Result<Tool> offer(const SnapshotServer& server, const std::string& space,
+                     const ServerTool& tool);
   Result<void> check_size(const std::vector<Tool>& tools) const;
 
   std::shared_ptr<const Snapshot> snapshot_;

@@ -15,7 +15,8 @@ public:
   void reserve(std::string_view name) { taken_.emplace(name); }
 
   /// The tool's name so far, else `wanted`, else `wanted` cut and made unique with a digest.
-  Result<std::string> assign(const std::string& server, const std::string& tool, std::string wanted);
+  Result<std::string> assign(const std::string& server, const std::string& tool,
+                             std::string wanted);
 
   std::size_t size() const { return given_.size(); }
 

@@ -68,8 +68,9 @@ private:
   // -- Going up and down ------------------------------------------------------------------------
 
   void open() {
-    const ChannelOptions options{std::max(limits().result_bytes + envelope_bytes, least_message_bytes),
-                                 limits().json_depth, std::nullopt, errors_.secrets()};
+    const ChannelOptions options{
+        std::max(limits().result_bytes + envelope_bytes, least_message_bytes), limits().json_depth,
+        std::nullopt, errors_.secrets()};
     const ChannelSink sink = mailer<msg::Received>(++channel_id_);
     auto& world = *context().world;
     if (const auto* stdio = std::get_if<StdioServer>(&server_->spec.link))
@@ -133,7 +134,8 @@ private:
     close_failed_ = holding();
     if (result)
       return;
-    const auto error = errors_.about({result.error().code, "was not closed: " + result.error().detail});
+    const auto error =
+        errors_.about({result.error().code, "was not closed: " + result.error().detail});
     warn(error);
     if (!close_failed_)
       return;
@@ -165,7 +167,9 @@ private:
 
   void take(mcp::Progress& progress) { calls_.progress(progress.id, std::move(progress.params)); }
   void take(mcp::ToolsChanged&) { tools_stale_ = true; }
-  void take(mcp::Reply& reply) { channel_->send({std::move(reply.line), {}, Outgoing::Role::advisory}); }
+  void take(mcp::Reply& reply) {
+    channel_->send({std::move(reply.line), {}, Outgoing::Role::advisory});
+  }
 
   void take(Unreadable& unreadable) {
     if (unreadable.answers && unreadable.answers == own_request_)
@@ -209,7 +213,9 @@ private:
   // -- The connection's own requests ------------------------------------------------------------
 
   RequestId next_own_request() { return own_request_ = RequestId{2 * own_requests_++ + 1}; }
-  std::string_view own_method() const { return phase_ == Phase::greeting ? "initialize" : "tools/list"; }
+  std::string_view own_method() const {
+    return phase_ == Phase::greeting ? "initialize" : "tools/list";
+  }
 
   void forget_own_request() {
     if (const auto id = std::exchange(own_request_, {}))
@@ -228,7 +234,8 @@ private:
       return fail_listing(result.error());
     const auto ended = listing_->add_page(*result);
     if (!ended)
-      fail_listing(errors_.about({ended.error().code, errors_.secrets()->mask(ended.error().detail)}));
+      fail_listing(
+          errors_.about({ended.error().code, errors_.secrets()->mask(ended.error().detail)}));
     else if (*ended)
       take_tools();
     else
@@ -242,7 +249,9 @@ private:
     if (!greeting)
       return go_down(errors_.about(errors_.secrets()->mask(greeting.error().detail)));
     declares_tools_ = greeting->declares_tools;
-    channel_->send({mcp::initialized_notification(), {}, Outgoing::Role::confirms_session,
+    channel_->send({mcp::initialized_notification(),
+                    {},
+                    Outgoing::Role::confirms_session,
                     greeting->protocol_version});
     phase_ = Phase::listing;
     list();

@@ -19,7 +19,8 @@ public:
   Error too_slow(std::string_view method) const;
   Error unreadable(Unreadable::Cause cause) const;
 
-  /// The response's result if it is an object within the limit. A JSON-RPC error goes in `upstream`.
+  /// The response's result if it is an object within the limit. A JSON-RPC error goes in
+  /// `upstream`.
   Result<Json> result_of(mcp::Response response, std::string_view method) const;
 
 private:

@@ -38,9 +38,8 @@ public:
   template <Request M>
   void request(RoomId room, Ticket ticket, M message, Handler<typename M::Reply> done) {
     open_.emplace(ticket, Open{std::move(room), std::move(done)});
-    ask(setup_.host, std::move(message), [this, ticket](Result<typename M::Reply> result) {
-      complete(ticket, std::move(result));
-    });
+    ask(setup_.host, std::move(message),
+        [this, ticket](Result<typename M::Reply> result) { complete(ticket, std::move(result)); });
   }
 
   void put(msg::Put put) { tell(setup_.host, std::move(put)); }

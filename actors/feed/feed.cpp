@@ -32,7 +32,11 @@ public:
       activity_ = *activity;
     }
     generation_ = std::max(generation_, report.generation);
-    publish({{}, setup_.room, report.generation, report.turn, setup_.world->wall_time(),
+    publish({{},
+             setup_.room,
+             report.generation,
+             report.turn,
+             setup_.world->wall_time(),
              std::move(report.body)});
   }
 
@@ -56,7 +60,8 @@ public:
     Watcher watcher{watch.observer, watch.ticket, watch.turn,
                     EventQueue{setup_.host ? room_backlog_events : host_events, queue_bytes}};
     if (watch.after && *watch.after < last_) {
-      const auto kept = std::min<std::uint64_t>(replay_.entries().size(), last_.value - watch.after->value);
+      const auto kept =
+          std::min<std::uint64_t>(replay_.entries().size(), last_.value - watch.after->value);
       watcher.owed.add_missed(last_.value - watch.after->value - kept);
       for (const auto& entry : replay_.entries())
         if (entry->event.id > *watch.after)

@@ -182,8 +182,8 @@ private:
       const auto self = handle<msg::HostInbox>();
       const auto feed = spawn_feed(system(), {setup_.world, id, self, feed_, room.record.event,
                                               room.record.spec.settings->tool_names_in_activity});
-      room.actor = spawn_room(system(), {id, room.record, setup_.world, self, feed,
-                                         setup_.max_live_generations > 0});
+      room.actor = spawn_room(
+          system(), {id, room.record, setup_.world, self, feed, setup_.max_live_generations > 0});
       room.feed = feed.id();
       room.requests = 0;
       monitor(feed.address());
@@ -254,8 +254,8 @@ private:
     }
   }
 
-  /// Ends the rooms, then the host's feed, so that observers get every event before the answer. A room
-  /// that failed to close lives on and keeps trying.
+  /// Ends the rooms, then the host's feed, so that observers get every event before the answer. A
+  /// room that failed to close lives on and keeps trying.
   void finish_shutdown() {
     drain_timer_.stop();
     if (unclosed_.empty() && feed_) {
@@ -272,7 +272,8 @@ private:
     for (const auto& [id, error] : std::exchange(unclosed_, {}))
       causes.push_back(fmt::format("room {}: {}", id.value, error.detail));
     for (auto& waiter : std::exchange(shutdown_waiters_, {}))
-      waiter.answer(causes.empty() ? Result<void>{} : Error{Errc::close_failed, join(causes, "; ")});
+      waiter.answer(causes.empty() ? Result<void>{}
+                                   : Error{Errc::close_failed, join(causes, "; ")});
   }
 
   Setup setup_;

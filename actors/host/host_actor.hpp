@@ -11,7 +11,8 @@ struct HostSetup {
   std::size_t max_live_generations = 0;
 };
 
-/// The rooms by id. It passes each message on to its room, and wakes the room's actor if it has none.
+/// The rooms by id. It passes each message on to its room, and wakes the room's actor if it has
+/// none.
 msg::HostService spawn_host(caf::actor_system& system, HostSetup setup);
 
 } // namespace roomhost

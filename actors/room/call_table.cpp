@@ -31,7 +31,8 @@ Result<void> CallTable::has_room(const msg::Call& call, const Backlog& waiting) 
   if (limits.json_depth < Json::default_depth && !arguments.empty())
     if (const auto checked = Json::parse(std::string{arguments}, limits.json_depth); !checked)
       return checked.error();
-  if (pending_.size() - browser_calls_ + unwritten_.size() + waiting.calls() >= limits.pending_calls)
+  if (pending_.size() - browser_calls_ + unwritten_.size() + waiting.calls() >=
+      limits.pending_calls)
     return over_limit(Errc::at_capacity, "the room has too many pending calls", limits,
                       &Limits::pending_calls);
   if (argument_bytes_ + waiting.argument_bytes() + arguments.size() > limits.pending_bytes)
@@ -51,7 +52,8 @@ void CallTable::start(Life& life, Client client, msg::Call call) {
 void CallTable::start_for_agent(Life& life, msg::Call call, TurnId turn) {
   const auto* catalog = life.roster()->catalog();
   const auto* found = catalog != nullptr ? catalog->by_agent_name(call.tool) : nullptr;
-  Entry entry{.client = {room_.actor, call.caller.address(), call.ticket}, .from_agent = true,
+  Entry entry{.client = {room_.actor, call.caller.address(), call.ticket},
+              .from_agent = true,
               .turn = turn};
   start_found(life, found, std::move(entry), std::move(call));
 }
@@ -76,7 +78,8 @@ void CallTable::start_in_browser(Life& life, Client client, std::string_view url
     return done.answer(arguments.error());
   const auto* found = life.roster()->catalog()->platform_tool(platform.browser_tool);
   if (found == nullptr)
-    return done.answer(Error{Errc::unknown_tool, "the platform has no browser tool (platform.browserTool)"});
+    return done.answer(
+        Error{Errc::unknown_tool, "the platform has no browser tool (platform.browserTool)"});
   if (browser_calls_ >= settings.limits.browser_calls)
     return done.answer(over_limit(Errc::at_capacity, "too many URLs are being opened",
                                   settings.limits, &Limits::browser_calls));
@@ -99,9 +102,11 @@ void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, Jso
   entry.tool = entry.from_agent ? found.tool->agent_name : found.tool->name;
   entry.server = server.entry.spec.name;
   entry.started = room_.actor.now();
-  entry.actor = spawn_call(room_.actor.system(),
-                           {room_.actor.handle<msg::Supervisor>(), server.connection,
-                            {id, nullptr, found.tool->tool, std::move(arguments), progress}, deadline});
+  entry.actor =
+      spawn_call(room_.actor.system(), {room_.actor.handle<msg::Supervisor>(),
+                                        server.connection,
+                                        {id, {}, found.tool->tool, std::move(arguments), progress},
+                                        deadline});
   room_.actor.monitor(entry.actor.address());
   actors_.emplace(entry.actor.id(), id);
   argument_bytes_ += entry.argument_bytes;
@@ -184,7 +189,8 @@ void CallTable::answer(CallId id, Entry entry, Result<Json> result) {
   if (!result)
     return room_.actor.tell(entry.caller, msg::CallAnswered{ticket, std::move(result.error())});
   unwritten_bytes_ += unwritten_[id] = result->text().size();
-  Receipt receipt{this, [written = room_.actor.mailer<msg::AnswerWritten>(id)](const void*) { written(); }};
+  Receipt receipt{
+      this, [written = room_.actor.mailer<msg::AnswerWritten>(id)](const void*) { written(); }};
   room_.actor.tell(entry.caller,
                    msg::CallAnswered{ticket, ToolResult{std::move(*result), std::move(receipt)}});
 }

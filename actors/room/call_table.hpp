@@ -7,8 +7,8 @@ namespace roomhost {
 
 /// A room's calls, from admission until their answers are written.
 ///
-/// This is the fence for results. A call's actor reaches its caller only through an entry here, under
-/// an id that is never reused, so removing the entry silences the call for good.
+/// This is the fence for results. A call's actor reaches its caller only through an entry here,
+/// under an id that is never reused, so removing the entry silences the call for good.
 class CallTable {
 public:
   explicit CallTable(RoomContext& room) : room_{room} {}

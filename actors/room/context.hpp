@@ -20,7 +20,9 @@ struct RoomContext {
 
   const RoomSettings& settings() const { return *record.spec.settings; }
   /// Where the agent keeps the conversation.
-  std::filesystem::path folder() const { return world->surroundings().state_dir / "rooms" / id.value; }
+  std::filesystem::path folder() const {
+    return world->surroundings().state_dir / "rooms" / id.value;
+  }
 
   void report(EventBody body, TurnId turn = {}) const {
     actor.tell(feed, msg::Report{record.generation, turn, std::move(body)});

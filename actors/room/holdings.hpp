@@ -5,8 +5,9 @@
 
 namespace roomhost {
 
-/// All that one generation holds, and the order in which it lets go: its children, then the overlay,
-/// then the claim. Whatever is still on its way counts as held, so a late one is closed too.
+/// All that one generation holds, and the order in which it lets go: its children, then the
+/// overlay, then the claim. Whatever is still on its way counts as held, so a late one is closed
+/// too.
 class Holdings {
 public:
   /// How one attempt to close has ended.
@@ -35,8 +36,8 @@ public:
   /// Gives the error if a vital child has crashed.
   std::optional<Error> on_down(const caf::actor_addr& child);
 
-  /// Takes one attempt as far as it can go for now, and gives its result once it has ended. The next
-  /// call after that begins another, which asks only those that are left.
+  /// Takes one attempt as far as it can go for now, and gives its result once it has ended. The
+  /// next call after that begins another, which asks only those that are left.
   std::optional<Attempt> close();
 
 private:

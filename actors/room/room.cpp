@@ -203,8 +203,9 @@ void RoomActor::enter(State state, std::optional<Error> error) {
 }
 
 RoomState RoomActor::outward_state() const {
-  constexpr auto outward = std::to_array({RoomState::idle, RoomState::starting, RoomState::live,
-                                          RoomState::retiring, RoomState::retiring, RoomState::stuck});
+  constexpr auto outward =
+      std::to_array({RoomState::idle, RoomState::starting, RoomState::live, RoomState::retiring,
+                     RoomState::retiring, RoomState::stuck});
   return outward.at(static_cast<std::size_t>(state_));
 }
 

@@ -60,8 +60,8 @@ void RoomActor::on(msg::ReadConversation& read, Promise<Json> done) {
 
 void RoomActor::on(msg::Call& call) {
   heard_from_client();
-  const auto allowed = delivers_natively(room_.settings()) ? native_refusal()
-                                                           : calls_.has_room(call, backlog_);
+  const auto allowed =
+      delivers_natively(room_.settings()) ? native_refusal() : calls_.has_room(call, backlog_);
   if (!allowed)
     return tell(call.caller, msg::CallAnswered{call.ticket, allowed.error()});
   const auto caller = call.caller.address();
@@ -127,8 +127,9 @@ void RoomActor::on(msg::MakeWay&) {
 
 void RoomActor::on(msg::CancelTurn& cancel, Promise<void> done) {
   heard_from_client();
-  done.answer(turns_.cancel(cancel.turn) ? Result<void>{}
-                                         : Error{Errc::not_found, "no such turn is queued or active"});
+  done.answer(turns_.cancel(cancel.turn)
+                  ? Result<void>{}
+                  : Error{Errc::not_found, "no such turn is queued or active"});
 }
 
 void RoomActor::on(msg::AnswerQuestion& answer, Promise<void> done) {

@@ -9,7 +9,7 @@ namespace roomhost {
 Roster::Roster(RoomContext& room, std::shared_ptr<const Snapshot> snapshot)
     : room_{room}, snapshot_{std::move(snapshot)} {
   for (const auto& entry : snapshot_->servers) {
-    servers_.push_back({entry, nullptr, {entry.spec.name}});
+    servers_.push_back({entry, {}, {entry.spec.name}});
     room_.report(event::ServerChanged{entry.spec.name, ServerState::connecting});
   }
 }

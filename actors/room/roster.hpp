@@ -40,8 +40,8 @@ public:
   /// Whether a list has changed, and no proposal is waiting.
   bool stale() const { return stale_ && !proposed_; }
 
-  /// The catalog of the newest lists, which waits for `accept` or `reject`. Where a list does not fit,
-  /// its server keeps the one it had. Fails if the required servers' first lists do not fit.
+  /// The catalog of the newest lists, which waits for `accept` or `reject`. Where a list does not
+  /// fit, its server keeps the one it had. Fails if the required servers' first lists do not fit.
   Result<ToolList> propose(const Catalog& empty);
   void accept();
   void reject(const Error& why);

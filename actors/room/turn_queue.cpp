@@ -29,9 +29,8 @@ bool TurnQueue::add(msg::Turn& turn, Promise<TurnOutcome> done) {
   room_.record.turn = std::max(room_.record.turn, id);
   if (turn.observer)
     room_.actor.tell(room_.feed, msg::Watch{room_.id, turn.ticket, turn.observer, {}, id});
-  auto actor = spawn_turn(room_.actor.system(),
-                          {room_.world, room_.actor.handle<msg::Supervisor>(), room_.feed, room_.id,
-                           id, std::move(turn.prompt)});
+  auto actor = spawn_turn(room_.actor.system(), {room_.world, room_.actor.handle<msg::Supervisor>(),
+                                                 room_.feed, room_.id, id, std::move(turn.prompt)});
   room_.actor.monitor(actor.address());
   turns_.push_back({id, turn.ticket, std::move(done), std::move(actor)});
   return true;
@@ -43,7 +42,8 @@ void TurnQueue::begin_next(Life& life) {
   if (!life.agent())
     return abort(turn, Error{Errc::invalid_request, "the room no longer has an agent"});
   turn.stage = Stage::active;
-  room_.actor.tell(turn.actor, msg::BeginTurn{room_.record.generation, life.agent(), life.settings()});
+  room_.actor.tell(turn.actor,
+                   msg::BeginTurn{room_.record.generation, life.agent(), life.settings()});
   room_.actor.tell(std::exchange(latest_, turn.actor), msg::Close{});
   latest_id_ = turn.id;
   life.holdings().adopt(turn.actor, "a turn", false);

@@ -27,7 +27,9 @@ public:
   caf::actor_system& system() const { return self_.system(); }
   Time now() const { return self_.clock().now(); }
   /// Of the message being handled.
-  caf::actor_addr sender() const { return caf::actor_cast<caf::actor_addr>(self_.current_sender()); }
+  caf::actor_addr sender() const {
+    return caf::actor_cast<caf::actor_addr>(self_.current_sender());
+  }
   void quit() { self_.quit(); }
 
   /// `Handle` is this actor's own, or a part of it.
@@ -46,7 +48,8 @@ public:
   /// Passes a message on in its sender's name.
   template <Message M, Accepting<M> Handle>
   void forward(const Handle& to, M message) const {
-    to->eq_impl(caf::make_message_id(), self_.current_sender(), self_.context(), std::move(message));
+    to->eq_impl(caf::make_message_id(), self_.current_sender(), self_.context(),
+                std::move(message));
   }
 
   /// Has no deadline, because in CAF 0.17 one outlives its answer.

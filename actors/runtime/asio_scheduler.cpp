@@ -23,7 +23,8 @@ constexpr int messages_per_activation = 32;
 using Liveness = std::shared_ptr<const bool>;
 
 /// CAF's table of timeouts, driven by one Asio timer. Any thread may call it, since an actor is
-/// cleaned up by whoever drops its last handle. Removing an entry can do that, so the lock recurses.
+/// cleaned up by whoever drops its last handle. Removing an entry can do that, so the lock
+/// recurses.
 class AsioClock final : public caf::detail::simple_actor_clock {
   using Table = caf::detail::simple_actor_clock;
 
@@ -48,7 +49,8 @@ public:
   }
   void schedule_message(time_point due, caf::group to, caf::strong_actor_ptr from,
                         caf::message message) override {
-    change([&] { Table::schedule_message(due, std::move(to), std::move(from), std::move(message)); });
+    change(
+        [&] { Table::schedule_message(due, std::move(to), std::move(from), std::move(message)); });
   }
   void cancel_ordinary_timeout(caf::abstract_actor* actor, caf::atom_value type) override {
     change([&] { Table::cancel_ordinary_timeout(actor, type); });
@@ -173,8 +175,9 @@ private:
 } // namespace
 
 void use_asio_scheduler(caf::actor_system_config& config, boost::asio::io_context& loop) {
-  config.module_factories.emplace_back(
-      [&loop](caf::actor_system& system) { return new AsioCoordinator{system, loop}; });
+  config.module_factories.emplace_back([&loop](caf::actor_system& system) {
+    return new AsioCoordinator{system, loop};
+  });
 }
 
 } // namespace roomhost

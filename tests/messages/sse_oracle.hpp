@@ -4,6 +4,7 @@
 #include <roomhost/messages/text.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace roomhost::test {
 

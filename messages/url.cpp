@@ -2,6 +2,8 @@
 
 #include <boost/url/parse.hpp>
 
+#include <charconv>
+
 namespace roomhost {
 namespace {
 
@@ -28,6 +30,13 @@ std::optional<boost::urls::url> parse_url(std::string_view text) {
   boost::urls::url url{*named};
   url.set_encoded_host_name(text.substr(host_at, named->encoded_host().size()));
   return url;
+}
+
+std::uint16_t stated_port(const boost::urls::url& url) {
+  const std::string_view digits = url.port();
+  std::uint16_t port = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), port);
+  return port;
 }
 
 } // namespace roomhost

@@ -104,7 +104,7 @@ std::string read_url(const Field& field, InRoom in_room) {
     field.fail("is not a valid URL; percent-encode spaces, brackets and other such characters");
   else if (parsed->encoded_host().empty())
     field.fail("has no host");
-  else if (!parsed->port().empty() && parsed->port_number() == 0)
+  else if (!parsed->port().empty() && stated_port(*parsed) == 0)
     field.fail("needs a port from 1 to 65535");
   return url;
 }

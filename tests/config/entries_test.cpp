@@ -50,6 +50,7 @@ TEST_CASE_METHOD(ConfigFixture, "An entry that is unclear or wrong is refused wi
       {R"("url": "https://a.example/?k=s3cret-t0ken x")", "s.url: is not a valid URL"},
       {R"("url": "https:///mcp")", "s.url: has no host"},
       {R"("url": "http://a.example:70000")", "s.url: needs a port"},
+      {R"("url": "http://a.example:99999")", "s.url: needs a port"},
       {web + R"("headers": {"K: s3cret-t0ken": ""})", "is not a valid header name"},
       {web + R"("headers": {"K": "s3cret-t0ken\r\nX: y"})",
        "headers.K: must not hold a line break"},

@@ -7,20 +7,11 @@
 #include <fmt/core.h>
 #include <openssl/evp.h>
 
-#include <charconv>
-
 namespace roomhost {
 namespace {
 
 std::uint16_t default_http_port(bool secure) {
   return secure ? 443 : 80;
-}
-
-/// Zero when it is out of range, where Boost.URL's own number wraps around.
-std::uint16_t port_from(std::string_view digits) {
-  std::uint16_t port = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), port);
-  return port;
 }
 
 std::string basic_credential(const std::string& user_and_password) {
@@ -42,7 +33,7 @@ Result<HttpUrl> HttpUrl::parse(std::string_view text) {
   HttpUrl url;
   url.secure = scheme == "https";
   url.host = to_lower(parsed->encoded_host_address());
-  url.port = parsed->port().empty() ? default_http_port(url.secure) : port_from(parsed->port());
+  url.port = parsed->port().empty() ? default_http_port(url.secure) : stated_port(*parsed);
   if ((!url.secure && scheme != "http") || url.host.empty() || url.port == 0)
     return invalid;
   url.target = parsed->encoded_path().empty() ? "/" : std::string{parsed->encoded_path()};

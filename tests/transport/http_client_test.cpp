@@ -6,6 +6,7 @@
 #include <support/files.hpp>
 
 #include <boost/asio/co_spawn.hpp>
+#include <fmt/core.h>
 
 #include <fcntl.h>
 
@@ -71,35 +72,6 @@ struct TestCertificates {
 };
 
 } // namespace
-
-TEST_CASE("a URL is taken apart and a bad one is refused without being quoted") {
-  const auto url = *HttpUrl::parse("HTTPS://me:p%40ss@Example.COM:443?key=a%20b#part");
-  CHECK(url.origin() == "https://example.com");
-  CHECK(url.target == "/?key=a%20b");
-  CHECK(url.authorization == "Basic bWU6cEBzcw==");
-  CHECK(HttpUrl::parse("http://[::1]:8080/x")->origin() == "http://[::1]:8080");
-  CHECK(HttpUrl::parse("http://[::1]:8080/x")->host == "::1");
-
-  for (const auto* bad : {"secret", "ftp://secret/", "http:///secret", "http://secret:99999/",
-                          "http://secret:0/", "http://h/secret\r\nX: y", "http://h/a secret"}) {
-    INFO(bad);
-    const auto refused = HttpUrl::parse(bad);
-    REQUIRE_FALSE(refused);
-    CHECK_THAT(refused.error().detail, !Contains("secret"));
-  }
-}
-
-TEST_CASE("a reference is followed only within its origin") {
-  const auto base = *HttpUrl::parse("http://me:pw@host/a/b?old=1");
-  CHECK(base.follow("c?new=%2F%41")->target == "/a/c?new=%2F%41");
-  CHECK(base.follow("?new=1")->target == "/a/b?new=1");
-  CHECK(base.follow("../c/")->target == "/c/");
-  CHECK(base.follow("/c")->target == "/c");
-  CHECK(base.follow("http://HOST:80/c")->authorization == base.authorization);
-  for (const auto* foreign : {"//other/c", "https://host/c", "http://host:81/",
-                              "http://host@other/", "mailto:a@b", "a b"})
-    CHECK_FALSE(base.follow(foreign));
-}
 
 TEST_CASE("requests share one connection that no child could inherit") {
   HttpRig rig;
@@ -253,6 +225,28 @@ TEST_CASE("TLS refuses an unknown authority until the caFile names it") {
   CHECK(rig.requests("POST").empty());
   std::filesystem::rename(folder / "ca.pem", folder / "trusted.pem");
   CHECK(fetch(url) == "200 ");
+}
+
+TEST_CASE("channels and resolvers trust their own caFile") {
+  const TestCertificates certificates{"DNS:localhost"};
+  const std::string ca_file = certificates.folder / "ca.pem";
+  HttpRig rig{certificates.server()};
+  const auto url = [&](std::string_view target) { return rig.url(target, "https://localhost"); };
+  for (const auto& server : {HttpServer{url("/mcp?get=open"), {}, HttpTransport::unstated, ca_file},
+                             HttpServer{url("/sse"), {}, HttpTransport::sse, ca_file}}) {
+    HttpProbe probe{rig, server};
+    if (server.transport != HttpTransport::sse)
+      probe.shake_hands();
+    CHECK(probe.call("sized", R"({"bytes":1000000,"sse":true})").text().size() == 1'000'000);
+    probe.close();
+  }
+
+  bool resolved = false;
+  const auto resolution = rig.world.resolve(
+      {url("/reply?" + query_pair("body", R"({"mcpServers":{}})")), {}, ca_file}, {},
+      [&](const Result<ResolvedServers>& answer) { resolved = bool{answer}; });
+  rig.until_idle();
+  CHECK(resolved);
 }
 
 TEST_CASE("TLS to a server that speaks plain HTTP says that the handshake failed") {

@@ -2,6 +2,8 @@
 
 #include <roomhost/messages/resolve_request.hpp>
 
+#include <fmt/core.h>
+
 namespace roomhost::test {
 namespace {
 

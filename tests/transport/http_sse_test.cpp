@@ -1,5 +1,7 @@
 #include "http_rig.hpp"
 
+#include <fmt/core.h>
+
 namespace roomhost::test {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include <roomhost/messages/json/writer.hpp>
 
+#include <fmt/core.h>
+
 #include <sys/resource.h>
 
 namespace roomhost::test {

@@ -3,6 +3,8 @@
 #include <roomhost/transport/http/message_events.hpp>
 #include <roomhost/transport/http/reconnection.hpp>
 
+#include <fmt/core.h>
+
 namespace roomhost::test {
 
 TEST_CASE("a stream that ends after an event id is resumed by GET") {

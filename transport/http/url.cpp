@@ -22,6 +22,20 @@ std::string basic_credential(const std::string& user_and_password) {
   return "Basic " + encoded;
 }
 
+/// Boost joins only paths and queries here: it misreads some hosts, as `parse_url` explains.
+std::string absolute_form(const HttpUrl& base, std::string_view reference) {
+  if (reference.starts_with("//"))
+    return fmt::format("{}:{}", base.secure ? "https" : "http", reference);
+  const auto relative = boost::urls::parse_uri_reference(reference);
+  if (!relative || relative->has_scheme())
+    return std::string{reference};
+  const std::string stand_in = "http://host";
+  auto joined = parse_url(stand_in + base.target);
+  if (!joined || !joined->resolve(*relative))
+    return {};
+  return base.origin() + std::string{joined->buffer().substr(stand_in.size())};
+}
+
 } // namespace
 
 Result<HttpUrl> HttpUrl::parse(std::string_view text) {
@@ -45,14 +59,9 @@ Result<HttpUrl> HttpUrl::parse(std::string_view text) {
 }
 
 Result<HttpUrl> HttpUrl::follow(std::string_view reference) const {
-  const Error invalid{Errc::unavailable, "an invalid URL"};
-  const auto relative = boost::urls::parse_uri_reference(reference);
-  auto joined = parse_url(origin() + target);
-  if (!relative || !joined || !joined->resolve(*relative))
-    return invalid;
-  auto next = parse(joined->buffer());
+  auto next = parse(absolute_form(*this, reference));
   if (!next)
-    return invalid;
+    return Error{Errc::unavailable, "an invalid URL"};
   if (next->origin() != origin())
     return Error{Errc::unavailable, fmt::format("another origin ({})", in_quotes(next->origin()))};
   next->authorization = authorization;

@@ -9,8 +9,8 @@
 namespace roomhost {
 namespace {
 
-/// Longer than any 64-bit number, so a token that was cut here is never taken for an id.
-constexpr std::size_t longest_scanned_token = 32;
+/// Longer than any id in use, such as a UUID. A token that was cut here is never taken for one.
+constexpr std::size_t longest_scanned_token = 128;
 
 constexpr bool is_json_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\n';
@@ -29,6 +29,11 @@ void IdScanner::scan(std::string_view piece) {
     else
       start(c);
   }
+}
+
+RequestId IdScanner::answers() const {
+  const auto id = has_method_ ? 0 : JsonView{id_}.integer().value_or(0);
+  return {static_cast<std::uint64_t>(std::max<std::int64_t>(id, 0))};
 }
 
 void IdScanner::start(char c) {
@@ -70,14 +75,14 @@ void IdScanner::keep(char c) {
 
 void IdScanner::end_key() {
   const auto key = trim(token_);
-  in_id_ = key == R"("id")" && !id_;
+  in_id_ = key == R"("id")" && id_.empty();
   has_method_ = has_method_ || key == R"("method")";
   token_.clear();
 }
 
 void IdScanner::end_value() {
   if (std::exchange(in_id_, false) && token_.size() < longest_scanned_token)
-    id_.value = std::max<std::int64_t>(JsonView{trim(token_)}.integer().value_or(0), 0);
+    id_ = trim(token_);
   token_.clear();
 }
 

@@ -17,7 +17,10 @@ public:
   bool saw_object() const { return saw_object_; }
 
   /// The object's own integer `id`. None if it also has a `method`: that id is the peer's own.
-  RequestId answers() const { return has_method_ ? RequestId{} : id_; }
+  RequestId answers() const;
+
+  /// The `id` of an object that has a `method`, as it was spelt, which may not be valid JSON.
+  std::string_view asks() const { return has_method_ ? id_ : std::string_view{}; }
 
 private:
   void start(char c);
@@ -30,7 +33,7 @@ private:
   /// The key or value being read in the outermost object, as far as it can matter.
   std::string token_;
   std::size_t depth_ = 0;
-  RequestId id_;
+  std::string id_;
   bool saw_object_ = false;
   bool finished_ = false;
   bool in_string_ = false;

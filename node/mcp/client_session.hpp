@@ -2,8 +2,6 @@
 
 #include <roomhost/actors/host.hpp>
 
-#include <list>
-
 namespace roomhost {
 
 /// Whether a room can be served in that revision of MCP.
@@ -13,6 +11,8 @@ bool serves_revision(std::string_view revision);
 /// subscription, and outlives generations. Dropping it cancels all that is pending, after which no
 /// sink is called. Use it on the host's loop only.
 class ClientSession : public std::enable_shared_from_this<ClientSession> {
+  struct Key {};
+
 public:
   /// What to do with a request whose id the client already has pending.
   enum class EqualIds {
@@ -52,12 +52,13 @@ public:
 
   /// Starts nothing. The host outlives the session.
   static std::shared_ptr<ClientSession> make(Host& host, RoomId room, Options options);
+  ClientSession(Key, Host& host, RoomId room, Options options);
   ~ClientSession();
   ClientSession(const ClientSession&) = delete;
   ClientSession& operator=(const ClientSession&) = delete;
 
   /// The reply to a message that could not be parsed, or was too large to be.
-  static Reply unreadable(const Error& cause);
+  static Reply unreadable(const Error& cause, JsonView id = {});
 
   /// Takes one message or, in the revision that has them, a batch. Cancelling the operation is as
   /// if the client had cancelled each request in it.
@@ -72,16 +73,15 @@ public:
 private:
   class Exchange;
   struct Request;
-
-  ClientSession(Host& host, RoomId room, Options options);
+  using Requests = std::vector<std::shared_ptr<Request>>;
 
   void take(const Json& message, const std::shared_ptr<Exchange>& exchange);
-  std::string initialize(JsonView id, JsonView params);
+  void initialize(JsonView id, JsonView params, Exchange& exchange);
   void subscribe();
-  void list_tools(const Json& message, const std::shared_ptr<Exchange>& exchange);
-  void call_tool(const Json& message, const std::shared_ptr<Exchange>& exchange);
-  std::shared_ptr<Request> admit(const Json& message, const std::shared_ptr<Exchange>& exchange);
-  std::vector<std::shared_ptr<Request>> requests_with(JsonView id) const;
+  void list_tools(JsonView id, JsonView params, const std::shared_ptr<Exchange>& exchange);
+  void call_tool(JsonView id, const Json& params, const std::shared_ptr<Exchange>& exchange);
+  std::shared_ptr<Request> admit(JsonView id, const std::shared_ptr<Exchange>& exchange);
+  Requests requests_with(JsonView id) const;
   void finish(const std::shared_ptr<Request>& request, std::string answer, Receipt receipt = {});
   void cancel(const std::shared_ptr<Request>& request);
 
@@ -90,7 +90,7 @@ private:
   Options options_;
   std::string_view revision_;
   Operation subscription_;
-  std::list<std::shared_ptr<Request>> requests_;
+  Requests requests_;
 };
 
 } // namespace roomhost

@@ -1,0 +1,120 @@
+#include <roomhost/node/cli/commands.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/messages/version.hpp>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <fmt/core.h>
+
+namespace roomhost {
+namespace {
+
+/// The command that the arguments chose, with its options.
+using ChosenCommand = std::function<ExitStatus()>;
+
+/// Adds a command, and returns it with the options for its flags to fill.
+template <class Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, ChosenCommand& chosen, std::string name,
+                                           std::string summary,
+                                           ExitStatus (*command)(const Options&)) {
+  const auto options = std::make_shared<Options>();
+  auto& parser = *app.add_subcommand(std::move(name), std::move(summary));
+  parser.callback([&chosen, command, options] { chosen = [=] { return command(*options); }; });
+  return {parser, *options};
+}
+
+/// An empty value is more likely an unset shell variable than a wish for the default.
+CLI::Option* add_text(CLI::App& parser, std::string flag, std::string kind, std::string& value,
+                      std::string help) {
+  return parser.add_option(std::move(flag), value, std::move(help))
+      ->type_name(std::move(kind))
+      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+}
+
+void add_room_flags(CLI::App& parser, RoomOptions& room) {
+  add_text(parser, "--config", "FILE", room.config,
+           "roomhost's config or another MCP client's (default: roomhost.json)");
+  add_text(parser, "--workspace", "DIR", room.workspace,
+           "The room's folder (default: the current one)");
+  add_text(parser, "--state", "DIR", room.state,
+           "Where run keeps conversations (default: under $XDG_STATE_HOME)");
+}
+
+void add_run(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] = add_command(
+      app, chosen, "run", "Give the agent one prompt, and stream its answer", run_command);
+  add_text(parser, "PROMPT", "", options.prompt, "The prompt, or - to read it from stdin")
+      ->required();
+  add_text(parser, "--model", "MODEL", options.model,
+           "PROVIDER/MODEL, in place of the config's agent.model");
+  parser.add_flag("--continue", options.resume, "Go on with this workspace's conversation");
+  parser.add_flag("--json", options.json, "Print the room's events, one a line");
+  add_room_flags(parser, options.room);
+}
+
+void add_tools(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] =
+      add_command(app, chosen, "tools", "List the room's tools", tools_command);
+  parser.add_flag("--json", options.json, "Print a JSON array, with each tool's schema");
+  add_room_flags(parser, options.room);
+}
+
+void add_call(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] = add_command(app, chosen, "call", "Call one tool", call_command);
+  add_text(parser, "NAME", "", options.tool, "The tool, as `roomhost tools` names it")->required();
+  add_text(parser, "JSON", "", options.arguments,
+           "Its arguments as an object, or - to read them from stdin");
+  parser.add_flag("--json", options.json, "Print the whole MCP result");
+  add_room_flags(parser, options.room);
+}
+
+void add_stdio(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] = add_command(
+      app, chosen, "stdio", "Serve the room's tools as one MCP server on stdio", stdio_command);
+  add_room_flags(parser, options);
+}
+
+void add_check(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] =
+      add_command(app, chosen, "check", "Validate the config, and start nothing", check_command);
+  add_room_flags(parser, options);
+}
+
+ExitStatus bad_usage(const CLI::App& app, std::string_view problem) {
+  std::string command = "roomhost";
+  for (const auto* parser = &app; !parser->get_subcommands().empty();) {
+    parser = parser->get_subcommands().front();
+    command += ' ' + parser->get_name();
+  }
+  return fail_with({Errc::invalid_request, fmt::format("{} (see `{} --help`)", problem, command)});
+}
+
+} // namespace
+
+ExitStatus run_command_line(int argc, const char* const* argv) {
+  CLI::App app{"Runs a coding agent in a room with its own MCP servers and credentials.",
+               "roomhost"};
+  app.set_version_flag("--version", fmt::format("roomhost {}", version()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(22);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("Positionals", "Arguments");
+  app.group("Commands");
+
+  ChosenCommand chosen;
+  for (const auto add : {add_run, add_tools, add_call, add_stdio, add_check})
+    add(app, chosen);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return ExitStatus::done;
+  } catch (const CLI::ParseError& problem) {
+    return bad_usage(app, problem.what());
+  }
+  return chosen ? chosen() : bad_usage(app, "a command is required");
+}
+
+} // namespace roomhost

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <roomhost/node/cli/exit_status.hpp>
+#include <roomhost/node/cli/options.hpp>
+
+namespace roomhost {
+
+/// Parses the arguments, and runs the command that they name.
+ExitStatus run_command_line(int argc, const char* const* argv);
+
+ExitStatus run_command(const RunOptions& options);
+ExitStatus tools_command(const ToolsOptions& options);
+ExitStatus call_command(const CallOptions& options);
+ExitStatus stdio_command(const RoomOptions& options);
+ExitStatus check_command(const RoomOptions& options);
+
+} // namespace roomhost

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+// What the command line said. An empty string is a flag that was not given.
+
+namespace roomhost {
+
+struct RoomOptions {
+  std::string config = "roomhost.json";
+  std::string workspace;
+  std::string state;
+};
+
+struct RunOptions {
+  RoomOptions room;
+  std::string prompt;
+  std::string model;
+  bool resume = false;
+  bool json = false;
+};
+
+struct ToolsOptions {
+  RoomOptions room;
+  bool json = false;
+};
+
+struct CallOptions {
+  RoomOptions room;
+  std::string tool;
+  std::string arguments = "{}";
+  bool json = false;
+};
+
+} // namespace roomhost

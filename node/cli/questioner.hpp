@@ -1,0 +1,26 @@
+#pragma once
+
+#include <roomhost/node/cli/input.hpp>
+#include <roomhost/node/cli/local_room.hpp>
+
+namespace roomhost {
+
+/// Puts the agent's questions to the user, one at a time. With no terminal, it refuses them.
+class Questioner {
+public:
+  explicit Questioner(LocalRoom& room);
+
+  void ask(Question question);
+
+private:
+  void ask_first();
+  void take_line(std::string_view line);
+  void answer_first(Answer answer);
+
+  LocalRoom& room_;
+  /// Set while there is a terminal to read.
+  std::optional<Input> keyboard_;
+  std::deque<Question> waiting_;
+};
+
+} // namespace roomhost

@@ -1,0 +1,66 @@
+#include <roomhost/node/cli/room_config.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/node/config/config_file.hpp>
+#include <roomhost/transport/system_world.hpp>
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace roomhost {
+namespace {
+
+/// One spelling for each folder, whether or not it exists yet.
+Result<std::filesystem::path> resolved_folder(const std::filesystem::path& given) {
+  std::error_code failure;
+  auto folder = std::filesystem::absolute(given, failure);
+  if (!failure)
+    folder = std::filesystem::weakly_canonical(folder, failure);
+  if (failure)
+    return Error{Errc::invalid_request, fmt::format("cannot use the folder {}: {}",
+                                                    in_quotes(given.string()), failure.message())};
+  return folder.has_filename() ? folder : folder.parent_path();
+}
+
+} // namespace
+
+Result<RoomConfig> load_room(const RoomOptions& options) {
+  auto environment = current_environment();
+  auto workspace = resolved_folder(options.workspace.empty() ? "." : options.workspace);
+  if (!workspace)
+    return workspace.error();
+  auto config = load_config(options.config, environment, *workspace);
+  if (!config)
+    return config.error();
+  for (const auto& warning : config->warnings)
+    std::fputs(fmt::format("roomhost: warning: {}\n", printable(warning)).c_str(), stderr);
+  if (options.workspace.empty() && config->workspace)
+    workspace = resolved_folder(*config->workspace);
+  if (!workspace)
+    return workspace.error();
+  return RoomConfig{std::move(environment), *workspace, {}, std::move(config->settings)};
+}
+
+Result<RoomConfig> load_tools_room(const RoomOptions& options) {
+  auto setup = load_room(options);
+  if (setup) {
+    setup->settings.agent.reset();
+    setup->settings.claims_workspace = false;
+  }
+  return setup;
+}
+
+Result<std::filesystem::path> state_folder(const std::string& flag, const Environment& environment,
+                                           std::string_view leaf) {
+  if (!flag.empty())
+    return resolved_folder(flag);
+  for (const auto& [name, below] : {std::pair{"XDG_STATE_HOME", ""}, {"HOME", ".local/state"}})
+    if (const auto base = environment.find(name);
+        base != environment.end() && base->second.starts_with('/'))
+      return std::filesystem::path{base->second} / below / "roomhost" / leaf;
+  return Error{Errc::invalid_request,
+               "neither XDG_STATE_HOME nor HOME is set: name a state folder with --state"};
+}
+
+} // namespace roomhost

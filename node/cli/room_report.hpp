@@ -1,0 +1,38 @@
+#pragma once
+
+#include <roomhost/messages/event.hpp>
+#include <roomhost/node/cli/console.hpp>
+
+#include <map>
+#include <set>
+
+namespace roomhost {
+
+/// Tells the operator, on stderr, how a room starts and what goes wrong in it.
+class RoomReport {
+public:
+  /// The failures to report. A command leaves out those that it ends with, to say them only once.
+  struct Failures {
+    bool of_calls = false;
+    bool of_starts = false;
+  };
+
+  RoomReport(Console& console, Failures failures) : console_{console}, failures_{failures} {}
+
+  void show(const Event& event);
+
+private:
+  void room_changed(const event::RoomChanged& room);
+  void server_changed(const event::ServerChanged& server);
+  void call_ended(const event::CallEnded& call);
+  void show_start();
+
+  Console& console_;
+  Failures failures_;
+  RoomState state_ = RoomState::idle;
+  std::set<std::string> connecting_;
+  /// Servers that failed during the start. If it succeeds all the same, they were optional.
+  std::map<std::string, Error> failed_;
+};
+
+} // namespace roomhost

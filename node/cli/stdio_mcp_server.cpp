@@ -1,0 +1,98 @@
+#include <roomhost/node/cli/stdio_mcp_server.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+namespace roomhost {
+namespace {
+
+constexpr std::size_t client_backlog_bytes = 1 * mib;
+/// Room for what surrounds the largest arguments, so that the room's own limit is the one met.
+constexpr std::size_t request_envelope_bytes = 64 * kib;
+
+} // namespace
+
+StdioMcpServer::StdioMcpServer(boost::asio::io_context& loop, Console& console, Host& host,
+                               RoomId room, const Limits& limits)
+    : console_{console}, limits_{limits}, input_{loop} {
+  const auto notify = [this](std::string message) {
+    if (!std::exchange(owes_notification_, true))
+      when_client_keeps_up([this, message = std::move(message)] {
+        owes_notification_ = false;
+        console_.print(message + '\n');
+      });
+  };
+  session_ = ClientSession::make(host, std::move(room), {.on_notification = notify});
+  read();
+}
+
+void StdioMcpServer::read() {
+  input_.read([this](std::string_view bytes) { take(bytes); });
+}
+
+void StdioMcpServer::take(std::string_view bytes) {
+  if (bytes.empty()) {
+    end_line();
+    ended_ = true;
+    return;
+  }
+  for (std::size_t end = 0; (end = bytes.find('\n')) != bytes.npos; bytes.remove_prefix(end + 1)) {
+    extend_line(bytes.substr(0, end));
+    end_line();
+  }
+  extend_line(bytes);
+  when_client_keeps_up([this] { read(); });
+}
+
+void StdioMcpServer::extend_line(std::string_view piece) {
+  if (!overflow_ && line_.size() + piece.size() > limits_.pending_bytes + request_envelope_bytes)
+    overflow_.emplace().scan(std::exchange(line_, {}));
+  if (overflow_)
+    overflow_->scan(piece);
+  else
+    line_ += piece;
+}
+
+void StdioMcpServer::end_line() {
+  if (overflow_)
+    return refuse_line(over_limit(Errc::limit_exceeded, "the message is too large", limits_,
+                                  &Limits::pending_bytes));
+  if (trim(line_).empty())
+    return line_.clear();
+  // A copy, because the id of a line that does not parse is looked for in it.
+  const auto message = Json::parse(line_, limits_.json_depth);
+  if (!message)
+    overflow_.emplace().scan(line_);
+  line_ = std::string{};
+  if (!message && message.error().code == Errc::limit_exceeded)
+    return refuse_line(over_limit(Errc::limit_exceeded, "the message is nested too deeply", limits_,
+                                  &Limits::json_depth));
+  if (!message)
+    return refuse_line(message.error());
+  const auto on_progress = [this](std::string progress) {
+    if (console_.out().backlog() <= client_backlog_bytes)
+      console_.print(std::move(progress) + '\n');
+  };
+  session_->receive(*message, {on_progress, [this](auto answer) { reply(std::move(answer)); }});
+}
+
+/// Text that is not JSON has no id that could be trusted.
+void StdioMcpServer::refuse_line(const Error& cause) {
+  const auto id = Json::parse(std::string{overflow_->asks()});
+  overflow_.reset();
+  reply(ClientSession::unreadable(cause, id && cause.code == Errc::limit_exceeded ? *id : Json{}));
+}
+
+void StdioMcpServer::reply(ClientSession::Reply reply) {
+  if (!reply.text.empty())
+    console_.print(std::move(reply.text) + '\n', std::move(reply.receipt));
+}
+
+void StdioMcpServer::when_client_keeps_up(std::function<void()> then) {
+  console_.out().when_below(client_backlog_bytes,
+                            [alive = std::weak_ptr{alive_}, then = std::move(then)] {
+                              if (!alive.expired())
+                                then();
+                            });
+}
+
+} // namespace roomhost

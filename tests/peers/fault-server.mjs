@@ -1,15 +1,10 @@
 // An MCP server that misbehaves on request. Flags choose how it starts, lists and ends; each tool
 // is one way to answer a call. Ids and arguments stay raw text, so that their spelling is kept.
-import { appendFileSync, existsSync, readFileSync, readdirSync, readlinkSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { parseArgs } from "node:util";
-
-// Before Node opens any of its own for the streams.
-const descriptors = readdirSync("/proc/self/fd").flatMap((fd) =>
-  existsSync(`/proc/self/fd/${fd}`) ? [readlinkSync(`/proc/self/fd/${fd}`)] : [],
-);
 
 const { values: flags } = parseArgs({
   options: {
@@ -21,7 +16,7 @@ const { values: flags } = parseArgs({
     gate: { type: "string" }, // Answers `initialize` only once this file exists.
     "down-while": { type: "string" }, // Exits at once while this file exists.
     "token-file": { type: "string" }, // Answers 401 to all but the bearer token now in this file.
-    "crash-after-listing": { type: "boolean" },
+    "crash-after-listing": { type: "string" }, // While this file exists.
     "always-changed": { type: "boolean" }, // Sends list_changed after every listing.
     noisy: { type: "boolean" }, // Floods stderr, and prints logs on stdout.
     stubborn: { type: "boolean" }, // Outlives the end of stdin and SIGTERM.
@@ -31,6 +26,8 @@ const { values: flags } = parseArgs({
 function note(kind, detail = "") {
   if (flags.journal) appendFileSync(flags.journal, `${kind} ${detail}\n`);
 }
+
+const present = (file) => Boolean(file) && existsSync(file);
 
 async function opened(gate) {
   while (gate && !existsSync(gate)) await pause(10);
@@ -71,7 +68,10 @@ const tools = {
     return textResult("done");
   },
   // Answers at `release`, last first, even if it was cancelled meanwhile.
-  hold: ({ text = "held" }, call) => void held.unshift({ text, call }),
+  hold({ text = "held", steps = 0 }, call) {
+    for (let step = 1; step <= steps; step++) call.progress(step);
+    held.unshift({ text, call });
+  },
   release() {
     for (const { text, call } of held.splice(0)) {
       call.progress(1, 1);
@@ -92,13 +92,13 @@ const tools = {
   endless() {
     const piece = "x".repeat(1 << 20);
     const flood = () => {
-      note("flooded");
+      note("flooded-mib");
       process.stdout.write(piece, () => setImmediate(flood));
     };
     process.stdout.write('{"jsonrpc":"2.0","result":{"text":"', flood);
   },
   surroundings: () =>
-    textResult("", { structuredContent: { env: process.env, cwd: process.cwd(), descriptors } }),
+    textResult("", { structuredContent: { env: process.env, cwd: process.cwd() } }),
   forget_session() {
     sessions.clear();
     return textResult("forgotten");
@@ -153,7 +153,7 @@ async function receive(line, link) {
     const next = nextCursor === undefined ? "" : `,"nextCursor":${JSON.stringify(nextCursor)}`;
     answer(`{"tools":[${page.map(describe)}]${next}}`);
     if (flags["always-changed"]) link.send(listChanged);
-    if (flags["crash-after-listing"]) process.stdout.write("", () => process.exit(7));
+    if (present(flags["crash-after-listing"])) process.stdout.write("", () => process.exit(7));
   } else if (method === "tools/call") {
     const progressToken = params._meta?.progressToken;
     const progress = (progress, total) =>
@@ -161,7 +161,7 @@ async function receive(line, link) {
       link.send(notification("notifications/progress", { progressToken, progress, total }));
     const rawArguments = raw(raw(line, "params"), "arguments");
     const tool = tools[params.name] ?? (() => textResult(`${flags.tag}/${params.name}`));
-    const result = tool(params.arguments, { id, rawArguments, link, answer, progress });
+    const result = tool(params.arguments ?? {}, { id, rawArguments, link, answer, progress });
     if (result) answer(result);
   } else if (method === "ping") answer("{}");
   else refuse(-32601, "Method not found");
@@ -207,9 +207,12 @@ async function serveRequest(request, response) {
   const tokenFile = flags["token-file"];
   if (tokenFile && authorization !== `Bearer ${readFileSync(tokenFile, "utf8")}`) {
     // A refusal waits for the gate that its call names, so that a test can make it late.
-    note("refusing");
-    await opened(body && JSON.parse(body).params?.arguments?.gate);
-    return finish(401);
+    const gate = body && JSON.parse(body).params?.arguments?.gate;
+    if (gate) note("refusal-held");
+    await opened(gate);
+    finish(401);
+    if (gate) note("refusal-sent");
+    return;
   }
   if (request.method !== "POST") return finish(request.method === "DELETE" ? 200 : 405);
 
@@ -228,7 +231,7 @@ process.on("SIGTERM", () => {
   note("sigterm");
   if (!flags.stubborn) process.exit(0);
 });
-if (flags["down-while"] && existsSync(flags["down-while"])) process.exit(3);
+if (present(flags["down-while"])) process.exit(3);
 if (flags.http) {
   const server = createServer({ keepAliveTimeout: 0 }, serveRequest).listen(0, "127.0.0.1", () =>
     console.log(`http://127.0.0.1:${server.address().port}/mcp`),

@@ -30,7 +30,7 @@ Result<RoomConfig> load_room(const RoomOptions& options) {
   auto workspace = resolved_folder(options.workspace.empty() ? "." : options.workspace);
   if (!workspace)
     return workspace.error();
-  auto config = load_config(options.config, environment, *workspace);
+  auto config = load_config(options.config, environment, options.workspace, *workspace);
   if (!config)
     return config.error();
   for (const auto& warning : config->warnings)

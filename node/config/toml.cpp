@@ -42,6 +42,8 @@ Result<Json> parse_toml(std::string_view bytes) {
   const auto text = document_text(bytes);
   if (!text)
     return text.error();
+  if (trim(*text).empty())
+    return Error{Errc::invalid_config, "is empty"};
   if (auto checked = check_dotted_keys(*text); !checked)
     return checked.error();
   std::ostringstream json;

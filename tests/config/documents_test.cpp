@@ -65,6 +65,7 @@ TEST_CASE_METHOD(ConfigFixture, "Broken JSON is refused with its line and its ca
 TEST_CASE_METHOD(ConfigFixture, "Broken TOML is refused with its line and without its text",
                  "[P5]") {
   name = "config.toml";
+  CHECK_THAT(error(""), Contains("is empty"));
   CHECK_THAT(error("a = 1\nKEY = tr0ub4dor\n"),
              Contains("line 2") && Contains("not valid TOML") && !Contains("tr0"));
   CHECK_THAT(error("KEY = 12345678901234567890123"), !Contains("12345678"));

@@ -1,0 +1,52 @@
+// `roomhost run` with real OMP and the scripted model.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Scene, assertFailure, jsonLines } from "./scene.mjs";
+
+const scenario = (name, body) => test(name, Scene.play(body));
+
+scenario("run answers from a file that the real filesystem server read", async (scene) => {
+  const files = { command: "mcp-server-filesystem", args: ["${workspaceFolder}"] };
+  scene.configure({ mcpServers: { files }, agent: await scene.scriptedAgent() });
+  scene.write("notes.txt", "Buy milk");
+
+  const { status, stdout, stderr } = await scene.run("run", "Summarise notes.txt");
+  assert.deepEqual({ status, stderr }, { status: 0, stderr: "" });
+  assert.match(stdout, /Buy milk.*\n$/s);
+});
+
+scenario("[L10] --continue resumes the workspace's last conversation only", async (scene) => {
+  scene.configure({ agent: await scene.scriptedAgent() });
+  const said = async (...args) => (await scene.run("run", ...args)).stdout;
+  await said("forgotten");
+  assert.equal((await scene.shell('printf kept | "$ROOMHOST" run -')).stdout, "ECHO: kept\n");
+
+  await scene.shell("ln -s workspace ../link");
+  assert.equal(await said("--continue", "--workspace", "../link/", "HISTORY"), "HISTORY: kept\n");
+  assert.match(await said("--continue", "--workspace", "../new", "HISTORY"), /^HISTORY: ?\n$/);
+});
+
+scenario("[P6] --json prints every event and the operator alone gets a cause", async (scene) => {
+  const s = { ...scene.faultServer("s"), alwaysLoad: true };
+  s.args = ["-c", 'echo out of cheese >&2; exec node "$@"', "sh", ...s.args];
+  scene.configure({ mcpServers: { s: { ...s, command: "sh" } }, agent: await scene.scriptedAgent() });
+
+  const { status, stdout, stderr } = await scene.run("run", "--json", "CALL s_drop");
+  assert.equal(status, 0);
+  const events = jsonLines(stdout);
+  const of = (type) => events.filter((event) => event.type === type);
+  const states = of("room.state").map((event) => event.state);
+  assert.deepEqual(states, ["starting", "live", "retiring", "idle"]);
+  const [{ text, usage }] = of("turn.ended");
+  const deltas = of("turn.text").map((event) => event.delta);
+  assert.equal(deltas.join(""), text);
+  assert(usage.input > 0);
+  assert.match(text, /^RESULT: /);
+  assert.doesNotMatch(text, /cheese/);
+  assert.match(stderr, /drop failed: server_failed: .*status 9.*out of cheese/);
+});
+
+scenario("a model that refuses fails the command", async (scene) => {
+  scene.configure({ agent: await scene.scriptedAgent() });
+  assertFailure(await scene.run("run", "FAIL 400"), 1, /^roomhost: agent_failed: .*400/);
+});

@@ -43,8 +43,8 @@ Result<AgentPlan> plan_agent(const AgentContext& context) {
     if (auto added = omp::add_plugin(plan.overlay, context, names, layout); !added)
       return added.error();
   }
-  plan.driver = std::make_shared<omp::Driver>(context.agent.command.front(), context.limits,
-                                              std::move(names), plan.secrets);
+  plan.driver =
+      std::make_shared<omp::Driver>(context.agent, context.limits, std::move(names), plan.secrets);
   return plan;
 }
 

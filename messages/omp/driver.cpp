@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/agent/result.hpp>
 #include <roomhost/messages/omp/command.hpp>
+#include <roomhost/messages/omp/settings.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>
@@ -20,6 +21,18 @@ constexpr std::size_t failure_line_overhead = 512;
 /// How deep a payload lies in the frames that carry it.
 constexpr std::size_t envelope_depth = 16;
 constexpr std::size_t most_tools_in_use = 256;
+
+/// OMP takes a leading `/` for a command, and attaches the file that `@path` names whatever its
+/// tools and approval are. A space undoes the one, and an invisible word joiner the other.
+std::string as_plain_text(std::string_view text, bool may_attach_files) {
+  std::string plain = text.starts_with('/') ? " " : "";
+  for (const char c : text) {
+    if (c == '@' && !may_attach_files && (plain.empty() || !is_alphanumeric(plain.back())))
+      plain += "\u2060";
+    plain += c;
+  }
+  return plain;
+}
 
 JsonObject host_tool(const Tool& tool) {
   JsonObject entry;
@@ -73,10 +86,11 @@ std::string call_line(std::string_view type, const std::string& id, std::string_
 
 } // namespace
 
-Driver::Driver(std::string program, const Limits& limits, NativeNames names,
+Driver::Driver(const AgentSpec& agent, const Limits& limits, NativeNames names,
                std::shared_ptr<const Secrets> secrets)
-    : program_{std::move(program)}, limits_{limits}, names_{std::move(names)}, secrets_{std::move(
-                                                                                   secrets)},
+    : program_{agent.command.front()}, reads_freely_{has_builtin_tool(agent, "read") &&
+                                                     agent.approval != Approval::always},
+      limits_{limits}, names_{std::move(names)}, secrets_{std::move(secrets)},
       chunks_{ChunkJoiner::default_max_bytes, limits.json_depth + envelope_depth}, runs_{secrets_},
       frame_limit_given_{limits.agent_frame_bytes != 0} {
   if (!frame_limit_given_)
@@ -228,7 +242,7 @@ Steps Driver::read_conversation() {
 Steps Driver::prompt(const Prompt& prompt) {
   Steps out;
   dialogs_.refuse_all(out);
-  runs_.prompt(prompt, out);
+  runs_.prompt({as_plain_text(prompt.text, reads_freely_), prompt.images}, out);
   return with_changes(std::move(out));
 }
 

@@ -11,7 +11,7 @@ namespace roomhost::omp {
 /// OMP's RPC mode, as of 18.2 and 18.3.
 class Driver final : public AgentDriver {
 public:
-  Driver(std::string program, const Limits& limits, NativeNames names,
+  Driver(const AgentSpec& agent, const Limits& limits, NativeNames names,
          std::shared_ptr<const Secrets> secrets);
 
   Steps read(const Json& frame) override;
@@ -49,6 +49,7 @@ private:
   bool fits(const std::string& line) const { return line.size() < limits_.agent_frame_bytes; }
 
   std::string program_;
+  bool reads_freely_;
   Limits limits_;
   NativeNames names_;
   std::shared_ptr<const Secrets> secrets_;

@@ -15,9 +15,7 @@ constexpr int most_prompt_sends = 3;
 
 std::string prompt_line(const std::string& id, const Prompt& prompt) {
   JsonObject command;
-  command.add("id", id).add("type", "prompt");
-  // Without the space, OMP would take the text for one of its commands.
-  command.add("message", prompt.text.starts_with('/') ? ' ' + prompt.text : prompt.text);
+  command.add("id", id).add("type", "prompt").add("message", prompt.text);
   JsonArray images;
   for (const auto& image : prompt.images)
     images.add(
@@ -45,9 +43,9 @@ std::string text_of_message(JsonView message) {
 
 } // namespace
 
-void Runs::prompt(const Prompt& prompt, Steps& out) {
+void Runs::prompt(Prompt prompt, Steps& out) {
   const bool busy = busy_by_itself();
-  pending_ = Pending{prompt};
+  pending_ = Pending{std::move(prompt)};
   if (busy || stopping())
     send_abort(out);
   else

@@ -14,7 +14,7 @@ public:
   /// From 18.3 on a prompt ends with `prompt_result`. Before, it ends with a terminal `agent_end`.
   void expect_prompt_results() { prompt_results_ = true; }
 
-  void prompt(const Prompt& prompt, Steps& out);
+  void prompt(Prompt prompt, Steps& out);
   void abort(Steps& out);
 
   /// Takes any frame, and ignores those that say nothing about a run.

@@ -101,11 +101,8 @@ std::vector<std::string_view> disabled_providers(const AgentSpec& agent) {
 /// The model reaches a discoverable tool through `read` and `write`. Without both, and where the
 /// readiness check must see every tool, all tools are ordinary functions.
 bool discovers_tools(const AgentSpec& agent) {
-  const auto has = [&](std::string_view name) {
-    const auto& chosen = agent.builtin_tools;
-    return !chosen || std::find(chosen->begin(), chosen->end(), name) != chosen->end();
-  };
-  return agent.delivery == Delivery::bridge && has("read") && has("write");
+  return agent.delivery == Delivery::bridge && has_builtin_tool(agent, "read") &&
+         has_builtin_tool(agent, "write");
 }
 
 JsonObject tool_settings(const AgentSpec& agent) {
@@ -137,6 +134,11 @@ std::string endpoint_models(const AgentSpec& agent) {
 
 std::span<const std::string_view> own_tool_names() {
   return omp_tool_names;
+}
+
+bool has_builtin_tool(const AgentSpec& agent, std::string_view name) {
+  const auto& chosen = agent.builtin_tools;
+  return !chosen || std::find(chosen->begin(), chosen->end(), name) != chosen->end();
 }
 
 void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout) {

@@ -97,6 +97,21 @@ TEST_CASE("a prompt is text even with a leading slash and carries its images", "
   CHECK(command["images"].text() == R"([{"type":"image","data":"AA==","mimeType":"image/png"}])");
 }
 
+TEST_CASE("a prompt can name a file to attach only if the agent could read it unasked", "[N6]") {
+  const auto sent = [](const PlanInputs& inputs) {
+    return written(OmpWire{inputs}.driver->prompt({"@a (@b) c@d"}))["message"].string();
+  };
+  PlanInputs inputs;
+  CHECK(sent(inputs) == "@a (@b) c@d");
+  SECTION("no read tool") {
+    inputs.agent.builtin_tools.emplace();
+  }
+  SECTION("approval for all") {
+    inputs.agent.approval = Approval::always;
+  }
+  CHECK(sent(inputs) == "\u2060@a (\u2060@b) c@d");
+}
+
 TEST_CASE("the conversation is read back also when it comes in chunks", "[L10]") {
   const OmpWire wire;
   REQUIRE(written(wire.driver->read_conversation())["id"].equals("3"));

@@ -3,9 +3,10 @@
 #include <roomhost/messages/names.hpp>
 #include <roomhost/messages/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/url.hpp>
 #include <roomhost/messages/workspace_binding.hpp>
 
-#include <boost/url/parse.hpp>
+#include <boost/url/url_view.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,12 +14,11 @@
 namespace roomhost {
 namespace {
 
-std::optional<boost::urls::url_view> url_of(const SnapshotServer& server) {
+std::optional<boost::urls::url> url_of(const SnapshotServer& server) {
   const auto* http = std::get_if<HttpServer>(&server.spec.link);
   if (http == nullptr)
     return std::nullopt;
-  const auto url = boost::urls::parse_uri(http->url);
-  return url ? std::optional{*url} : std::nullopt;
+  return parse_url(http->url);
 }
 
 std::string platform_origin(const boost::urls::url_view& url) {

@@ -199,7 +199,6 @@ private:
 
   void take(step::Polled& polled) {
     std::vector<std::string> missing;
-    bool overdue = false;
     bool waiting = false;
     for (const auto& server : native_->servers) {
       if (polled.tools[server.spec.name] > 0)
@@ -207,12 +206,10 @@ private:
       const auto timeout = server.spec.start_timeout.value_or(limits().start_timeout);
       waiting = waiting || server.spec.required ||
                 now() - launched_ < std::min(timeout, optional_server_grace);
-      if (server.spec.required) {
+      if (server.spec.required && now() - up_ >= timeout)
         missing.push_back(in_quotes(server.spec.name));
-        overdue = overdue || now() - up_ >= timeout;
-      }
     }
-    if (overdue)
+    if (!missing.empty())
       return fail({Errc::server_failed,
                    fmt::format("the agent shows no tools from {}; a slow server needs a higher "
                                "startTimeoutMs, and one with no tools needs \"required\": false",

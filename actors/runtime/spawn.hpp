@@ -37,7 +37,9 @@ private:
     return [this](M& message) {
       if constexpr (Request<M>) {
         using Reply = typename M::Reply;
-        state_->on(message, Promise<Reply>{this->make_response_promise(), state_->sender()});
+        // Making the promise takes the sender out of the message.
+        auto asker = state_->sender();
+        state_->on(message, Promise<Reply>{this->make_response_promise(), std::move(asker)});
         state_->settle();
         return caf::delegated<Result<Reply>>{};
       } else {

@@ -180,16 +180,19 @@ private:
 
   void take(RequestFailed& failed) {
     using Cause = RequestFailed::Cause;
-    const bool own = failed.request && failed.request == own_request_;
-    if (failed.cause == Cause::unauthorized && (own || calls_.contains(failed.request)))
-      report_refusal();
-    if (failed.cause == Cause::session_expired && renew_session(failed.request, own))
+    const bool of_call = calls_.contains(failed.request);
+    // With no id it is the session's own event stream.
+    if (failed.request && failed.request != own_request_ && !of_call)
       return;
-    if (own)
-      take_own(errors_.about(failed.detail));
-    else
+    if (failed.cause == Cause::unauthorized)
+      report_refusal();
+    if (failed.cause == Cause::session_expired && renew_session(failed.request, of_call))
+      return;
+    if (of_call)
       calls_.fail(failed.request, errors_.about(failed.detail),
                   failed.cause == Cause::unknown_outcome);
+    else if (failed.request)
+      take_own(errors_.about(failed.detail));
   }
 
   void take(ChannelEnded& ended) {
@@ -200,11 +203,11 @@ private:
   }
 
   /// Says whether the request will be made again. Many refusals make one new session.
-  bool renew_session(RequestId refused, bool own) {
+  bool renew_session(RequestId refused, bool of_call) {
     using Expiry = UpstreamCalls::Expiry;
-    if (own ? phase_ != Phase::ready : !calls_.contains(refused))
+    if (!of_call && phase_ != Phase::ready)
       return false;
-    const auto expiry = own ? Expiry::session_is_current : calls_.expire(refused);
+    const auto expiry = of_call ? calls_.expire(refused) : Expiry::session_is_current;
     if (expiry == Expiry::session_is_current && phase_ == Phase::ready)
       greet();
     return expiry != Expiry::refused_twice;

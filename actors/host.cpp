@@ -23,7 +23,8 @@ struct LoopConfig : caf::actor_system_config {
 Surroundings surroundings_of(HostOptions& options) {
   return {options.environment ? std::move(*options.environment) : current_environment(),
           options.state_dir.empty() ? "" : std::filesystem::absolute(options.state_dir),
-          options.guard.empty() ? default_guard() : std::filesystem::absolute(options.guard)};
+          options.guard.empty() ? default_guard() : std::filesystem::absolute(options.guard),
+          std::move(options.admit_workspace)};
 }
 
 } // namespace
@@ -111,12 +112,12 @@ Host::Host(boost::asio::io_context& loop, HostOptions options)
 
 Host::~Host() = default;
 
-Result<void> Host::put(RoomId room, RoomSpec spec, Generation last) {
+Result<void> Host::put(RoomId room, RoomSpec spec, Generation last, SpecChange change) {
   if (auto checked = check_spec(room, spec); !checked)
     return checked;
   if (spec.settings->agent && !impl_->has_state())
     return Error{Errc::invalid_config, "a room with an agent needs a host with a state folder"};
-  impl_->begin([put = msg::Put{std::move(room), std::move(spec), last}](
+  impl_->begin([put = msg::Put{std::move(room), std::move(spec), last, change}](
                    Gateway& gateway, Ticket) mutable { gateway.put(std::move(put)); });
   return {};
 }

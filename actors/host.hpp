@@ -27,6 +27,9 @@ struct HostOptions {
   std::shared_ptr<Ledger> ledger;
   /// At this many, the room that has been quiet longest is retired to make way. Zero: no limit.
   std::size_t max_live_generations = 0;
+  /// When set, judges the workspace at every start: before it is created, and again as it really
+  /// is.
+  WorkspaceCheck admit_workspace;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -95,9 +98,10 @@ public:
   // -- Rooms --------------------------------------------------------------------------------------
 
   /// Creates a room or replaces its spec, and starts nothing. A change to tool names in activity
-  /// applies at once; any other retires a live generation with `drain`. `last` is the generation
+  /// applies at once; any other does what `change` says. `last` is the generation
   /// that a stored room had reached. Fails at once, with `invalid_config`, as `check_spec` does.
-  Result<void> put(RoomId room, RoomSpec spec, Generation last = {});
+  Result<void> put(RoomId room, RoomSpec spec, Generation last = {},
+                   SpecChange change = SpecChange::drain);
 
   /// Retires the room, refusing the work that waits, and erases it with its conversation.
   Operation remove(RoomId room, Handler<void> done);

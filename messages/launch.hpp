@@ -16,6 +16,8 @@ struct Surroundings {
   std::filesystem::path state_dir;
   /// The `roomhost-guard` program.
   std::filesystem::path guard;
+  /// May be empty.
+  WorkspaceCheck admit_workspace;
 };
 
 /// A program and all that it is given. `argv[0]` is looked up from `cwd` if it has a slash, and

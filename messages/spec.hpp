@@ -186,4 +186,15 @@ struct RoomSpec {
   std::shared_ptr<const RoomSettings> settings;
 };
 
+/// What a new spec does to a generation that is running.
+enum class SpecChange {
+  /// Retires it with `drain`.
+  drain,
+  /// Lets it run on, unless the room gains or loses its agent or changes its delivery.
+  next_generation,
+};
+
+/// Says whether a room may have that workspace now. It is called off the loop, and may block.
+using WorkspaceCheck = std::function<Result<void>(const std::filesystem::path& workspace)>;
+
 } // namespace roomhost

@@ -31,7 +31,8 @@ public:
   }
 
   void claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) override {
-    WorkspaceClaim::take(claims_, ledger_, std::move(request), std::move(done));
+    WorkspaceClaim::take(claims_, ledger_, surroundings().admit_workspace, std::move(request),
+                         std::move(done));
   }
 
   std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request, Tenancy tenancy,

@@ -12,7 +12,11 @@ namespace {
 /// Before the next start, after the second refusal in a row and each later one.
 constexpr Backoff refusal_delays{Millis{1000}, Millis{30'000}};
 
-bool needs_new_generation(const RoomSpec& before, const RoomSpec& after) {
+bool needs_new_generation(const RoomSpec& before, const RoomSpec& after, SpecChange change) {
+  // Work is admitted by the spec, so a generation must be of the kind that the spec describes.
+  if (change == SpecChange::next_generation)
+    return before.settings->agent.has_value() != after.settings->agent.has_value() ||
+           delivers_natively(*before.settings) != delivers_natively(*after.settings);
   auto settings = *after.settings;
   settings.tool_names_in_activity = before.settings->tool_names_in_activity;
   return before.workspace != after.workspace || *before.settings != settings;
@@ -100,7 +104,7 @@ void RoomActor::on(msg::Put& put) {
   const auto before = std::exchange(room_.record.spec, std::move(put.spec));
   room_.record.generation = std::max(room_.record.generation, life_ ? Generation{} : put.last);
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
-  if (!needs_new_generation(before, room_.record.spec))
+  if (!needs_new_generation(before, room_.record.spec, put.change))
     return;
   refusals_ = 0;
   not_before_ = {};

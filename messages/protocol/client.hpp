@@ -142,6 +142,7 @@ struct Put {
   RoomId room;
   RoomSpec spec;
   Generation last;
+  SpecChange change = SpecChange::drain;
 };
 
 /// A room takes these, and its host passes them on.

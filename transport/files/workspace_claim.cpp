@@ -28,10 +28,11 @@ std::unique_lock<std::mutex> freeze_claims() {
 }
 
 void WorkspaceClaim::take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Ledger> ledger,
-                          ClaimRequest request, Handler<std::shared_ptr<Claim>> done) {
+                          WorkspaceCheck admit, ClaimRequest request,
+                          Handler<std::shared_ptr<Claim>> done) {
   const auto claim = std::make_shared<WorkspaceClaim>(std::move(pool));
   claim->pool_->run(
-      [claim, request] { return claim->acquire(request); },
+      [claim, request, admit = std::move(admit)] { return claim->acquire(request, admit); },
       [claim, request, ledger = std::move(ledger), done = std::move(done)](Result<void> acquired) {
         if (!acquired)
           return done(acquired.error());
@@ -45,15 +46,19 @@ void WorkspaceClaim::take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Le
       });
 }
 
-Result<void> WorkspaceClaim::acquire(const ClaimRequest& request) {
+Result<void> WorkspaceClaim::acquire(const ClaimRequest& request, const WorkspaceCheck& admit) {
   if (request.workspace.native().find('\0') != std::string::npos)
     return unusable_workspace(request.workspace, EINVAL);
+  if (auto admitted = admit ? admit(request.workspace) : Result<void>{}; !admitted)
+    return admitted;
   std::error_code error;
   std::filesystem::create_directories(request.workspace, error);
   if (!error)
     workspace_ = std::filesystem::canonical(request.workspace, error);
   if (error)
     return unusable_workspace(request.workspace, error.value());
+  if (auto admitted = admit ? admit(workspace_) : Result<void>{}; !admitted)
+    return admitted;
   if (!request.exclusive)
     return {};
 

@@ -17,9 +17,10 @@ namespace roomhost {
 /// descriptor, and the lock must last until the last of them has gone.
 class WorkspaceClaim final : public Claim, public std::enable_shared_from_this<WorkspaceClaim> {
 public:
-  /// Does `World::claim`. `ledger` may be null.
+  /// Does `World::claim`. `ledger` and `admit` may be null.
   static void take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Ledger> ledger,
-                   ClaimRequest request, Handler<std::shared_ptr<Claim>> done);
+                   WorkspaceCheck admit, ClaimRequest request,
+                   Handler<std::shared_ptr<Claim>> done);
 
   explicit WorkspaceClaim(std::shared_ptr<BlockingPool> pool) : pool_{std::move(pool)} {}
   ~WorkspaceClaim() override { let_go(); }
@@ -32,7 +33,7 @@ public:
   const Descriptor& lock() const { return lock_; }
 
 private:
-  Result<void> acquire(const ClaimRequest& request);
+  Result<void> acquire(const ClaimRequest& request, const WorkspaceCheck& admit);
   void settle(Result<Generation> generation, Handler<std::shared_ptr<Claim>> done);
   void let_go();
 

@@ -1,10 +1,21 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
+find_package(spdlog 1.10 REQUIRED)
+# Debian's CMake package also demands the libraries of its HTTP server and client, which are not used.
+find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 
 roomhost_layer(node EXCLUDE ^main.cpp)
 target_link_libraries(roomhost_node
   PUBLIC roomhost::actors
-  PRIVATE Boost::json CLI11::CLI11 tomlplusplus::tomlplusplus)
+  PRIVATE roomhost_store roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
+    spdlog::spdlog tomlplusplus::tomlplusplus ${PROMETHEUS_CORE_LIBRARY})
+
+# The OpenAPI document is built into the program.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS api/openapi.json)
+file(READ api/openapi.json openapi)
+string(CONFIGURE "${openapi}" openapi @ONLY)
+configure_file(api/description.cpp.in description.cpp @ONLY)
+target_sources(roomhost_node PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/description.cpp)
 
 add_executable(roomhost main.cpp)
 roomhost_options(roomhost)

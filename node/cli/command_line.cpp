@@ -2,6 +2,8 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/version.hpp>
+#include <roomhost/node/client/rooms_command.hpp>
+#include <roomhost/node/serve/serve_command.hpp>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -82,6 +84,73 @@ void add_check(CLI::App& app, ChosenCommand& chosen) {
   add_room_flags(parser, options);
 }
 
+void add_serve(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] =
+      add_command(app, chosen, "serve", "Run a node: many rooms behind an HTTP API", serve_command);
+  add_text(parser, "--config", "FILE", options.config,
+           "Every room's defaults, and the node's limits (default: roomhost.json)");
+  add_text(parser, "--listen", "HOST:PORT", options.listen,
+           "Port 0 picks a free one (default: 127.0.0.1:7420)");
+  add_text(parser, "--state", "DIR", options.state,
+           "Where the node keeps its rooms (default: under $XDG_STATE_HOME)");
+  parser
+      .add_option("--drain", options.drain_seconds,
+                  "How long active turns get after SIGTERM (default: 0)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0, 86'400).description(""));
+  auto* certificate =
+      add_text(parser, "--tls-cert", "FILE", options.tls_certificate, "A PEM certificate chain");
+  auto* key = add_text(parser, "--tls-key", "FILE", options.tls_key, "Its PEM key");
+  certificate->needs(key);
+  key->needs(certificate);
+  parser.add_flag("--allow-plaintext", options.allow_plaintext,
+                  "Listen beyond loopback without TLS");
+  add_text(parser, "--log-format", "", options.log_format, "(default: text)")
+      ->check(CLI::IsMember({"text", "json"}));
+  add_text(parser, "--log-level", "", options.log_level, "(default: info)")
+      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+}
+
+void add_rooms(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] =
+      add_command(app, chosen, "rooms", "Work with the rooms of a running node", rooms_command);
+  auto& node = options.node;
+  add_text(parser, "--url", "URL", node.url,
+           "The node (default: $ROOMHOST_URL, or http://127.0.0.1:7420)");
+  add_text(parser, "--token-file", "FILE", node.token_file, "Its token (default: $ROOMHOST_TOKEN)");
+  add_text(parser, "--state", "DIR", node.state, "The node's state folder, to read its token from");
+  add_text(parser, "--ca-file", "FILE", node.ca_file, "The authority of the node's certificate");
+  parser.require_subcommand(1);
+  parser.footer("Each command also takes the options of `roomhost rooms`.");
+
+  const auto add = [rooms = &parser, chose = &options](RoomsAction action, std::string name,
+                                                       std::string summary) -> CLI::App& {
+    auto& command = *rooms->add_subcommand(std::move(name), std::move(summary))->fallthrough();
+    command.callback([chose, action] { chose->action = action; });
+    if (action != RoomsAction::list)
+      add_text(command, "ID", "", chose->room, "The room")->required(action != RoomsAction::events);
+    return command;
+  };
+  add(RoomsAction::list, "list", "List the rooms").add_flag("--json", options.json, "Print JSON");
+  add(RoomsAction::show, "show", "Print a room's status")
+      .add_flag("--spec", options.spec, "Print its spec, with secrets masked");
+  auto& put = add(RoomsAction::put, "put", "Create a room, or replace its spec");
+  auto* spec = add_text(put, "SPEC", "", options.text, "A file, JSON text, or - for stdin");
+  add_text(put, "--workspace", "DIR", options.workspace, "A spec of only this folder on the node")
+      ->excludes(spec);
+  auto& prompt = add(RoomsAction::prompt, "prompt", "Run a turn, and stream its answer");
+  add_text(prompt, "PROMPT", "", options.text, "The prompt, or - to read it from stdin")
+      ->required();
+  prompt.add_flag("--json", options.json, "Print the turn's events, one a line");
+  add(RoomsAction::cancel, "cancel", "Cancel the active turn");
+  add(RoomsAction::retire, "retire", "End a room's processes and connections")
+      .add_flag("--drain", options.drain, "Let its work finish first");
+  add(RoomsAction::token, "token", "Replace a room's token");
+  add(RoomsAction::erase, "delete", "Erase a room with its turns and its conversation");
+  add_text(add(RoomsAction::events, "events", "Follow one room's events, or every room's"),
+           "--after", "EVENT_ID", options.after, "Start after that event; 0 for all that is kept");
+}
+
 ExitStatus bad_usage(const CLI::App& app, std::string_view problem) {
   std::string command = "roomhost";
   for (const auto* parser = &app; !parser->get_subcommands().empty();) {
@@ -104,7 +173,7 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   app.group("Commands");
 
   ChosenCommand chosen;
-  for (const auto add : {add_run, add_tools, add_call, add_stdio, add_check})
+  for (const auto add : {add_run, add_tools, add_call, add_stdio, add_check, add_serve, add_rooms})
     add(app, chosen);
   try {
     app.parse(argc, argv);

@@ -1,0 +1,133 @@
+#include <roomhost/node/api/api.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/node/serve/tokens.hpp>
+
+#include <boost/url/parse.hpp>
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+namespace {
+
+std::string_view bearer_token(const httpd::Exchange& http) {
+  constexpr std::string_view scheme = "bearer ";
+  const auto credentials = http.header("Authorization");
+  return to_lower(credentials.substr(0, scheme.size())) == scheme
+             ? trim(credentials.substr(scheme.size()))
+             : std::string_view{};
+}
+
+/// Finds the route, and gives the request the parameters of its path.
+const Route* route_of(std::string_view path, Request& request) {
+  const auto method = request.http->method();
+  std::array<std::string_view, 2> parameters;
+  for (const auto& route : routes()) {
+    const bool probe = method == "HEAD" && route.access == Access::anyone;
+    if ((route.method != method && !probe) || !fits(route.path, path, parameters))
+      continue;
+    request.room.value = boost::urls::pct_string_view{parameters[0]}.decode();
+    request.argument = boost::urls::pct_string_view{parameters[1]}.decode();
+    return &route;
+  }
+  return nullptr;
+}
+
+void refuse_unrouted(httpd::Exchange& http, std::string_view path) {
+  std::vector<std::string> methods;
+  std::array<std::string_view, 2> parameters;
+  for (const auto& route : routes())
+    if (fits(route.path, path, parameters))
+      methods.emplace_back(route.method);
+  if (methods.empty())
+    return http.refuse({Errc::not_found, "there is no such route; /openapi.json lists them"});
+  const auto allowed = join(methods, ", ");
+  http.add_header("Allow", allowed);
+  http.refuse(bad_request("this path takes only " + allowed), 405);
+}
+
+Result<void> check_needs(Needs needs, const RoomId& id, const Room* room) {
+  if (needs == Needs::nothing)
+    return {};
+  if (!id.valid())
+    return bad_request("a room's id must match [A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
+  if (needs != Needs::valid_id && !room)
+    return no_such_room(id);
+  if (needs == Needs::sound_room && room->fault)
+    return *room->fault;
+  return {};
+}
+
+/// Whatever a room's token has under way ends with the token.
+void end_with_token(const Request& request) {
+  auto cut_off = [http = request.http.get()] {
+    http->cut_off({Errc::unauthorized, "the token has been replaced, or its room deleted"});
+  };
+  request.http->hold(
+      std::make_shared<std::stop_callback<decltype(cut_off)>>(request.grant, cut_off));
+}
+
+} // namespace
+
+std::vector<RouteLabel> Api::labels() {
+  std::vector<RouteLabel> labels{{"none", "none"}};
+  for (const auto& route : routes())
+    labels.push_back({std::string{route.method}, std::string{route.path}});
+  return labels;
+}
+
+void Api::take(const httpd::ExchangePtr& http) {
+  if (!gate_.lets_in(*http))
+    return;
+  const auto target = boost::urls::parse_origin_form(http->target());
+  if (!target)
+    return http->refuse(bad_request("the request's target is not a valid path"));
+  const std::string_view path = target->encoded_path();
+  Request request{services_, http};
+  const auto* route = route_of(path, request);
+  if (route)
+    http->set_label(route - routes().data() + 1);
+  if (auto allowed = authorize(route, request); !allowed)
+    return http->refuse(allowed.error());
+  if (!route)
+    return refuse_unrouted(*http, path);
+  if (target->has_query())
+    for (const auto& parameter : target->params())
+      request.query.emplace(parameter.key, parameter.value);
+  if (route->method == "GET")
+    return route->handle(request);
+  http->read_body([route, request = std::move(request)](std::string body) mutable {
+    // The room may have gone while the body came.
+    if (route->needs > Needs::valid_id && request.grant.stop_requested())
+      return request.http->refuse(no_such_room(request.room));
+    request.body = std::move(body);
+    route->handle(request);
+  });
+}
+
+Result<void> Api::authorize(const Route* route, Request& request) const {
+  if (route && route->access == Access::anyone)
+    return {};
+  auto& rooms = services_.rooms;
+  const auto hash = sha256_hex(bearer_token(*request.http));
+  auto* room = rooms.find(request.room);
+  const bool admin = same_hash(hash, admin_hash_);
+  const bool tenant = room && route->access == Access::tenant && same_hash(hash, room->token_hash);
+  if (!admin && !tenant) {
+    if (!rooms.any_has_token(hash))
+      return Error{Errc::unauthorized, "this needs Authorization: Bearer with a valid token"};
+    // The same words, whether or not the room is there.
+    if (route)
+      return Error{Errc::forbidden, "a room's token does not open this"};
+  }
+  if (!route)
+    return {};
+  if (room) {
+    request.grant = room->grant(admin);
+    request.json_depth = room->settings->limits.json_depth;
+  }
+  if (!admin)
+    end_with_token(request);
+  return check_needs(route->needs, request.room, room);
+}
+
+} // namespace roomhost::serve

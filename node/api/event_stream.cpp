@@ -1,0 +1,65 @@
+#include <roomhost/node/api/event_stream.hpp>
+
+#include <roomhost/messages/to_json.hpp>
+#include <roomhost/node/api/routes.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+namespace {
+
+/// `origin` is what the stream's ids count on from.
+void stream_events(Request& request, std::optional<RoomId> room, std::uint64_t origin) {
+  const auto http = request.http;
+  WatchRequest watch{std::move(room)};
+  bool restarted = false;
+  if (const auto header = http->header("Last-Event-ID"); !header.empty()) {
+    const auto last = decimal(header);
+    if (!last)
+      return http->refuse(bad_request("Last-Event-ID must be the id of an event, or 0"));
+    const bool is_ours = *last >= origin && *last <= new_event_origin();
+    watch.after = EventId{is_ours ? *last - origin : 0};
+    restarted = !is_ours && *last != 0;
+  }
+  http->open_stream();
+  if (restarted) {
+    auto gap = to_json(own_event(request.room, {}, {}, event::Missed{0}));
+    http->write({event_frame("missed", gap.add("restarted", true).take(), origin)});
+  }
+  watch.on_events = [http, origin](const std::vector<Event>& events, std::function<void()> more) {
+    std::string frames;
+    for (const auto& event : events)
+      frames += event_frame(event, event.id ? origin + event.id.value : 0);
+    if (frames.empty())
+      more();
+    else
+      http->write({std::move(frames)}, std::move(more));
+  };
+  request.cancel_when_gone(request.node.host.watch(
+      std::move(watch), [http](const Result<void>&) { http->end_stream(); }));
+}
+
+} // namespace
+
+std::string event_frame(std::string_view type, std::string_view json, std::uint64_t id) {
+  return id == 0 ? fmt::format("event: {}\ndata: {}\n\n", type, json)
+                 : fmt::format("id: {}\nevent: {}\ndata: {}\n\n", id, type, json);
+}
+
+std::string event_frame(const Event& event, std::uint64_t id) {
+  return event_frame(name_of(event.body), to_json(event).take(), id);
+}
+
+Event own_event(const RoomId& room, Generation generation, TurnId turn, EventBody body) {
+  return {{}, room, generation, turn, std::chrono::system_clock::now(), std::move(body)};
+}
+
+void stream_room_events(Request& request) {
+  stream_events(request, request.room, request.node.rooms.find(request.room)->event_origin);
+}
+
+void stream_all_events(Request& request) {
+  stream_events(request, std::nullopt, request.node.event_origin);
+}
+
+} // namespace roomhost::serve

@@ -1,0 +1,52 @@
+#include <roomhost/node/api/request.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+
+bool Request::mentions(std::string_view header, std::string_view word) const {
+  return to_lower(http->header(header)).find(word) != std::string::npos;
+}
+
+Result<Json> Request::json(std::string_view if_blank) {
+  auto parsed =
+      Json::parse(trim(body).empty() ? std::string{if_blank} : std::move(body), json_depth);
+  if (parsed)
+    return parsed;
+  if (parsed.error().code == Errc::limit_exceeded)
+    return over_limit(Errc::limit_exceeded, "the body is nested too deeply",
+                      {.json_depth = json_depth}, &Limits::json_depth);
+  return bad_request("the body: " + parsed.error().detail);
+}
+
+Result<Json> Request::object_with(std::initializer_list<std::string_view> keys) {
+  auto object = json();
+  if (!object)
+    return object;
+  if (!object->is_object())
+    return bad_request("the body must be a JSON object");
+  for (const auto& member : object->members())
+    if (std::none_of(keys.begin(), keys.end(), [&](auto key) { return member.key.equals(key); }))
+      return bad_request(fmt::format("the body has the unknown key {}; it takes {}",
+                                     in_quotes(member.key.string()),
+                                     join({keys.begin(), keys.end()}, ", ")));
+  return object;
+}
+
+Result<std::size_t> Request::limit(std::size_t usual, std::size_t most) const {
+  const auto given = query.find("limit");
+  if (given == query.end())
+    return usual;
+  const auto count = decimal(given->second);
+  if (!count || *count < 1 || *count > most)
+    return bad_request(fmt::format("limit must be a number from 1 to {}", most));
+  return *count;
+}
+
+void Request::cancel_when_gone(Operation operation) const {
+  http->on_gone([operation = std::move(operation)] { operation.cancel(); });
+}
+
+} // namespace roomhost::serve

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <roomhost/node/serve/turns.hpp>
+#include <roomhost/transport/http_server/exchange.hpp>
+
+#include <charconv>
+
+namespace roomhost::serve {
+
+class McpEndpoint;
+
+/// What the routes work with.
+struct Services {
+  Host& host;
+  Rooms& rooms;
+  Turns& turns;
+  McpEndpoint& mcp;
+  std::function<std::string()> render_metrics;
+  /// Of the stream of every room's events.
+  std::uint64_t event_origin = new_event_origin();
+  bool stopping = false;
+};
+
+/// A request that was let in, with all of its body.
+struct Request {
+  Services& node;
+  httpd::ExchangePtr http;
+  /// The path's first and second parameters.
+  RoomId room;
+  std::string argument;
+  std::map<std::string, std::string> query;
+  /// Set when the room exists.
+  Grant grant;
+  std::size_t json_depth = Json::default_depth;
+  std::string body;
+
+  /// Whether that header lists the word, whatever else it lists.
+  bool mentions(std::string_view header, std::string_view word) const;
+
+  /// Takes the body, within the room's `jsonDepth`. A blank one stands for `if_blank`.
+  Result<Json> json(std::string_view if_blank = "{}");
+  /// The same, as an object that has no other keys.
+  Result<Json> object_with(std::initializer_list<std::string_view> keys);
+
+  /// `?limit=`, from 1 to `most`.
+  Result<std::size_t> limit(std::size_t usual, std::size_t most) const;
+
+  /// Cancels the operation if the client goes.
+  void cancel_when_gone(Operation operation) const;
+
+  /// A handler that refuses the request with an error, and gives a success to `answer`.
+  template <class T, class Answer>
+  Handler<T> answering(Answer answer) const {
+    return [http = http, answer = std::move(answer)](Result<T> result) {
+      if (!result)
+        http->refuse(result.error());
+      else if constexpr (std::is_void_v<T>)
+        answer(*http);
+      else
+        answer(*http, std::move(*result));
+    };
+  }
+};
+
+/// Decimal digits, and nothing else.
+inline std::optional<std::uint64_t> decimal(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional{value} : std::nullopt;
+}
+
+inline Error bad_request(std::string detail) {
+  return {Errc::invalid_request, std::move(detail)};
+}
+
+} // namespace roomhost::serve

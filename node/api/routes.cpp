@@ -1,0 +1,97 @@
+#include <roomhost/node/api/routes.hpp>
+
+#include <roomhost/node/api/mcp_endpoint.hpp>
+
+namespace roomhost::serve {
+namespace {
+
+void mcp_post(Request& request) {
+  request.node.mcp.post(request);
+}
+
+void mcp_get(Request& request) {
+  request.node.mcp.listen(request);
+}
+
+void mcp_delete(Request& request) {
+  request.node.mcp.end(request);
+}
+
+void show_metrics(Request& request) {
+  request.http->respond(200, "text/plain; version=0.0.4; charset=utf-8",
+                        {request.node.render_metrics()});
+}
+
+void show_health(Request& request) {
+  request.http->respond_json(200, R"({"status":"ok"})");
+}
+
+void show_readiness(Request& request) {
+  if (request.node.stopping)
+    return request.http->refuse({Errc::unavailable, "the node is shutting down", true});
+  show_health(request);
+}
+
+void show_description(Request& request) {
+  request.http->respond(200, "application/json", {.shared = api_description()});
+}
+
+// They are tried in turn, so the busiest comes first.
+constexpr auto route_table = std::to_array<Route>({
+    {"POST", "/v1/rooms/{id}/mcp", Access::tenant, Needs::sound_room, mcp_post},
+    {"GET", "/v1/rooms/{id}/mcp", Access::tenant, Needs::room, mcp_get},
+    {"DELETE", "/v1/rooms/{id}/mcp", Access::tenant, Needs::room, mcp_delete},
+    {"POST", "/v1/rooms/{id}/tools/{name}", Access::tenant, Needs::sound_room, call_tool},
+    {"GET", "/v1/rooms/{id}/tools", Access::tenant, Needs::sound_room, list_tools},
+    {"POST", "/v1/rooms/{id}/turns", Access::tenant, Needs::sound_room, post_turn},
+    {"GET", "/v1/rooms/{id}/turns", Access::tenant, Needs::room, list_turns},
+    {"GET", "/v1/rooms/{id}/turns/{n}", Access::tenant, Needs::room, show_turn},
+    {"POST", "/v1/rooms/{id}/turns/{n}/cancel", Access::tenant, Needs::room, cancel_turn},
+    {"POST", "/v1/rooms/{id}/cancel", Access::tenant, Needs::room, cancel_active_turn},
+    {"GET", "/v1/rooms/{id}/messages", Access::tenant, Needs::sound_room, show_messages},
+    {"POST", "/v1/rooms/{id}/reset", Access::tenant, Needs::room, reset_room},
+    {"POST", "/v1/rooms/{id}/answers/{question}", Access::tenant, Needs::room, answer_question},
+    {"GET", "/v1/rooms/{id}/events", Access::tenant, Needs::room, stream_room_events},
+    {"GET", "/v1/rooms/{id}", Access::tenant, Needs::room, show_room},
+    {"PUT", "/v1/rooms/{id}", Access::admin, Needs::valid_id, put_room},
+    {"DELETE", "/v1/rooms/{id}", Access::admin, Needs::valid_id, delete_room},
+    {"GET", "/v1/rooms/{id}/spec", Access::admin, Needs::room, show_spec},
+    {"POST", "/v1/rooms/{id}/start", Access::admin, Needs::sound_room, start_room},
+    {"POST", "/v1/rooms/{id}/retire", Access::admin, Needs::room, retire_room},
+    {"POST", "/v1/rooms/{id}/token", Access::admin, Needs::room, rotate_token},
+    {"POST", "/v1/rooms/{id}/authorization-url", Access::admin, Needs::room,
+     open_authorization_url},
+    {"GET", "/v1/rooms", Access::admin, Needs::nothing, list_rooms},
+    {"GET", "/v1/events", Access::admin, Needs::nothing, stream_all_events},
+    {"GET", "/metrics", Access::admin, Needs::nothing, show_metrics},
+    {"GET", "/healthz", Access::anyone, Needs::nothing, show_health},
+    {"GET", "/readyz", Access::anyone, Needs::nothing, show_readiness},
+    {"GET", "/openapi.json", Access::anyone, Needs::nothing, show_description},
+});
+
+} // namespace
+
+std::span<const Route> routes() {
+  return route_table;
+}
+
+bool fits(std::string_view pattern, std::string_view path,
+          std::array<std::string_view, 2>& parameters) {
+  parameters = {};
+  for (auto& parameter : parameters) {
+    const auto literal = pattern.find('{');
+    if (literal == std::string_view::npos)
+      break;
+    if (!path.starts_with(pattern.substr(0, literal)))
+      return false;
+    path.remove_prefix(literal);
+    parameter = path.substr(0, path.find('/'));
+    if (parameter.empty())
+      return false;
+    path.remove_prefix(parameter.size());
+    pattern.remove_prefix(pattern.find('}') + 1);
+  }
+  return pattern == path;
+}
+
+} // namespace roomhost::serve

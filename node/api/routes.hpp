@@ -1,0 +1,69 @@
+#pragma once
+
+#include <roomhost/node/api/request.hpp>
+
+#include <span>
+
+namespace roomhost::serve {
+
+enum class Access {
+  anyone,
+  /// The admin token, or the token of the room in the path.
+  tenant,
+  admin,
+};
+
+/// What must hold of the room in the path.
+enum class Needs {
+  nothing,
+  valid_id,
+  room,
+  /// One whose spec fits the config, so that it can take work.
+  sound_room,
+};
+
+struct Route {
+  std::string_view method;
+  /// As the OpenAPI document spells it.
+  std::string_view path;
+  Access access;
+  Needs needs;
+  void (*handle)(Request& request);
+};
+
+/// Dispatch, access and the labels of metrics all come from this one table.
+std::span<const Route> routes();
+
+/// Whether a path fits a route's. If so, `parameters` gets what stands for its `{…}` parts.
+bool fits(std::string_view pattern, std::string_view path,
+          std::array<std::string_view, 2>& parameters);
+
+/// The OpenAPI document.
+std::string_view api_description();
+
+void list_rooms(Request& request);
+void put_room(Request& request);
+void show_room(Request& request);
+void show_spec(Request& request);
+void delete_room(Request& request);
+void start_room(Request& request);
+void retire_room(Request& request);
+void reset_room(Request& request);
+void rotate_token(Request& request);
+
+void post_turn(Request& request);
+void list_turns(Request& request);
+void show_turn(Request& request);
+void cancel_turn(Request& request);
+void cancel_active_turn(Request& request);
+void show_messages(Request& request);
+void answer_question(Request& request);
+
+void list_tools(Request& request);
+void call_tool(Request& request);
+void open_authorization_url(Request& request);
+
+void stream_room_events(Request& request);
+void stream_all_events(Request& request);
+
+} // namespace roomhost::serve

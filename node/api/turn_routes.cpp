@@ -1,0 +1,148 @@
+#include <roomhost/node/api/routes.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/messages/to_json.hpp>
+#include <roomhost/node/api/turn_client.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+namespace {
+
+using TurnRecords = std::vector<TurnRecord>;
+
+Result<Prompt> prompt_in(const Json& body) {
+  Prompt prompt{body["prompt"].string()};
+  if (trim(prompt.text).empty())
+    return bad_request("prompt must be a string that is not blank");
+  const auto images = body["images"];
+  if (!images.missing() && !images.is_array())
+    return bad_request("images must be an array");
+  for (const auto image : images.elements()) {
+    prompt.images.push_back({image["data"].string(), image["mimeType"].string()});
+    const auto& [data, mime_type] = prompt.images.back();
+    const auto is_base64 = [](char c) {
+      return is_alphanumeric(c) || c == '+' || c == '/' || c == '=';
+    };
+    if (data.empty() || !std::all_of(data.begin(), data.end(), is_base64) ||
+        !mime_type.starts_with("image/"))
+      return bad_request(fmt::format("images[{}] needs data in base64, and a mimeType such as "
+                                     "image/png",
+                                     prompt.images.size() - 1));
+  }
+  return prompt;
+}
+
+/// Two bodies are the same request if they say the same, however they are spelt.
+Idempotency idempotency_of(std::string_view key, const Prompt& prompt) {
+  if (key.empty())
+    return {};
+  auto parts = sha256_hex(prompt.text);
+  for (const auto& image : prompt.images)
+    parts += sha256_hex(image.data) + sha256_hex(image.mime_type);
+  return {sha256_hex(key), sha256_hex(parts)};
+}
+
+/// Calls `then` with the turn that the path names, or refuses the request.
+void with_turn(const Request& request, std::function<void(const TurnRecord&)> then) {
+  const TurnId turn{decimal(request.argument).value_or(0)};
+  const Error unknown{Errc::not_found,
+                      fmt::format("the room keeps no turn {}", in_quotes(request.argument))};
+  if (!turn)
+    return request.http->refuse(unknown);
+  const auto pick = [turn, unknown, then = std::move(then)](httpd::Exchange& http,
+                                                            const TurnRecords& found) {
+    if (found.empty() || found.front().turn != turn)
+      http.refuse(unknown);
+    else
+      then(found.front());
+  };
+  request.node.turns.read(request.room, turn, 1, request.answering<TurnRecords>(pick));
+}
+
+/// A turn that ended first is no error: the caller could not have known.
+void cancel_in_host(Host& host, const RoomId& room, TurnId turn, httpd::ExchangePtr http) {
+  host.cancel_turn(room, turn, [http = std::move(http)](const Result<void>& cancelled) {
+    if (!cancelled && cancelled.error().code != Errc::not_found)
+      return http->refuse(cancelled.error());
+    http->respond_json(200, JsonObject{}.add("cancelled", static_cast<bool>(cancelled)).take());
+  });
+}
+
+} // namespace
+
+void post_turn(Request& request) {
+  const auto body = request.object_with({"prompt", "images"});
+  auto prompt = body ? prompt_in(*body) : body.error();
+  if (!prompt)
+    return request.http->refuse(prompt.error());
+  auto idempotency = idempotency_of(request.http->header("Idempotency-Key"), *prompt);
+  request.node.turns.submit({request.room, request.grant, std::move(*prompt),
+                             std::move(idempotency), turn_client_for(request)},
+                            request.answering<void>([](httpd::Exchange&) {}));
+}
+
+void list_turns(Request& request) {
+  const auto limit = request.limit(50, 200);
+  if (!limit)
+    return request.http->refuse(limit.error());
+  const auto cursor = decimal(request.query.try_emplace("cursor", "0").first->second);
+  if (!cursor)
+    return request.http->refuse(bad_request("cursor must be the next of an earlier page"));
+  const auto answer = [count = *limit](httpd::Exchange& http, const TurnRecords& found) {
+    JsonArray turns;
+    for (std::size_t i = 0; i < std::min(count, found.size()); ++i)
+      turns.add(found[i].json);
+    JsonObject page;
+    page.add("turns", turns);
+    if (found.size() > count)
+      page.add("next", std::to_string(found.back().turn.value));
+    else
+      page.add("next", JsonView{});
+    http.respond_json(200, page.take());
+  };
+  request.node.turns.read(request.room, TurnId{*cursor}, *limit + 1,
+                          request.answering<TurnRecords>(answer));
+}
+
+void show_turn(Request& request) {
+  with_turn(request, [http = request.http](const TurnRecord& record) {
+    http->respond_json(200, std::string{record.json.text()});
+  });
+}
+
+void cancel_turn(Request& request) {
+  with_turn(request,
+            [&host = request.node.host, room = request.room, http = request.http](
+                const TurnRecord& record) { cancel_in_host(host, room, record.turn, http); });
+}
+
+void cancel_active_turn(Request& request) {
+  cancel_in_host(request.node.host, request.room, {}, request.http);
+}
+
+void show_messages(Request& request) {
+  const auto answer = [](httpd::Exchange& http, Json messages) {
+    const auto kept = std::make_shared<const Json>(std::move(messages));
+    http.respond(200, "application/json", {R"({"messages":)", kept->text(), "}\n", kept});
+  };
+  request.cancel_when_gone(
+      request.node.host.messages(request.room, request.answering<Json>(answer)));
+}
+
+void answer_question(Request& request) {
+  const auto body = request.object_with({"value", "cancelled"});
+  if (!body)
+    return request.http->refuse(body.error());
+  const auto value = (*body)["value"];
+  const bool refused = (*body)["cancelled"].is_true();
+  if (refused ? !value.missing() : !value.is_string())
+    return request.http->refuse(
+        bad_request(R"(the body must be {"value": "an option, or text"} or {"cancelled": true})"));
+  request.node.host.answer(
+      request.room, QuestionId{decimal(request.argument).value_or(0)},
+      refused ? Answer{} : Answer{value.string()},
+      request.answering<void>([](httpd::Exchange& http) { http.respond_json(200, "{}"); }));
+}
+
+} // namespace roomhost::serve

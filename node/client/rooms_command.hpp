@@ -1,0 +1,26 @@
+#pragma once
+
+#include <roomhost/node/cli/exit_status.hpp>
+#include <roomhost/node/client/node_client.hpp>
+
+namespace roomhost {
+
+enum class RoomsAction { list, show, put, prompt, cancel, retire, token, erase, events };
+
+/// What the command line said. An empty string is a flag that was not given.
+struct RoomsOptions {
+  NodeAddress node;
+  RoomsAction action = RoomsAction::list;
+  std::string room;
+  /// The spec of `put`, or the prompt.
+  std::string text;
+  std::string workspace;
+  std::string after;
+  bool json = false;
+  bool spec = false;
+  bool drain = false;
+};
+
+ExitStatus rooms_command(const RoomsOptions& options);
+
+} // namespace roomhost

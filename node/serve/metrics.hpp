@@ -1,0 +1,40 @@
+#pragma once
+
+#include <roomhost/messages/event.hpp>
+
+#include <memory>
+
+namespace roomhost::serve {
+
+struct RouteLabel {
+  std::string method;
+  std::string route;
+};
+
+/// What is counted when the metrics are asked for.
+struct Census {
+  std::size_t rooms = 0;
+  std::size_t connections = 0;
+  std::size_t mcp_sessions = 0;
+};
+
+/// No label takes a value that a user chose: there is no room, server or tool in any.
+class Metrics {
+public:
+  /// A response is counted under its route's place in `routes`.
+  explicit Metrics(std::vector<RouteLabel> routes);
+  ~Metrics();
+
+  void record(const Event& event);
+  void record_response(std::size_t route, unsigned status, std::chrono::nanoseconds took);
+  void record_reload(bool applied);
+
+  /// In Prometheus's text format.
+  std::string render(const Census& census);
+
+private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+} // namespace roomhost::serve

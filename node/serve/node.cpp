@@ -1,0 +1,195 @@
+#include <roomhost/node/serve/node.hpp>
+
+#include <roomhost/messages/spec_check.hpp>
+#include <roomhost/node/api/api.hpp>
+#include <roomhost/node/api/mcp_endpoint.hpp>
+#include <roomhost/node/serve/init.hpp>
+#include <roomhost/node/serve/tokens.hpp>
+
+#include <boost/asio/signal_set.hpp>
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+namespace {
+
+class Node {
+public:
+  Node(boost::asio::io_context& loop, NodeParts parts, Log& log)
+      : loop_{loop}, parts_{std::move(parts)}, log_{log}, host_{loop, host_options()} {}
+
+  Result<void> run() {
+    configure(parts_.config);
+    observe_rooms();
+    parts_.store->load_rooms([this](Result<std::vector<StoredRoom>> stored) {
+      if (stored)
+        return open(std::move(*stored));
+      outcome_ = stored.error();
+      stop();
+    });
+    while (!finished_)
+      loop_.run_one();
+    // What is still queued refers to this object.
+    loop_.poll();
+    return outcome_;
+  }
+
+private:
+  HostOptions host_options() {
+    // A resolver command gets all the rest.
+    auto environment = parts_.environment;
+    environment.erase(token_variable);
+    return {.state_dir = parts_.state_dir,
+            .environment = std::move(environment),
+            .ledger = parts_.store,
+            .max_live_generations = parts_.config.node.max_live_generations,
+            .admit_workspace = [rules = rules_](const std::filesystem::path& workspace) {
+              return rules->admit(workspace);
+            }};
+  }
+
+  void configure(const Config& config) {
+    for (const auto& warning : config.warnings)
+      log_.note(LogLevel::warn, warning);
+    if (runs_unconfined(config.settings))
+      log_.note(LogLevel::warn,
+                "the config's agent has built-in tools and no sandbox: each room can read the "
+                "others' files and the node's secrets. Set \"sandbox\": true");
+    const auto& node = config.node;
+    auto& server = *parts_.server;
+    server.set_limits({node.max_connections, node.max_header_bytes, node.max_body_bytes,
+                       node.request_timeout, node.idle_connection});
+    api_.set_gate({node, parts_.own_host, server.loopback_only()});
+    mcp_.set_limits(node.mcp_sessions_per_room, node.mcp_session_idle);
+    rules_->set_root(config.workspace_root);
+    rooms_.set_defaults({std::make_shared<const RoomSettings>(config.settings),
+                         config.workspace_root.value_or(parts_.config_file.parent_path()),
+                         node.max_rooms});
+  }
+
+  void observe_rooms() {
+    EventSink sink = [this](const std::vector<Event>& events, const std::function<void()>& more) {
+      for (const auto& event : events) {
+        log_.record(event);
+        metrics_.record(event);
+      }
+      more();
+    };
+    host_.watch({.on_events = std::move(sink)}, [](const Result<void>&) {});
+  }
+
+  void open(std::vector<StoredRoom> stored) {
+    rooms_.restore(std::move(stored));
+    const auto is_ours = [this](const RoomId& room) { return rooms_.find(room) != nullptr; };
+    for (const auto& failure : sweep_overlays(parts_.state_dir, is_ours))
+      log_.note(LogLevel::warn, failure.message());
+    parts_.server->serve(
+        {[this](const httpd::ExchangePtr& http) { api_.take(http); },
+         [this](std::size_t route, unsigned status, std::chrono::nanoseconds took) {
+           metrics_.record_response(route, status, took);
+         },
+         [this](const Error& trouble) { log_.note(LogLevel::error, trouble.message()); }});
+    await_signal();
+    take_signals();
+    const auto url = parts_.server->url();
+    log_.note(LogLevel::info,
+              fmt::format("serving {} rooms from {} on {}; the admin token is in {}", rooms_.size(),
+                          parts_.state_dir.string(), url,
+                          parts_.environment.contains(token_variable)
+                              ? token_variable
+                              : (parts_.state_dir / "token").string()));
+    std::fputs(fmt::format("listening on {}\n", url).c_str(), stdout);
+    std::fflush(stdout);
+  }
+
+  void await_signal() {
+    signals_.async_wait([this](boost::system::error_code cancelled, int number) {
+      if (cancelled)
+        return;
+      await_signal();
+      if (number == SIGHUP)
+        reload();
+      else if (services_.stopping)
+        host_.shutdown(Millis{0}, [](const Result<void>&) {});
+      else
+        stop();
+    });
+  }
+
+  void reload() {
+    if (services_.stopping)
+      return;
+    if (auto renewed = parts_.server->reload_certificate(); !renewed)
+      log_.note(LogLevel::error, "kept the old certificate: " + renewed.error().message());
+    const auto config = load_node_config(parts_.config_file, parts_.environment);
+    metrics_.record_reload(static_cast<bool>(config));
+    if (!config)
+      return log_.note(LogLevel::error, "kept the old config: " + config.error().message());
+    if (config->node.max_live_generations != parts_.config.node.max_live_generations ||
+        config->node.turns_kept != parts_.config.node.turns_kept)
+      log_.note(LogLevel::warn,
+                "node.maxLiveGenerations and node.turnsKept change only with a restart");
+    configure(*config);
+    log_.note(LogLevel::info, "config reloaded");
+  }
+
+  /// The node listens until the end, so that turns can still be followed, answered and cancelled.
+  void stop() {
+    services_.stopping = true;
+    log_.note(LogLevel::info,
+              fmt::format("stopping; active turns have {} ms", parts_.drain.count()));
+    const auto after_both = [this, awaited = std::make_shared<int>(2)] {
+      if (--*awaited == 0)
+        turns_.when_quiet([this] { close(); });
+    };
+    order_.close(after_both);
+    host_.shutdown(parts_.drain, [this, after_both](const Result<void>& closed) {
+      if (!closed)
+        outcome_ = closed;
+      after_both();
+    });
+  }
+
+  void close() {
+    mcp_.end_all();
+    parts_.server->close([this] {
+      log_.note(LogLevel::info, "stopped");
+      signals_.cancel();
+      finished_ = true;
+    });
+  }
+
+  boost::asio::io_context& loop_;
+  NodeParts parts_;
+  Log& log_;
+  Metrics metrics_{Api::labels()};
+  boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
+  std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(parts_.state_dir);
+  Host host_;
+  RoomOrder order_{loop_};
+  Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.state_dir}};
+  Turns turns_{host_, *parts_.store, order_};
+  McpEndpoint mcp_{loop_};
+  Services services_{
+      host_, rooms_, turns_, mcp_, [this] {
+        return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions()});
+      }};
+  Api api_{services_, parts_.admin_hash};
+  Result<void> outcome_;
+  bool finished_ = false;
+};
+
+} // namespace
+
+Result<Config> load_node_config(const std::filesystem::path& file, const Environment& environment) {
+  auto config = load_config(file, environment);
+  if (config)
+    if (auto checked = check_settings(config->settings); !checked)
+      return checked.error();
+  return config;
+}
+
+Result<void> run_node(boost::asio::io_context& loop, NodeParts parts, Log& log) {
+  return Node{loop, std::move(parts), log}.run();
+}
+
+} // namespace roomhost::serve

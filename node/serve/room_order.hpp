@@ -1,0 +1,48 @@
+#pragma once
+
+#include <roomhost/messages/error.hpp>
+#include <roomhost/messages/ids.hpp>
+
+#include <deque>
+#include <unordered_map>
+
+namespace boost::asio {
+class io_context;
+} // namespace boost::asio
+
+namespace roomhost::serve {
+
+/// Runs the changes to each room one at a time, as they came. Each has a part in the store and a
+/// part in the host, and no other may come between the two.
+class RoomOrder {
+public:
+  explicit RoomOrder(boost::asio::io_context& loop) : loop_{loop} {}
+
+  /// Calls `change` with a handler that passes its result on to `done`, and then lets the room's
+  /// next change begin.
+  template <class T, class Change>
+  void run(const RoomId& room, Handler<T> done, Change change) {
+    if (auto admitted = admit(room); !admitted)
+      return done(admitted.error());
+    const Handler<T> then = [this, room, done = std::move(done)](Result<T> result) {
+      done(std::move(result));
+      next(room);
+    };
+    enqueue(room, [change = std::move(change), then]() mutable { change(then); });
+  }
+
+  /// Refuses all later changes, and calls `quiet` once the earlier ones are complete.
+  void close(std::function<void()> quiet);
+
+private:
+  Result<void> admit(const RoomId& room) const;
+  void enqueue(const RoomId& room, std::function<void()> change);
+  void next(const RoomId& room);
+
+  boost::asio::io_context& loop_;
+  /// For each room with a change under way, those that wait for it.
+  std::unordered_map<RoomId, std::deque<std::function<void()>>> waiting_;
+  std::function<void()> quiet_;
+};
+
+} // namespace roomhost::serve

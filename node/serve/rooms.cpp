@@ -1,0 +1,265 @@
+#include <roomhost/node/serve/rooms.hpp>
+
+#include <roomhost/messages/config/room_spec.hpp>
+#include <roomhost/messages/spec_check.hpp>
+#include <roomhost/messages/text.hpp>
+#include <roomhost/node/serve/tokens.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+namespace {
+
+using PutHandler = Handler<std::optional<std::string>>;
+
+constexpr std::string_view room_token_prefix = "rhr";
+/// After a reload, so that requests are served in between.
+constexpr std::size_t rooms_reread_at_once = 128;
+
+/// The host's stand-in for a spec that cannot be read: it has a status and can be removed.
+RoomSpec inert_spec() {
+  static const auto settings =
+      std::make_shared<const RoomSettings>(RoomSettings{.claims_workspace = false});
+  return {"/", settings};
+}
+
+void revoke(std::stop_source& grants) {
+  std::exchange(grants, std::stop_source{std::nostopstate}).request_stop();
+}
+
+} // namespace
+
+std::uint64_t new_event_origin() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+bool runs_unconfined(const RoomSettings& settings) {
+  const auto& agent = settings.agent;
+  return agent && !settings.sandbox && (!agent->builtin_tools || !agent->builtin_tools->empty());
+}
+
+Error no_such_room(const RoomId& id) {
+  return {Errc::not_found, fmt::format("there is no room {}", in_quotes(id.value))};
+}
+
+Grant Room::grant(bool admin) {
+  auto& grants = admin ? admin_grants : token_grants;
+  if (!grants.stop_possible())
+    grants = {};
+  return grants.get_token();
+}
+
+// -- Reading --------------------------------------------------------------------------------------
+
+Room* Rooms::find(const RoomId& id) {
+  const auto found = rooms_.find(id);
+  return found == rooms_.end() ? nullptr : &found->second;
+}
+
+std::vector<RoomId> Rooms::ids_after(const RoomId& cursor, std::size_t count) const {
+  std::vector<RoomId> ids;
+  for (auto at = rooms_.upper_bound(cursor); at != rooms_.end() && ids.size() < count; ++at)
+    ids.push_back(at->first);
+  return ids;
+}
+
+Operation Rooms::status(const RoomId& id, Handler<RoomStatus> done) {
+  return parts_.host.status(id, [this, id, done = std::move(done)](Result<RoomStatus> status) {
+    if (const auto* room = find(id); status && room && room->fault) {
+      status->last_error = *room->fault;
+      if (room->settings == inert_spec().settings)
+        status->workspace.clear();
+    }
+    done(std::move(status));
+  });
+}
+
+// -- From the store and the config to the host ----------------------------------------------------
+
+void Rooms::set_defaults(RoomDefaults defaults) {
+  defaults_ = std::move(defaults);
+  reinstall_after({});
+}
+
+void Rooms::reinstall_after(const RoomId& cursor) {
+  const auto ids = ids_after(cursor, rooms_reread_at_once);
+  for (const auto& id : ids)
+    if (auto& room = rooms_.at(id); !room.leaving)
+      install(id, room, {}, SpecChange::next_generation);
+  if (!ids.empty())
+    boost::asio::post(parts_.loop, [this, last = ids.back()] { reinstall_after(last); });
+}
+
+void Rooms::restore(std::vector<StoredRoom> stored) {
+  token_hashes_.reserve(stored.size());
+  std::size_t unconfined = 0;
+  for (auto& each : stored)
+    unconfined += runs_unconfined(*adopt(std::move(each)).settings) ? 1 : 0;
+  if (unconfined > 0)
+    parts_.log.note(LogLevel::warn,
+                    fmt::format("rooms whose agent has built-in tools and no sandbox: {}. Each can "
+                                "read the other rooms' files and the node's secrets",
+                                unconfined));
+}
+
+Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) const {
+  auto read = parse_room_spec(spec.body, defaults_.settings, spec.base);
+  if (read)
+    if (auto checked = check_spec(id, *read); !checked)
+      return checked.error();
+  return read;
+}
+
+Room& Rooms::adopt(StoredRoom stored) {
+  auto& room = rooms_
+                   .emplace_hint(rooms_.end(), stored.id,
+                                 Room{std::move(stored.spec), std::move(stored.token_hash)})
+                   ->second;
+  token_hashes_.insert(room.token_hash);
+  install(stored.id, room, stored.generation, SpecChange::drain);
+  return room;
+}
+
+void Rooms::install(const RoomId& id, Room& room, Generation last, SpecChange change) {
+  auto spec = read_spec(id, room.spec);
+  room.fault = nullptr;
+  if (!spec) {
+    room.fault = std::make_unique<Error>(
+        Error{Errc::invalid_config,
+              "the room's spec does not fit the node's config: " + spec.error().detail});
+    parts_.log.note(LogLevel::warn, room.fault->message(), id, last);
+    if (room.settings)
+      return;
+    spec = inert_spec();
+  }
+  room.settings = spec->settings;
+  if (auto taken = parts_.host.put(id, std::move(*spec), last, change); !taken)
+    room.fault = std::make_unique<Error>(taken.error());
+}
+
+void Rooms::warn_if_unconfined(const RoomId& id, const Room& room) {
+  if (runs_unconfined(*room.settings))
+    parts_.log.note(LogLevel::warn,
+                    "the room's agent has built-in tools and no sandbox: it can read the other "
+                    "rooms' files and the node's secrets",
+                    id);
+}
+
+// -- Changes --------------------------------------------------------------------------------------
+
+void Rooms::put(RoomId id, std::string body, PutHandler done) {
+  StoredSpec spec{std::move(body), defaults_.base};
+  const auto read = read_spec(id, spec);
+  if (!read)
+    return done(read.error());
+  parts_.order.run(id, std::move(done), [this, id, spec, read](const PutHandler& then) {
+    const bool is_new = find(id) == nullptr;
+    const auto prepare = [this, id, is_new, workspace = read->workspace] {
+      auto admitted = parts_.rules.admit(workspace);
+      return admitted && is_new ? erase_room_folder(parts_.state_dir, id) : admitted;
+    };
+    pool_.run(prepare, [this, id, spec, is_new, then](const Result<void>& prepared) {
+      if (!prepared)
+        then(prepared.error());
+      else if (is_new)
+        create(id, spec, then);
+      else
+        replace(id, spec, then);
+    });
+  });
+}
+
+void Rooms::create(const RoomId& id, StoredSpec spec, const PutHandler& done) {
+  if (rooms_.size() + being_created_ >= defaults_.max_rooms)
+    return done(Error{
+        Errc::at_capacity,
+        fmt::format("there are too many rooms (node.maxRooms is {})", defaults_.max_rooms), true});
+  const auto token = new_token(room_token_prefix);
+  const StoredRoom stored{id, std::move(spec), sha256_hex(token)};
+  ++being_created_;
+  parts_.store.create_room(stored, [this, stored, token, done](const Result<void>& saved) {
+    --being_created_;
+    if (!saved)
+      return done(saved.error());
+    parts_.log.note(LogLevel::info, "room created", stored.id);
+    warn_if_unconfined(stored.id, adopt(stored));
+    done(std::optional{token});
+  });
+}
+
+void Rooms::replace(const RoomId& id, StoredSpec spec, const PutHandler& done) {
+  parts_.store.replace_spec(id, spec, [this, id, spec, done](const Result<void>& saved) {
+    if (!saved)
+      return done(saved.error());
+    auto& room = rooms_.at(id);
+    room.spec = spec;
+    install(id, room, {}, SpecChange::drain);
+    parts_.log.note(LogLevel::info, "spec replaced", id);
+    warn_if_unconfined(id, room);
+    done(std::optional<std::string>{});
+  });
+}
+
+/// The conversation goes before the record, so a crash in between leaves a room to delete again,
+/// never a conversation that no room owns.
+void Rooms::remove(RoomId id, Handler<void> done) {
+  parts_.order.run(id, std::move(done), [this, id](const Handler<void>& then) {
+    auto* room = find(id);
+    if (!room)
+      return then(no_such_room(id));
+    room->leaving = true;
+    parts_.host.status(id, [this, id, then](const Result<RoomStatus>& status) {
+      const auto last = status ? status->generation : Generation{};
+      const auto keep = [this, id, last, then](const Error& error) {
+        auto& kept = rooms_.at(id);
+        kept.leaving = false;
+        // The host may have let go of the room, and of its count of events.
+        kept.settings = nullptr;
+        kept.event_origin = new_event_origin();
+        install(id, kept, last, SpecChange::next_generation);
+        then(error);
+      };
+      parts_.host.remove(id, [this, id, then, keep](const Result<void>& removed) {
+        if (!removed)
+          return keep(removed.error());
+        erase_stored(id, [then, keep](const Result<void>& erased) {
+          erased ? then({}) : keep(erased.error());
+        });
+      });
+    });
+  });
+}
+
+void Rooms::erase_stored(const RoomId& id, const Handler<void>& done) {
+  parts_.store.delete_room(id, [this, id, done](const Result<void>& erased) {
+    if (erased) {
+      auto gone = rooms_.extract(id);
+      token_hashes_.erase(gone.mapped().token_hash);
+      revoke(gone.mapped().token_grants);
+      revoke(gone.mapped().admin_grants);
+      parts_.log.note(LogLevel::info, "room deleted", id);
+    }
+    done(erased);
+  });
+}
+
+void Rooms::rotate_token(RoomId id, Handler<std::string> done) {
+  parts_.order.run(id, std::move(done), [this, id](const Handler<std::string>& then) {
+    const auto token = new_token(room_token_prefix);
+    const auto hash = sha256_hex(token);
+    parts_.store.replace_token(id, hash, [this, id, token, hash, then](const Result<void>& saved) {
+      if (!saved)
+        return then(saved.error());
+      auto& room = rooms_.at(id);
+      token_hashes_.erase(room.token_hash);
+      room.token_hash = hash;
+      token_hashes_.insert(room.token_hash);
+      revoke(room.token_grants);
+      parts_.log.note(LogLevel::info, "token replaced", id);
+      then(token);
+    });
+  });
+}
+
+} // namespace roomhost::serve

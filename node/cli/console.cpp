@@ -75,7 +75,7 @@ void Console::progress(std::string_view line) {
 
 void Console::status(std::string_view line) {
   if (!redraws_)
-    return progress(line);
+    return;
   begin_stderr_line();
   // With wrapping off it takes one row, however narrow the terminal.
   err_.write(fmt::format("\x1b[?7l{}\x1b[?7h", dimmed(line, dims_)));

@@ -13,6 +13,8 @@ public:
 
   Output& out() { return out_; }
   Output& err() { return err_; }
+  /// Whether stderr can take escape sequences, and no other program is printing our stdout there.
+  bool redraws() const { return redraws_; }
 
   /// To stdout: byte for byte, unless that is a terminal.
   void print(std::string text, Receipt receipt = {});
@@ -24,7 +26,8 @@ public:
   void warn(std::string_view line);
 
   /// Each is shown only when stderr is a terminal. Progress stays; a status lasts until the next
-  /// thing is shown; a prompt leaves the cursor after it, for the user to end the line.
+  /// thing is shown, and needs `redraws`; a prompt leaves the cursor after it, for the user to end
+  /// the line.
   void progress(std::string_view line);
   void status(std::string_view line);
   void prompt(std::string_view text);
@@ -37,7 +40,6 @@ private:
 
   Output out_;
   Output err_;
-  /// Whether stderr can take escape sequences, and no other program is printing our stdout there.
   bool redraws_;
   bool dims_;
   bool status_shown_ = false;

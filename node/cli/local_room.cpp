@@ -45,6 +45,7 @@ void LocalRoom::pace(std::function<void()> more) {
 }
 
 ExitStatus LocalRoom::finish(const Result<void>& outcome) {
+  finishing_ = true;
   auto status = outcome ? ExitStatus::done : report(interruption_.value_or(outcome.error()));
   const auto closed = wait<void>([&](auto done) { host_.shutdown(Millis{0}, done); });
   if (!closed) {
@@ -92,7 +93,8 @@ void LocalRoom::interrupt(std::string cause) {
   if (const auto failure = console_.out().failure(); failure && failure != std::errc::broken_pipe)
     cause = "cannot write to stdout: " + failure.message();
   interruption_ = Error{Errc::cancelled, std::move(cause)};
-  host_.shutdown(Millis{0}, [](const Result<void>&) {});
+  if (!finishing_)
+    host_.shutdown(Millis{0}, [](const Result<void>&) {});
 }
 
 ExitStatus LocalRoom::report(const Error& error) {

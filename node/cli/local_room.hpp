@@ -61,6 +61,7 @@ private:
   bool prints_events_;
   Operation watch_;
   bool watching_ = false;
+  bool finishing_ = false;
   std::optional<Error> interruption_;
   RoomId id_;
   /// Last, because it runs the loop as it goes.

@@ -1,6 +1,7 @@
 #include <roomhost/node/cli/room_report.hpp>
 
 #include <roomhost/messages/overloaded.hpp>
+#include <roomhost/messages/text.hpp>
 
 #include <fmt/format.h>
 
@@ -25,27 +26,42 @@ void RoomReport::room_changed(const event::RoomChanged& room) {
     return;
   console_.clear_status();
   if (state_ == RoomState::live)
-    for (const auto& [server, error] : failed_)
-      console_.warn(error.message());
+    warn_of_absent_servers();
   else if (room.error && failures_.of_starts)
     console_.warn(room.error->message());
-  connecting_.clear();
-  failed_.clear();
+}
+
+/// The start has succeeded without them, so they are optional.
+void RoomReport::warn_of_absent_servers() {
+  for (const auto& [server, error] : failed_)
+    console_.warn(error.message());
+  for (const auto& server : connecting_)
+    console_.warn(fmt::format("server {} is not ready yet, so its tools are left out until it is",
+                              in_quotes(server)));
 }
 
 void RoomReport::server_changed(const event::ServerChanged& server) {
-  if (state_ == RoomState::live && server.error)
+  const auto& name = server.server;
+  const bool retrying = failed_.contains(name);
+  if (server.state == ServerState::connecting && retrying)
+    return;
+  if (server.state == ServerState::connecting)
+    connecting_.insert(name);
+  else
+    connecting_.erase(name);
+  if (server.error)
+    failed_.insert_or_assign(name, *server.error);
+  else
+    failed_.erase(name);
+
+  if (state_ == RoomState::live && server.error && !retrying)
     console_.warn(server.error->message());
   if (state_ != RoomState::starting)
     return;
-  if (server.error)
-    failed_.insert_or_assign(server.server, *server.error);
-  if (server.state == ServerState::connecting)
-    connecting_.insert(server.server);
-  else
-    connecting_.erase(server.server);
+  if (server.state == ServerState::connecting && !console_.redraws())
+    console_.progress(fmt::format("connecting to {}...", name));
   if (server.state == ServerState::ready)
-    console_.progress(fmt::format("{} is ready", server.server));
+    console_.progress(fmt::format("{} is ready", name));
   show_start();
 }
 

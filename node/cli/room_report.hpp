@@ -23,6 +23,7 @@ public:
 
 private:
   void room_changed(const event::RoomChanged& room);
+  void warn_of_absent_servers();
   void server_changed(const event::ServerChanged& server);
   void call_ended(const event::CallEnded& call);
   void show_start();
@@ -31,7 +32,7 @@ private:
   Failures failures_;
   RoomState state_ = RoomState::idle;
   std::set<std::string> connecting_;
-  /// Servers that failed during the start. If it succeeds all the same, they were optional.
+  /// The servers that are down. Each is reported once, however often it is tried again.
   std::map<std::string, Error> failed_;
 };
 

@@ -9,9 +9,10 @@
 namespace roomhost {
 namespace {
 
+constexpr std::size_t table_columns = 100;
+
 /// The start of the description, since the whole may run to pages.
-std::string tool_summary(const Tool& tool) {
-  constexpr std::size_t most_bytes = 80;
+std::string tool_summary(const Tool& tool, std::size_t most_bytes) {
   auto first = trim(tool.description);
   first = first.substr(0, first.find('\n'));
   if (const auto stop = first.find(". "); stop != first.npos)
@@ -25,9 +26,10 @@ std::string tools_table(const std::vector<Tool>& tools) {
   std::size_t width = 0;
   for (const auto& tool : tools)
     width = std::max(width, tool.name.size());
+  const auto summary_bytes = table_columns - 2 - std::min(width, table_columns / 2);
   std::string table;
   for (const auto& tool : tools)
-    table += fmt::format("{:{}}  {}\n", tool.name, width, tool_summary(tool));
+    table += fmt::format("{:{}}  {}\n", tool.name, width, tool_summary(tool, summary_bytes));
   return table;
 }
 

@@ -1,7 +1,7 @@
 // `roomhost run` with real OMP and the scripted model.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Scene, assertFailure, jsonLines } from "./scene.mjs";
+import { Scene, assertExit, jsonLines } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
 
@@ -48,5 +48,5 @@ scenario("[P6] --json prints every event and the operator alone gets a cause", a
 
 scenario("a model that refuses fails the command", async (scene) => {
   scene.configure({ agent: await scene.scriptedAgent() });
-  assertFailure(await scene.run("run", "FAIL 400"), 1, /^roomhost: agent_failed: .*400/);
+  assertExit(await scene.run("run", "FAIL 400"), 1, /^roomhost: agent_failed: .*400/);
 });

@@ -1,7 +1,7 @@
 // The ways in which `roomhost run` ends early.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Scene, assertFailure, jsonLines, until } from "./scene.mjs";
+import { Scene, assertExit, jsonLines, until } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
 
@@ -16,10 +16,10 @@ async function inMidCall(scene, ...flags) {
 
 scenario("[L1] a second run is refused, and SIGINT cancels the first", async (scene) => {
   const run = await inMidCall(scene, "--json");
-  assertFailure(await scene.run("run", "hi"), 1, /^roomhost: workspace_busy: /);
+  assertExit(await scene.run("run", "hi"), 1, /^roomhost: workspace_busy: /);
 
   run.child.kill("SIGINT");
-  assertFailure(await run.ended(), 1, /^roomhost: cancelled: .*SIGINT\n$/);
+  assertExit(await run.ended(), 1, /^roomhost: cancelled: .*SIGINT\n$/);
   const events = jsonLines(run.stdout);
   assert.equal(events.find((event) => event.type === "turn.ended").status, "cancelled");
   assert.equal(events.findLast((event) => event.type === "room.state").state, "idle");
@@ -33,13 +33,13 @@ scenario("SIGTERM during a start cleans up", async (scene) => {
   await scene.seen("s", "initialize");
 
   run.child.kill("SIGTERM");
-  assertFailure(await run.ended(), 1, /^roomhost: cancelled: .*SIGTERM\n$/);
+  assertExit(await run.ended(), 1, /^roomhost: cancelled: .*SIGTERM\n$/);
 });
 
 scenario("a closed stdout ends a turn that is printing nothing", async (scene) => {
   const run = await inMidCall(scene);
   run.child.stdout.destroy();
-  assertFailure(await run.ended(), 1, /^roomhost: cancelled: stdout was closed\n$/);
+  assertExit(await run.ended(), 1, /^roomhost: cancelled: stdout was closed\n$/);
 });
 
 scenario("[P2] after SIGKILL the claim is free only once the processes are gone", async (scene) => {
@@ -59,5 +59,5 @@ scenario("[P2] after SIGKILL the claim is free only once the processes are gone"
 scenario("a missing agent is named and leaves nothing", async (scene) => {
   const agent = await scene.scriptedAgent({ command: ["no-such-agent"] });
   scene.configure({ mcpServers: { s: scene.faultServer("s") }, agent });
-  assertFailure(await scene.run("run", "hi"), 1, /^roomhost: agent_failed: .*no-such-agent/);
+  assertExit(await scene.run("run", "hi"), 1, /^roomhost: agent_failed: .*no-such-agent/);
 });

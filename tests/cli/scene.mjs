@@ -19,7 +19,7 @@ export async function until(what, condition) {
     if (Date.now() > deadline) assert.fail(`gave up waiting for ${what()}`);
 }
 
-export function assertFailure({ status, stderr }, expectedStatus, line) {
+export function assertExit({ status, stderr }, expectedStatus, line) {
   assert.match(stderr, line);
   assert.equal(status, expectedStatus, stderr);
 }

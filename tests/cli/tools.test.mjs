@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { test } from "node:test";
-import { Scene, assertFailure, until } from "./scene.mjs";
+import { Scene, assertExit, until } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
 const withServer = (scene, ...flags) =>
@@ -48,7 +48,7 @@ scenario("[T10] call takes arguments on stdin and keeps their spelling", async (
   assert.equal(piped.stdout, `{"content":[],"structuredContent":${payload}}\n`);
   const redirected = await scene.shell('"$ROOMHOST" call s__echo - <arguments.json');
   assert.equal(redirected.stdout, `${payload}\n`);
-  assertFailure(await scene.shell('yes | "$ROOMHOST" call s__echo -'), 1, /pendingBytes/);
+  assertExit(await scene.shell('yes | "$ROOMHOST" call s__echo -'), 1, /pendingBytes/);
 });
 
 scenario("call names the content that is not text", async (scene) => {
@@ -67,21 +67,40 @@ scenario("call exits 1 for each way in which a call fails", async (scene) => {
   const refused = await scene.run("call", "s__fail", '{"text":"no such page"}');
   assert.deepEqual([refused.status, refused.stdout], [1, "no such page\n"]);
   const died = await scene.run("call", "s__drop", '{"stderr":"out of cheese"}');
-  assertFailure(died, 1, /^roomhost: server_failed: .*status 9.*out of cheese/m);
+  assertExit(died, 1, /^roomhost: server_failed: .*status 9.*out of cheese/m);
   for (const typo of ["s__ecoh", "echo", "s__ec"])
-    assertFailure(await scene.run("call", typo), 1, /unknown_tool: .*did you mean s__echo\?/);
-  assertFailure(await scene.run("call", "zzz"), 1, /unknown_tool: .*roomhost tools/);
+    assertExit(await scene.run("call", typo), 1, /unknown_tool: .*did you mean s__echo\?/);
+  assertExit(await scene.run("call", "zzz"), 1, /unknown_tool: .*roomhost tools/);
 });
 
 scenario("[L9] a required server fails the command and an optional one warns", async (scene) => {
   const s = scene.faultServer("s", "--tool", "works");
   scene.configure({ mcpServers: { s, gone: { command: "no-such-program" } } });
-  assertFailure(await scene.run("tools"), 1, /^roomhost: server_failed: .*gone.*not found.*\n$/);
+  assertExit(await scene.run("tools"), 1, /^roomhost: server_failed: .*gone.*not found.*\n$/);
 
   scene.configure({ mcpServers: { s, gone: { command: "no-such-program", required: false } } });
   const { status, stdout, stderr } = await scene.run("call", "s__works");
   assert.deepEqual([status, stdout], [0, "s/works\n"]);
   assert.match(stderr, /^roomhost: warning: server_failed: .*gone.*not found.*\n$/);
+});
+
+scenario("an optional server that is tried again and again is reported once", async (scene) => {
+  const flaky = { ...scene.faultServer("flaky", "--down-while", scene.root), required: false };
+  scene.configure({ mcpServers: { s: scene.faultServer("s"), flaky } });
+  const call = scene.start("call", "s__hold");
+  await scene.seen("s", "tools/call");
+  await scene.seen("flaky", "start", 4);
+
+  call.child.kill("SIGTERM");
+  assert.equal((await call.ended()).stderr.match(/warning: .*flaky.*status 3/g).length, 1);
+});
+
+scenario("[L9] tools says that it has not waited for a slow optional server", async (scene) => {
+  const slow = { ...scene.faultServer("slow", "--gate", scene.path("never")), required: false };
+  scene.configure({ mcpServers: { slow } });
+  const listing = await scene.run("tools", "--json");
+  assertExit(listing, 0, /^roomhost: warning: server "slow" is not ready yet.*\n$/);
+  assert.equal(listing.stdout, "[]\n");
 });
 
 scenario("call prints its answer before its server has closed", async (scene) => {
@@ -103,7 +122,7 @@ scenario("several calls share a folder, and a signal cancels and cleans up", asy
 
   for (const [signal, call] of Object.entries(calls)) {
     call.child.kill(signal);
-    assertFailure(await call.ended(), 1, new RegExp(`^roomhost: cancelled: .*${signal}\n$`));
+    assertExit(await call.ended(), 1, new RegExp(`^roomhost: cancelled: .*${signal}\n$`));
   }
   assert.equal(scene.saw("s", "notifications/cancelled").length, 2);
 });
@@ -127,8 +146,8 @@ scenario("output that cannot be written fails the command", async (scene) => {
   withServer(scene);
   const call = `"$ROOMHOST" call s__sized '{"bytes":2000000}'`;
   const cut = await scene.shell(`set -o pipefail; ${call} | head -c 1`);
-  assertFailure(cut, 1, /cancelled: stdout was closed/);
-  assertFailure(await scene.shell(`${call} >/dev/full`), 1, /No space left/);
+  assertExit(cut, 1, /cancelled: stdout was closed/);
+  assertExit(await scene.shell(`${call} >/dev/full`), 1, /No space left/);
   assert.equal((await scene.shell(`${call} <&- 2>&- | wc -c`)).stdout, "2000001\n");
 });
 
@@ -140,13 +159,13 @@ scenario("a signal ends a command whose stdout nobody reads", async (scene) => {
 
   call.child.kill("SIGTERM");
   call.child.on("exit", () => call.child.stdout.resume());
-  assertFailure(await call.ended(), 1, /cancelled: .*SIGTERM/);
+  assertExit(await call.ended(), 1, /cancelled: .*SIGTERM/);
 });
 
 scenario("a server does not inherit the SIGPIPE that roomhost ignores", async (scene) => {
   const s = { command: "sh", args: ["-c", "grep SigIgn /proc/self/status >&2"] };
   scene.configure({ mcpServers: { s } });
-  assertFailure(await scene.run("tools"), 1, /SigIgn:\s+0{16}/);
+  assertExit(await scene.run("tools"), 1, /SigIgn:\s+0{16}/);
 });
 
 scenario("a terminal sees each server connect and cannot be driven by one", async (scene) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Scene, assertFailure } from "./scene.mjs";
+import { Scene, assertExit } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
 
@@ -27,7 +27,7 @@ scenario("bad usage exits 2 with one line that names the cause", async (scene) =
     [["call", "s__echo", "[1]"], /must be a JSON object/],
   ]) {
     const result = await scene.run(...args);
-    assertFailure(result, 2, /^roomhost: invalid_request: .*\n$/);
+    assertExit(result, 2, /^roomhost: invalid_request: .*\n$/);
     assert.match(result.stderr, cause);
     assert.equal(result.stdout, "");
   }
@@ -37,10 +37,10 @@ scenario("bad usage exits 2 with one line that names the cause", async (scene) =
 scenario("every command refuses a missing or broken config", async (scene) => {
   const commands = [["run", "hi"], ["tools"], ["call", "x"], ["stdio"], ["check"]];
   for (const args of commands)
-    assertFailure(await scene.run(...args), 2, /^roomhost: invalid_config: .*roomhost\.json/);
+    assertExit(await scene.run(...args), 2, /^roomhost: invalid_config: .*roomhost\.json/);
   scene.write("roomhost.json", '{\n"mcpServers": {\n"a" 1}}');
   for (const args of commands)
-    assertFailure(await scene.run(...args), 2, /^roomhost: invalid_config: .*roomhost\.json.*3/);
+    assertExit(await scene.run(...args), 2, /^roomhost: invalid_config: .*roomhost\.json.*3/);
 });
 
 scenario("check sums up a config without its secrets and starts nothing", async (scene) => {
@@ -57,19 +57,19 @@ scenario("check sums up a config without its secrets and starts nothing", async 
   assert.deepEqual(scene.saw("files", "start"), []);
 
   delete scene.env.KEY;
-  assertFailure(await scene.run("check"), 2, /crm.*KEY/);
+  assertExit(await scene.run("check"), 2, /crm.*KEY/);
 });
 
 scenario("check refuses settings that no room could start with", async (scene) => {
   scene.configure({ agent: { model: "a/b", delivery: "native" }, toolPolicy: { deny: ["x/*"] } });
-  assertFailure(await scene.run("check"), 2, /invalid_config: roomhost\.json: .*toolPolicy/);
+  assertExit(await scene.run("check"), 2, /invalid_config: roomhost\.json: .*toolPolicy/);
 });
 
 scenario("run says what to do without a model or its key", async (scene) => {
   scene.configure({});
-  assertFailure(await scene.run("run", "hi"), 2, /--model PROVIDER\/MODEL.*agent\.model/);
+  assertExit(await scene.run("run", "hi"), 2, /--model PROVIDER\/MODEL.*agent\.model/);
   const keyless = await scene.run("run", "--model", "anthropic/claude", "hi");
-  assertFailure(keyless, 1, /agent_failed: .*ANTHROPIC_API_KEY/);
+  assertExit(keyless, 1, /agent_failed: .*ANTHROPIC_API_KEY/);
 });
 
 scenario("--model passes on its own provider's key unless the config has one", async (scene) => {
@@ -78,7 +78,7 @@ scenario("--model passes on its own provider's key unless the config has one", a
   const command = ["sh", "-c", script, scene.path("keys")];
   const keysSeen = async (providerEnv) => {
     scene.configure({ agent: { command, providerEnv } });
-    assertFailure(await scene.run("run", "--model", "anthropic/claude", "hi"), 1, /agent_failed/);
+    assertExit(await scene.run("run", "--model", "anthropic/claude", "hi"), 1, /agent_failed/);
     return (await scene.shell("cat ../keys")).stdout;
   };
   assert.equal(await keysSeen({}), "from-shell/\n");

@@ -1,0 +1,88 @@
+#include "real/fault_server.hpp"
+
+#include <roomhost/node/mcp/client_session.hpp>
+
+#include <fmt/core.h>
+
+// What only a transport with a stream for each request asks of a session.
+
+namespace roomhost::test {
+namespace {
+
+struct SharedIdClient {
+  struct Asked {
+    Pending<std::string> reply;
+    Operation operation;
+  };
+
+  Asked send(std::string message) {
+    const Pending<std::string> reply;
+    const auto on_reply = [done = reply.handler()](ClientSession::Reply got) { done(got.text); };
+    return {reply, session->receive(must(Json::parse(std::move(message))), {.on_reply = on_reply})};
+  }
+
+  /// Every call has id 1.
+  Asked call(std::string_view tool, std::string_view text = "") {
+    return send(fmt::format(R"({{"jsonrpc":"2.0","id":1,"method":"tools/call",)"
+                            R"("params":{{"name":"s__{}","arguments":{{"text":"{}"}}}}}})",
+                            tool, text));
+  }
+
+  std::string answer_to(const Asked& asked) {
+    const auto reply = must(Json::parse(must(real.wait(asked.reply))));
+    return text_of({reply.share(reply["result"])});
+  }
+
+  RealHost real;
+  FaultServer server{real, "s"};
+  RoomId room = real.put("room", settings_with({server.spec}));
+  std::shared_ptr<ClientSession> session =
+      ClientSession::make(real.host(), room, {.equal_ids = ClientSession::EqualIds::allow});
+};
+
+TEST_CASE_METHOD(SharedIdClient, "a cancel that names a shared id hits neither call",
+                 "[fault14][T2][T3]") {
+  const auto first = call("hold", "first");
+  const auto second = call("hold", "second");
+  server.wait_to_see(real, "tools/call", 2);
+
+  send(R"({"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}})");
+  call("release");
+  CHECK(answer_to(second) == "second");
+  CHECK(answer_to(first) == "first");
+  CHECK(server.count("notifications/cancelled") == 0);
+}
+
+TEST_CASE_METHOD(SharedIdClient, "giving up one request leaves its namesake", "[T3]") {
+  const auto given_up = call("hold", "given up");
+  const auto kept = call("hold", "kept");
+  server.wait_to_see(real, "tools/call", 2);
+
+  given_up.operation.cancel();
+  CHECK(must(real.wait(given_up.reply)).empty());
+  call("release");
+  CHECK(answer_to(kept) == "kept");
+  CHECK(server.count("notifications/cancelled") == 1);
+}
+
+TEST_CASE_METHOD(SharedIdClient, "a session outlives a generation and its calls do not", "[T5]") {
+  const auto fenced = call("hold");
+  server.wait_to_see(real, "tools/call");
+
+  must(real.retire(room));
+  CHECK_THAT(answer_to(fenced), Catch::StartsWith("generation_retired: "));
+  CHECK(answer_to(call("say", "next")) == "next");
+}
+
+TEST_CASE_METHOD(SharedIdClient, "a session that is dropped cancels its calls in silence", "[T5]") {
+  const auto orphan = call("hold");
+  server.wait_to_see(real, "tools/call");
+
+  session.reset();
+  server.wait_to_see(real, "notifications/cancelled");
+  CHECK(real.status(room).pending_calls == 0);
+  CHECK_FALSE(orphan.reply.done());
+}
+
+} // namespace
+} // namespace roomhost::test

@@ -2,18 +2,22 @@
 
 #include <roomhost/messages/text.hpp>
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
 namespace roomhost {
 namespace {
 
 constexpr std::size_t client_backlog_bytes = 1 * mib;
 /// Room for what surrounds the largest arguments, so that the room's own limit is the one met.
 constexpr std::size_t request_envelope_bytes = 64 * kib;
+constexpr std::size_t requests_past_limit = 256;
 
 } // namespace
 
 StdioMcpServer::StdioMcpServer(boost::asio::io_context& loop, Console& console, Host& host,
                                RoomId room, const Limits& limits)
-    : console_{console}, limits_{limits}, input_{loop} {
+    : loop_{loop}, console_{console}, limits_{limits}, input_{loop} {
   const auto notify = [this](std::string message) {
     if (!std::exchange(owes_notification_, true))
       when_client_keeps_up([this, message = std::move(message)] {
@@ -26,6 +30,9 @@ StdioMcpServer::StdioMcpServer(boost::asio::io_context& loop, Console& console, 
 }
 
 void StdioMcpServer::read() {
+  // The room is about to refuse all past its limit, and reading must not outrun that.
+  if (session_->pending() > limits_.pending_calls + requests_past_limit)
+    return boost::asio::post(loop_, while_alive([this] { read(); }));
   input_.read([this](std::string_view bytes) { take(bytes); });
 }
 
@@ -88,11 +95,14 @@ void StdioMcpServer::reply(ClientSession::Reply reply) {
 }
 
 void StdioMcpServer::when_client_keeps_up(std::function<void()> then) {
-  console_.out().when_below(client_backlog_bytes,
-                            [alive = std::weak_ptr{alive_}, then = std::move(then)] {
-                              if (!alive.expired())
-                                then();
-                            });
+  console_.out().when_below(client_backlog_bytes, while_alive(std::move(then)));
+}
+
+std::function<void()> StdioMcpServer::while_alive(std::function<void()> step) const {
+  return [alive = std::weak_ptr{alive_}, step = std::move(step)] {
+    if (!alive.expired())
+      step();
+  };
 }
 
 } // namespace roomhost

@@ -25,7 +25,9 @@ private:
   void refuse_line(const Error& cause);
   void reply(ClientSession::Reply reply);
   void when_client_keeps_up(std::function<void()> then);
+  std::function<void()> while_alive(std::function<void()> step) const;
 
+  boost::asio::io_context& loop_;
   Console& console_;
   Limits limits_;
   Input input_;
@@ -35,7 +37,7 @@ private:
   std::optional<IdScanner> overflow_;
   bool ended_ = false;
   bool owes_notification_ = false;
-  /// For what waits on stdout, which outlives this.
+  /// For what waits on stdout or on the loop, which outlive this.
   std::shared_ptr<const bool> alive_ = std::make_shared<bool>();
 };
 

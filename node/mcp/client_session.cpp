@@ -121,7 +121,7 @@ ClientSession::ClientSession(Key, Host& host, RoomId room, Options options)
 
 ClientSession::~ClientSession() {
   subscription_.cancel();
-  for (const auto& request : requests_)
+  for (const auto& [id, request] : requests_)
     request->operation.cancel();
 }
 
@@ -154,9 +154,7 @@ Operation ClientSession::receive(const Json& message, Sink sink) {
   }
   return Operation{[session = weak_from_this(), given_up = std::weak_ptr{exchange}] {
     if (const auto alive = session.lock())
-      for (const auto& request : Requests{alive->requests_})
-        if (request->exchange == given_up.lock())
-          alive->cancel(request);
+      alive->cancel_all_of(given_up.lock());
   }};
 }
 
@@ -166,10 +164,9 @@ void ClientSession::take(const Json& message, const std::shared_ptr<Exchange>& e
   const auto params = message.share(message["params"]);
   if (!id.present() || !method.present()) {
     if (method.equals("notifications/cancelled"))
-      if (const auto named = requests_with(params["requestId"]); named.size() == 1)
-        cancel(named.front());
+      cancel_named(params["requestId"]);
     exchange->settle();
-  } else if (options_.equal_ids == EqualIds::refuse && !requests_with(id).empty()) {
+  } else if (options_.equal_ids == EqualIds::refuse && requests_.contains(id.text())) {
     exchange->refuse(id, RefusalCode::invalid_request, "a request with this id is still pending");
   } else if (method.equals("tools/call")) {
     call_tool(id, params, exchange);
@@ -222,7 +219,7 @@ void ClientSession::list_tools(JsonView id, JsonView params,
   if (!params["cursor"].missing() && !params["cursor"].equals(""))
     return exchange->refuse(id, RefusalCode::invalid_params, "all tools are on the first page");
   const auto waiting = std::count_if(requests_.begin(), requests_.end(),
-                                     [](const auto& request) { return request->is_listing; });
+                                     [](const auto& each) { return each.second->is_listing; });
   if (static_cast<std::size_t>(waiting) >= most_waiting_listings)
     return exchange->refuse(id, RefusalCode::internal_error,
                             fmt::format("at_capacity: {} listings are already waiting", waiting));
@@ -269,24 +266,38 @@ void ClientSession::call_tool(JsonView id, const Json& params,
 
 std::shared_ptr<ClientSession::Request>
 ClientSession::admit(JsonView id, const std::shared_ptr<Exchange>& exchange) {
-  return requests_.emplace_back(
-      std::make_shared<Request>(Request{.id = std::string{id.text()}, .exchange = exchange}));
-}
-
-ClientSession::Requests ClientSession::requests_with(JsonView id) const {
-  Requests found;
-  std::copy_if(requests_.begin(), requests_.end(), std::back_inserter(found),
-               [&](const auto& request) { return request->id == id.text(); });
-  return found;
+  auto request =
+      std::make_shared<Request>(Request{.id = std::string{id.text()}, .exchange = exchange});
+  requests_.emplace(request->id, request);
+  return request;
 }
 
 void ClientSession::finish(const std::shared_ptr<Request>& request, std::string answer,
                            Receipt receipt) {
-  if (std::erase(requests_, request) != 0)
-    request->exchange->settle(JsonView{request->id}, std::move(answer), std::move(receipt));
+  const auto [first, last] = requests_.equal_range(request->id);
+  const auto entry =
+      std::find_if(first, last, [&](const auto& each) { return each.second == request; });
+  if (entry == last)
+    return;
+  requests_.erase(entry);
+  request->exchange->settle(JsonView{request->id}, std::move(answer), std::move(receipt));
 }
 
-void ClientSession::cancel(const std::shared_ptr<Request>& request) {
+void ClientSession::cancel_named(JsonView id) {
+  if (requests_.count(id.text()) == 1)
+    cancel(requests_.find(id.text())->second);
+}
+
+void ClientSession::cancel_all_of(const std::shared_ptr<Exchange>& exchange) {
+  std::vector<std::shared_ptr<Request>> its_requests;
+  for (const auto& [id, request] : requests_)
+    if (request->exchange == exchange)
+      its_requests.push_back(request);
+  for (auto& request : its_requests)
+    cancel(std::move(request));
+}
+
+void ClientSession::cancel(std::shared_ptr<Request> request) {
   request->operation.cancel();
   finish(request, {});
 }

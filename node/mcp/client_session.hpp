@@ -2,6 +2,8 @@
 
 #include <roomhost/actors/host.hpp>
 
+#include <map>
+
 namespace roomhost {
 
 /// Whether a room can be served in that revision of MCP.
@@ -73,7 +75,6 @@ public:
 private:
   class Exchange;
   struct Request;
-  using Requests = std::vector<std::shared_ptr<Request>>;
 
   void take(const Json& message, const std::shared_ptr<Exchange>& exchange);
   void initialize(JsonView id, JsonView params, Exchange& exchange);
@@ -81,16 +82,18 @@ private:
   void list_tools(JsonView id, JsonView params, const std::shared_ptr<Exchange>& exchange);
   void call_tool(JsonView id, const Json& params, const std::shared_ptr<Exchange>& exchange);
   std::shared_ptr<Request> admit(JsonView id, const std::shared_ptr<Exchange>& exchange);
-  Requests requests_with(JsonView id) const;
+  void cancel_named(JsonView id);
+  void cancel_all_of(const std::shared_ptr<Exchange>& exchange);
   void finish(const std::shared_ptr<Request>& request, std::string answer, Receipt receipt = {});
-  void cancel(const std::shared_ptr<Request>& request);
+  void cancel(std::shared_ptr<Request> request);
 
   Host& host_;
   RoomId room_;
   Options options_;
   std::string_view revision_;
   Operation subscription_;
-  Requests requests_;
+  /// By id, as it was spelt.
+  std::multimap<std::string_view, std::shared_ptr<Request>> requests_;
 };
 
 } // namespace roomhost

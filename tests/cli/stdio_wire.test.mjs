@@ -201,6 +201,16 @@ scenario("an answer that is not read holds its call's slot", async (scene) => {
   assert.match(refused.result.content[0].text, /^at_capacity: /);
 });
 
+scenario("[T1][T2] each call of a flood is answered once, if only with a refusal", async (scene) => {
+  const flood = Array.from({ length: 5000 }, (_, id) => call(id, "say", { text: "served" }));
+  const { answers } = await converse(scene, ...flood);
+
+  assert.equal(answers.length, flood.length);
+  assert.equal(new Set(answers.map((answer) => answer.id)).size, flood.length);
+  const texts = answers.map((answer) => answer.result.content[0].text.split(":")[0]);
+  assert.deepEqual(new Set(texts), new Set(["served", "at_capacity"]));
+});
+
 scenario("SIGTERM stops the server with a call pending", async (scene) => {
   const server = scene.start("stdio");
   server.child.stdin.write(lines(call(1, "hold", {})));

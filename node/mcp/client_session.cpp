@@ -1,8 +1,7 @@
 #include <roomhost/node/mcp/client_session.hpp>
 
-#include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
-#include <roomhost/node/mcp/answers.hpp>
+#include <roomhost/node/mcp/client_exchange.hpp>
 
 #include <fmt/core.h>
 
@@ -18,7 +17,6 @@ constexpr std::array<std::string_view, 4> served_revisions{"2025-11-25", "2025-0
                                                            "2024-11-05"};
 constexpr std::string_view batching_revision = "2025-03-26";
 constexpr std::size_t most_batched_messages = 256;
-constexpr std::size_t most_batch_answer_bytes = 32 * mib;
 /// The room limits calls itself.
 constexpr std::size_t most_waiting_listings = 64;
 
@@ -60,48 +58,6 @@ bool serves_revision(std::string_view revision) {
   return std::find(served_revisions.begin(), served_revisions.end(), revision) !=
          served_revisions.end();
 }
-
-/// One message from the client, until its reply.
-class ClientSession::Exchange {
-public:
-  Exchange(Sink sink, std::size_t messages, bool batch)
-      : sink_{std::move(sink)}, unsettled_{messages}, batch_{batch} {}
-
-  const Sink& sink() const { return sink_; }
-  bool is_batch() const { return batch_; }
-
-  /// Ends one of its messages, with an answer or with none.
-  void settle(JsonView id = {}, std::string answer = {}, Receipt receipt = {}) {
-    if (!batch_)
-      return sink_.on_reply({.text = std::move(answer), .receipt = std::move(receipt)});
-    // Receipts held here could pause the reading of the very results that the batch waits for.
-    bytes_ += answer.size();
-    if (!answer.empty() && bytes_ > most_batch_answer_bytes) {
-      bytes_ -= answer.size();
-      answer = mcp_answer::refusal(
-          id, RefusalCode::internal_error,
-          Error{Errc::limit_exceeded, fmt::format("the request ran, but the answers to its batch "
-                                                  "are over {} MiB",
-                                                  most_batch_answer_bytes / mib)});
-    }
-    if (!answer.empty())
-      answers_.add(JsonView{answer});
-    if (--unsettled_ == 0)
-      sink_.on_reply(
-          {.text = answers_.empty() ? "" : answers_.take(), .receipt = std::move(receipt)});
-  }
-
-  void refuse(JsonView id, RefusalCode code, std::string_view why) {
-    settle(id, mcp_answer::refusal(id, code, why));
-  }
-
-private:
-  Sink sink_;
-  std::size_t unsettled_;
-  bool batch_;
-  JsonArray answers_;
-  std::size_t bytes_ = 0;
-};
 
 /// A request that waits for the room. Only the session owns it, so whatever finds it alive knows
 /// that the session is too, and that it is still wanted.

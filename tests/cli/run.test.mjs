@@ -27,9 +27,10 @@ scenario("[L10] --continue resumes the workspace's last conversation only", asyn
 });
 
 scenario("[P6] --json prints every event and the operator alone gets a cause", async (scene) => {
-  const s = { ...scene.faultServer("s"), alwaysLoad: true };
-  s.args = ["-c", 'echo out of cheese >&2; exec node "$@"', "sh", ...s.args];
-  scene.configure({ mcpServers: { s: { ...s, command: "sh" } }, agent: await scene.scriptedAgent() });
+  const script = 'echo out of cheese >&2; exec node "$@"';
+  const args = ["-c", script, "sh", ...scene.faultServer("s").args];
+  const s = { command: "sh", args, alwaysLoad: true };
+  scene.configure({ mcpServers: { s }, agent: await scene.scriptedAgent() });
 
   const { status, stdout, stderr } = await scene.run("run", "--json", "CALL s_drop");
   assert.equal(status, 0);

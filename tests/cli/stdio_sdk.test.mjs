@@ -36,7 +36,8 @@ scenario(
     const { tools } = await client.listTools();
     assert(tools.find((tool) => tool.name === "read_text_file").outputSchema);
 
-    const read = await client.callTool({ name: "read_text_file", arguments: { path: "notes.txt" } });
+    const path = "notes.txt";
+    const read = await client.callTool({ name: "read_text_file", arguments: { path } });
     assert.deepEqual(read.structuredContent, { content: "Buy milk" });
     const sum = await client.callTool({ name: "all__get-sum", arguments: { a: 2, b: 3 } });
     assert.match(sum.content[0].text, /5/);

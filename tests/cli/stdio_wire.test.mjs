@@ -54,15 +54,16 @@ scenario("a listed tool is its server's own but for its name and execution", asy
 scenario("[fault13][T10] ids, tokens and payloads keep their spelling", async (scene) => {
   const payload = '{"b":123456789012345678901234567890,"a":1.10,"h":"\\ud83d"}';
   const ids = ["9007199254740993", "123456789012345678901234567890", "1.10", '"\\ud83d"', "0"];
-  const raw = (id, params) => `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":${params}}`;
+  const raw = (id, params) =>
+    `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":${params}}`;
   const { stdout } = await converse(
     scene,
     ...ids.map((id) => raw(id, `{"name":"s__echo","arguments":${payload}}`)),
     raw(7, '{"name":"s__progress","arguments":{"steps":1},"_meta":{"progressToken":1.50}}'),
   );
 
-  for (const id of ids)
-    assert(stdout.includes(`"id":${id},"result":{"content":[],"structuredContent":${payload}}`), id);
+  const echoed = `{"content":[],"structuredContent":${payload}}`;
+  for (const id of ids) assert(stdout.includes(`"id":${id},"result":${echoed}`), id);
   assert.match(stdout, /"params":\{"progressToken":1\.50,"progress":1,"total":1\}/);
 });
 
@@ -79,7 +80,7 @@ scenario("[T2] an id that is pending is refused and the first call goes on", asy
   assert.equal(scene.saw("s", "tools/call").length, 2);
 });
 
-scenario("[T3][T5] a cancelled call says nothing more, even to its id's next call", async (scene) => {
+scenario("[T3][T5] a cancelled call says nothing to its id's next call", async (scene) => {
   const server = scene.start("stdio");
   server.child.stdin.write(lines(call(1, "hold", { text: "stale" }, { progressToken: "t" })));
   await scene.seen("s", "tools/call");
@@ -146,7 +147,7 @@ scenario("a bad line gets an error and the next one is served", async (scene) =>
 });
 
 scenario("a batch gets one answer in the revision that has batches", async (scene) => {
-  const batch = [call(1, "say", { text: "a" }), call(2, "hold", {}), cancel(2), request(3, "ping"), 4];
+  const batch = [call(1, "echo", {}), call(2, "hold", {}), cancel(2), request(3, "ping"), 4];
   const { answers } = await converse(scene, hello("2025-03-26"), [cancel(9)], [], batch);
 
   assert.equal(answers.length, 3);
@@ -201,7 +202,7 @@ scenario("an answer that is not read holds its call's slot", async (scene) => {
   assert.match(refused.result.content[0].text, /^at_capacity: /);
 });
 
-scenario("[T1][T2] each call of a flood is answered once, if only with a refusal", async (scene) => {
+scenario("[T1][T2] each call of a flood is served or refused, once", async (scene) => {
   const flood = Array.from({ length: 5000 }, (_, id) => call(id, "say", { text: "served" }));
   const { answers } = await converse(scene, ...flood);
 

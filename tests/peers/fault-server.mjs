@@ -119,7 +119,8 @@ const paging = {
   stuck: (cursor) => [cursor ? names.slice(1) : names.slice(0, 1), "again"],
   "empty-repeats": () => [names, ""],
   "empty-refused": (cursor) => (cursor === undefined ? [names, ""] : undefined),
-  "empty-continues": (cursor) => (cursor === undefined ? [names.slice(0, 1), ""] : [names.slice(1)]),
+  "empty-continues": (cursor) =>
+    cursor === undefined ? [names.slice(0, 1), ""] : [names.slice(1)],
 };
 
 function describe(name) {

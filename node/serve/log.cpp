@@ -11,10 +11,21 @@
 
 #include <future>
 
+#include <unistd.h>
+
 namespace roomhost::serve {
 namespace {
 
 constexpr std::size_t lines_queued = 2048;
+
+/// With a stream of its own: a stalled write would hold the lock of `stderr`, which exiting takes.
+spdlog::sink_ptr stderr_sink() {
+  using Sink = spdlog::sinks::stdout_sink_base<spdlog::details::console_nullmutex>;
+  auto* stream = fdopen(STDERR_FILENO, "w");
+  if (stream)
+    std::setvbuf(stream, nullptr, _IONBF, 0);
+  return std::make_shared<Sink>(stream ? stream : stderr);
+}
 
 LogLevel level_unless(const std::optional<Error>& error, LogLevel level) {
   return error ? LogLevel::warn : level;
@@ -70,9 +81,8 @@ void append_plain(std::string& line, const JsonMember& field) {
 Log::Log(LogFormat format, LogLevel least) : format_{format}, least_{least} {
   const auto inherited = BlockedSignals::all();
   writer_ = std::make_shared<spdlog::details::thread_pool>(lines_queued, 1);
-  logger_ = std::make_shared<spdlog::async_logger>(
-      "roomhost", std::make_shared<spdlog::sinks::stderr_sink_st>(), writer_,
-      spdlog::async_overflow_policy::overrun_oldest);
+  logger_ = std::make_shared<spdlog::async_logger>("roomhost", stderr_sink(), writer_,
+                                                   spdlog::async_overflow_policy::overrun_oldest);
   logger_->set_level(spdlog::level::debug);
   logger_->set_pattern(format == LogFormat::json ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v})"
                                                  : "%Y-%m-%dT%T.%eZ %-7l %v",

@@ -125,13 +125,13 @@ export class Scene {
     return { baseUrl: `${/http\S+/.exec(line)}/v1`, model: "scripted", builtinTools: [], ...more };
   }
 
-  #spawn(command, args) {
+  spawn(command, args) {
     const child = spawn(command, args, { cwd: this.workspace, env: this.env });
     this.#children.push(child);
     return new Running(child);
   }
 
-  start = (...args) => this.#spawn(program, args);
+  start = (...args) => this.spawn(program, args);
 
   run(...args) {
     const running = this.start(...args);
@@ -140,8 +140,8 @@ export class Scene {
   }
 
   /** Each runs a command line, in which `$ROOMHOST` is the program. */
-  shell = (line) => this.#spawn("bash", ["-c", line]).ended();
-  onTerminal = (line) => this.#spawn("script", ["-qefc", `exec ${line}`, "/dev/null"]);
+  shell = (line) => this.spawn("bash", ["-c", line]).ended();
+  onTerminal = (line) => this.spawn("script", ["-qefc", `exec ${line}`, "/dev/null"]);
 
   /** The command lines of the processes that run in this scene's folder. */
   processes() {

@@ -3,9 +3,9 @@
 namespace roomhost::omp {
 
 Overlay Layout::empty_overlay() const {
-  Overlay made{{overlay(), models(), agent() + "/custom-session-files"},
-               {sessions(), agent(), cache(), home(), tmp(), launch()},
-               {}};
+  Overlay made{{overlay(), models()}, {sessions(), agent(), cache(), home(), tmp(), launch()}, {}};
+  for (const auto* file : {"/custom-session-files", "/config.yml", "/.env"})
+    made.transient.emplace_back(agent() + file);
   for (const auto* database : {"/agent.db", "/models.db"})
     for (const auto* part : {"", "-wal", "-shm"})
       made.transient.emplace_back(agent() + database + part);

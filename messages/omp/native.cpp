@@ -97,7 +97,7 @@ NativeNames::NativeNames(const std::vector<ServerSpec>& servers) {
     auto name = stem_of(server.name);
     // Longer than any stem, so it starts none; and of one length, so it starts no other like it.
     if (starts_another(stems, name))
-      name = (name + sha256_hex(server.name)).substr(0, stem_bytes + 8);
+      name.append(sha256_hex(server.name)).resize(stem_bytes + 8);
     by_server_.emplace(server.name, name);
     by_overlay_name_.emplace(std::move(name), server.name);
   }

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { Scene, assertFailure } from "../cli/scene.mjs";
+import { Scene, assertExit } from "../cli/scene.mjs";
 import { operations } from "./description.mjs";
 import { ping, rawClient } from "./mcp.mjs";
 import { RunningNode, assertRefused, withNode, withServer } from "./node.mjs";
@@ -181,7 +181,7 @@ test(
     makeCertificate(scene);
     await node.reload();
     const flags = ["--url", node.url, "--state", scene.path("state")];
-    assertFailure(await scene.run("rooms", "list", ...flags), 1, /certificate/);
+    assertExit(await scene.run("rooms", "list", ...flags), 1, /certificate/);
     const listed = await scene.run("rooms", "list", ...flags, "--ca-file", scene.path("cert.pem"));
     assert.match(listed.stdout, /^a +live/m);
     await node.stop();
@@ -194,9 +194,9 @@ test(
     scene.configure({});
     // A network of its own, which nothing else can reach.
     const options = { listen: "0.0.0.0:0", wrapper: ["unshare", "--map-root-user", "--net"] };
-    assertFailure(await RunningNode.launch(scene, options).ended(), 2, /--allow-plaintext/);
+    assertExit(await RunningNode.launch(scene, options).ended(), 2, /--allow-plaintext/);
     const flags = ["--tls-cert", "missing.pem", "--tls-key", "missing.pem"];
-    assertFailure(await RunningNode.launch(scene, { flags }).ended(), 2, /missing.pem: No such/);
+    assertExit(await RunningNode.launch(scene, { flags }).ended(), 2, /missing.pem: No such/);
     assert(!fs.existsSync(scene.path("state")));
     await (await RunningNode.start(scene, { ...options, flags: ["--allow-plaintext"] })).stop();
   }),

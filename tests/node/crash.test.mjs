@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { Scene, assertFailure, inCheckout, until } from "../cli/scene.mjs";
+import { Scene, assertExit, inCheckout, until } from "../cli/scene.mjs";
 import { RunningNode, asStream, assertRefused, atOnce, withAgent, withNode } from "./node.mjs";
 
 const mcpServers = { e: { command: inCheckout("tests/node/echo-server.sh") } };
@@ -136,13 +136,13 @@ test(
   "a second node is refused and so is a damaged database",
   withNode({}, async (node, scene) => {
     await node.room("a");
-    assertFailure(await RunningNode.launch(scene).ended(), 1, /another node is using/);
+    assertExit(await RunningNode.launch(scene).ended(), 1, /another node is using/);
     await node.get("/v1/rooms/a");
     await node.stop();
     const file = scene.path("state/node.db");
     const damaged = fs.readFileSync(file).fill(0xaa, 4096, 8192);
     fs.writeFileSync(file, damaged);
-    assertFailure(await RunningNode.launch(scene).ended(), 1, /storage_failed.*is damaged/);
+    assertExit(await RunningNode.launch(scene).ended(), 1, /storage_failed.*is damaged/);
     assert(fs.readFileSync(file).equals(damaged));
   }),
 );

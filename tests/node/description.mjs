@@ -7,7 +7,7 @@ import { inCheckout } from "../cli/scene.mjs";
 // A member that the document does not name is a fault too.
 export const description = JSON.parse(
   readFileSync(inCheckout("node/api/openapi.json"), "utf8"),
-  (_, value) => (value?.properties && value.type ? { ...value, additionalProperties: false } : value),
+  (_, value) => (value?.properties ? { ...value, additionalProperties: false } : value),
 );
 
 export const operations = Object.entries(description.paths).flatMap(([path, item]) =>

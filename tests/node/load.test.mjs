@@ -19,7 +19,8 @@ test(
     const put = (...headers) => node.head("PUT /v1/rooms/a", ...headers);
     await assertAnswers(node, put(`X: ${"x".repeat(1000)}`), /^HTTP\/1.1 431[^]*maxHeaderBytes/);
     const expect = "Expect: 100-continue";
-    await assertAnswers(node, put("Content-Length: 2001", expect), /^HTTP\/1.1 413[^]*maxBodyBytes/);
+    const large = put("Content-Length: 2001", expect);
+    await assertAnswers(node, large, /^HTTP\/1.1 413[^]*maxBodyBytes/);
     const chunks = `3e8\r\n${" ".repeat(1000)}\r\n`.repeat(3);
     await assertAnswers(node, put("Transfer-Encoding: chunked") + chunks, /^HTTP\/1.1 413/);
     const stranger = put("Content-Length: 2000", expect).replace(node.token, "wrong");
@@ -68,6 +69,7 @@ test(
     await node.post(`${path}/start`);
     const config = withServer({ node: { requestTimeoutMs: 1000, idleConnectionMs: 1000 } });
     await node.reload(config(node.scene));
+    node.agent.destroy();
     const body = '{"bytes":11000000}';
     const deaf = (await node.socket()).pause();
     deaf.write(node.head(`POST ${path}/tools/f__sized`, `Content-Length: ${body.length}`) + body);

@@ -49,18 +49,19 @@ test(
   withNode(withServer(), async (node, scene) => {
     const room = await node.room("a");
     const [one, two] = [await rawClient(node, room), await rawClient(node, room)];
-    const held = [one, two, one, one].map((client, i) => client.call(1, "f__hold", { text: `${i}` }));
+    const held = [one, two, one, one].map((each, i) => each.call(1, "f__hold", { text: `${i}` }));
     await scene.seen("f", "tools/call", 4);
     assert.equal(textOf((await two.call(1, "f__release", {})).body.result), "released");
-    const answers = (await Promise.all(held)).map(({ body }) => `${body.id}:${textOf(body.result)}`);
-    assert.deepEqual(answers, ["1:0", "1:1", "1:2", "1:3"]);
+    const answers = await Promise.all(held);
+    const said = answers.map(({ body }) => `${body.id}:${textOf(body.result)}`);
+    assert.deepEqual(said, ["1:0", "1:1", "1:2", "1:3"]);
   }),
 );
 
 test(
   "fault 16: clients that never end their sessions or never read expire and pin no process",
   withNode(
-    withServer({ node: { mcpSessionIdleMs: 3000 }, limits: { idleTimeoutMs: 200 } }),
+    withServer({ node: { mcpSessionIdleMs: 8000 }, limits: { idleTimeoutMs: 200 } }),
     async (node, scene) => {
       const room = await node.room("a");
       const attentive = await sdkClient(node, room);

@@ -92,8 +92,8 @@ export class RunningNode {
   /** Gives `{status, headers}` with `text` and `body`, or with `stream`. */
   async ask(method, path, { body, token = this.token, headers = {}, signal } = {}) {
     const authorization = token === null ? {} : { authorization: `Bearer ${token}` };
-    const options = { method, agent: this.agent, headers: { ...authorization, ...headers }, signal };
-    const request = this.transport.request(this.url, { ...options, path });
+    const options = { method, path, signal, headers: { ...authorization, ...headers } };
+    const request = this.transport.request(this.url, { ...options, agent: this.agent });
     request.on("error", () => {}).end(typeof body === "object" ? JSON.stringify(body) : body);
     const [response] = await once(request, "response");
     const answer = { status: response.statusCode, headers: response.headers };

@@ -1,7 +1,7 @@
 // Logs, metrics, events, and the `roomhost rooms` client.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertFailure, jsonLines } from "../cli/scene.mjs";
+import { assertExit, jsonLines } from "../cli/scene.mjs";
 import { assertRefused, withAgent, withNode, withServer } from "./node.mjs";
 
 test(
@@ -12,7 +12,8 @@ test(
       const f = { ...scene.faultServer("f"), env: { KEY: "server-secret" } };
       const open = await node.room("open", { mcpServers: { f } });
       await node.post(`${open.path}/turns`, { prompt: 'CALL say {"text":"private words"}' });
-      await node.ask("POST", `${open.path}/tools/f__drop`, { body: { stderr: "server-secret\nx" } });
+      const body = { stderr: "server-secret\nx" };
+      await node.ask("POST", `${open.path}/tools/f__drop`, { body });
       const shy = await node.room("shy", { agent: null, activity: { toolNames: false } });
       await node.post(`${shy.path}/tools/f__fail`, { text: "private words" });
       await node.logged(/"shy".*call.ended/);
@@ -123,7 +124,7 @@ test(
     assert.equal(JSON.parse(await rooms("show", "b", "--spec")).agent, null);
     assert.equal(await rooms("prompt", "a", "hello"), "ECHO: hello\n");
     assert.equal(jsonLines(await rooms("prompt", "a", "x", "--json")).at(-1).text, "ECHO: x");
-    assertFailure(await scene.run("rooms", "prompt", "a", "FAIL 400"), 1, /agent_failed/);
+    assertExit(await scene.run("rooms", "prompt", "a", "FAIL 400"), 1, /agent_failed/);
     assert.match(await rooms("list"), /^ROOM +STATE.*\na +live +1 .*\nb +idle +0 .*\n$/);
     assert.equal(await rooms("cancel", "a"), '{"cancelled":false}\n');
 
@@ -135,8 +136,8 @@ test(
     await rooms("delete", "a");
     assert.equal((await events.ended()).status, 0);
     assert.equal(JSON.parse(await rooms("list", "--json")).length, 1);
-    assertFailure(await scene.run("rooms", "show", "a"), 1, /not_found/);
+    assertExit(await scene.run("rooms", "show", "a"), 1, /not_found/);
     scene.env.ROOMHOST_TOKEN = token;
-    assertFailure(await scene.run("rooms", "list"), 1, /unauthorized/);
+    assertExit(await scene.run("rooms", "list"), 1, /unauthorized/);
   }),
 );

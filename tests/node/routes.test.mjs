@@ -4,7 +4,15 @@ import * as fs from "node:fs";
 import { test } from "node:test";
 import { description, exercised, operations } from "./description.mjs";
 import { rawClient } from "./mcp.mjs";
-import { asStream, assertRefused, atOnce, eventually, textOf, withAgent, withNode } from "./node.mjs";
+import {
+  asStream,
+  assertRefused,
+  atOnce,
+  eventually,
+  textOf,
+  withAgent,
+  withNode,
+} from "./node.mjs";
 
 async function roomsComeAndGo(node, scene) {
   const workspace = scene.path("workspaces/new");
@@ -47,7 +55,8 @@ async function toolsAreCalled(node, scene) {
   const room = await node.room("desk", { agent: null, platform });
   const { path } = room;
   const url = { url: "https://sign-in.example/" };
-  assertRefused(await node.ask("POST", `${path}/authorization-url`, { body: url }), 409, "not_live");
+  const early = await node.ask("POST", `${path}/authorization-url`, { body: url });
+  assertRefused(early, 409, "not_live");
   assert((await node.get(`${path}/tools`)).tools.some((tool) => tool.name === "f__say"));
   await node.post(`${path}/authorization-url`, url);
   assert.match(scene.saw("b", "tools/call")[0], /sign-in\.example/);

@@ -41,11 +41,12 @@ test(
   withNode(
     (scene) => {
       scene.env.PATH = scene.path("nothing");
-      return { sandbox, mcpServers: { f: { ...scene.faultServer("f"), command: process.execPath } } };
+      const f = { ...scene.faultServer("f"), command: process.execPath };
+      return { sandbox, mcpServers: { f } };
     },
     async (node, scene) => {
       const { path } = await node.room("a");
-      assertRefused(await node.ask("POST", `${path}/start`), 502, "server_failed", /bubblewrap|bwrap/);
+      assertRefused(await node.ask("POST", `${path}/start`), 502, "server_failed", /bubblewrap/);
       assert.deepEqual(scene.saw("f", "start"), []);
     },
   ),

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { Scene, assertFailure, inCheckout, until } from "../cli/scene.mjs";
+import { Scene, assertExit, inCheckout, until } from "../cli/scene.mjs";
 import {
   RunningNode,
   asStream,
@@ -75,7 +75,8 @@ test(
   "SIGHUP changes later generations only and a bad config changes nothing",
   withNode(withServer(), async (node, scene) => {
     const { path } = await node.room("a");
-    const servers = async () => new Set((await node.get(`${path}/tools`)).tools.map((t) => t.server));
+    const servers = async () =>
+      new Set((await node.get(`${path}/tools`)).tools.map((tool) => tool.server));
     await node.post(`${path}/start`);
     await node.reload({ mcpServers: { g: scene.faultServer("g") } });
     assert.deepEqual(await servers(), new Set(["f"]));
@@ -111,7 +112,7 @@ test(
       assertRefused(await node.ask("DELETE", path), 500, "close_failed");
       assert.match((await node.get(path)).state, /stuck|retiring/);
       process.kill(node.pid, "SIGTERM");
-      assertFailure(await node.running.ended(), 1, /close_failed: room a/);
+      assertExit(await node.running.ended(), 1, /close_failed: room a/);
     } finally {
       process.kill(guard, "SIGCONT");
     }

@@ -37,9 +37,10 @@ private:
     return [this](M& message) {
       if constexpr (Request<M>) {
         using Reply = typename M::Reply;
-        // Making the promise takes the sender out of the message.
-        auto asker = state_->sender();
-        state_->on(message, Promise<Reply>{this->make_response_promise(), std::move(asker)});
+        const auto sender = this->current_sender();
+        const auto promise = this->make_response_promise();
+        this->current_sender() = sender; // Making the promise took it out of the message.
+        state_->on(message, Promise<Reply>{promise, state_->sender()});
         state_->settle();
         return caf::delegated<Result<Reply>>{};
       } else {

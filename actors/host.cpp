@@ -16,10 +16,6 @@
 namespace roomhost {
 namespace {
 
-struct LoopConfig : caf::actor_system_config {
-  explicit LoopConfig(boost::asio::io_context& loop) { use_asio_scheduler(*this, loop); }
-};
-
 Surroundings surroundings_of(HostOptions& options) {
   return {options.environment ? std::move(*options.environment) : current_environment(),
           options.state_dir.empty() ? "" : std::filesystem::absolute(options.state_dir),
@@ -90,6 +86,10 @@ public:
   bool has_state() const { return has_state_; }
 
 private:
+  struct LoopConfig : caf::actor_system_config {
+    explicit LoopConfig(boost::asio::io_context& loop) { use_asio_scheduler(*this, loop); }
+  };
+
   void run_until(const std::function<bool()>& done) {
     const auto work = boost::asio::make_work_guard(loop_);
     while (!done()) {

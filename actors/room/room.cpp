@@ -57,6 +57,7 @@ void RoomActor::settle() {
       while_closing();
       break;
     case State::stuck:
+      while_stuck();
       break;
     }
   }
@@ -151,19 +152,16 @@ void RoomActor::while_closing() {
     set_work_aside(*attempt->error);
     refuse_set_aside();
   }
+}
+
+void RoomActor::while_stuck() {
   if (wanted())
     retry_close();
-  else
+  else if (!state_timer_.running())
     state_timer_.start(close_retries.after(failed_closes_), [this] { retry_close(); });
 }
 
 // -- What moves a room on from outside ------------------------------------------------------------
-
-void RoomActor::work_arrived() {
-  last_busy_ = now();
-  if (state_ == State::stuck)
-    retry_close();
-}
 
 void RoomActor::retire(RetireMode mode) {
   switch (state_) {

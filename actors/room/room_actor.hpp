@@ -72,8 +72,8 @@ private:
   void while_live();
   void while_draining();
   void while_closing();
+  void while_stuck();
 
-  void work_arrived();
   void retire(RetireMode mode);
   void close(std::optional<Error> cause = std::nullopt);
   void retry_close();

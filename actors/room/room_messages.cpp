@@ -42,7 +42,7 @@ void RoomActor::admit(const caf::actor_addr& who, Ticket ticket, What what) {
     serve(std::move(work));
   else
     backlog_.add(std::move(work));
-  work_arrived();
+  last_busy_ = now();
 }
 
 void RoomActor::on(msg::Start& start, Promise<void> done) {
@@ -75,8 +75,7 @@ void RoomActor::on(msg::Call& call) {
 
 void RoomActor::on(msg::Turn& turn, Promise<TurnOutcome> done) {
   heard_from_client();
-  if (turns_.add(turn, std::move(done)))
-    work_arrived();
+  turns_.add(turn, std::move(done));
 }
 
 void RoomActor::on(msg::OpenAuthorizationUrl& open, Promise<void> done) {

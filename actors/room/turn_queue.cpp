@@ -11,20 +11,16 @@ TurnQueue::~TurnQueue() {
     caf::anon_send_exit(turn.actor, caf::exit_reason::kill);
 }
 
-bool TurnQueue::add(msg::Turn& turn, Promise<TurnOutcome> done) {
+void TurnQueue::add(msg::Turn& turn, Promise<TurnOutcome> done) {
   const auto& settings = room_.settings();
   const auto id = turn.turn ? turn.turn : TurnId{room_.record.turn.value + 1};
-  const auto refuse = [&](Error error) {
-    done.answer(std::move(error));
-    return false;
-  };
   if (!settings.agent)
-    return refuse({Errc::invalid_request, "the room has no agent, so it takes no turns"});
+    return done.answer(Error{Errc::invalid_request, "the room has no agent, so it takes no turns"});
   if (std::any_of(turns_.begin(), turns_.end(), [&](const Entry& each) { return each.id == id; }))
-    return refuse({Errc::invalid_request, "a turn with this number has not ended"});
+    return done.answer(Error{Errc::invalid_request, "a turn with this number has not ended"});
   if (turns_.size() - count(Stage::active) >= settings.limits.queued_turns)
-    return refuse(over_limit(Errc::at_capacity, "the room has too many queued turns",
-                             settings.limits, &Limits::queued_turns));
+    return done.answer(over_limit(Errc::at_capacity, "the room has too many queued turns",
+                                  settings.limits, &Limits::queued_turns));
 
   room_.record.turn = std::max(room_.record.turn, id);
   if (turn.observer)
@@ -33,7 +29,6 @@ bool TurnQueue::add(msg::Turn& turn, Promise<TurnOutcome> done) {
                                                  room_.feed, room_.id, id, std::move(turn.prompt)});
   room_.actor.monitor(actor.address());
   turns_.push_back({id, turn.ticket, std::move(done), std::move(actor)});
-  return true;
 }
 
 void TurnQueue::begin_next(Life& life) {

@@ -20,8 +20,8 @@ public:
   /// The turn that began last.
   TurnId latest() const { return latest_id_; }
 
-  /// Queues the turn, or answers with the reason why not. Says which.
-  bool add(msg::Turn& turn, Promise<TurnOutcome> done);
+  /// Queues the turn, or answers with the reason why not.
+  void add(msg::Turn& turn, Promise<TurnOutcome> done);
   void begin_next(Life& life);
 
   /// Zero: the active one. Says whether there was such a turn.

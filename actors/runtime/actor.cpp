@@ -1,16 +1,8 @@
 #include <roomhost/actors/runtime/actor.hpp>
 
+#include <roomhost/actors/runtime/response_handlers.hpp>
+
 namespace roomhost {
-namespace {
-
-/// CAF 0.17 has no public way to take a response handler back.
-struct ResponseHandlers : caf::scheduled_actor {
-  static auto& of(caf::scheduled_actor& actor) {
-    return actor.*&ResponseHandlers::multiplexed_responses_;
-  }
-};
-
-} // namespace
 
 Actor::Actor(caf::scheduled_actor& self) : self_{self} {
   // By default CAF prints stray messages and exceptions to stdout, and dies of a stray error.

@@ -1,0 +1,91 @@
+#include <roomhost/testkit/client.hpp>
+
+#include <roomhost/actors/runtime/spawn.hpp>
+
+namespace roomhost::testkit {
+
+class Client::State final : public Actor {
+public:
+  static constexpr const char* name = "client";
+  using Handle = AcceptsAll<msg::Caller, msg::Observer>;
+  using Setup = Client*;
+
+  State(caf::scheduled_actor& self, Client* client) : Actor{self}, client_{*client} {
+    client_.actor_ = this;
+  }
+  ~State() override { client_.actor_ = nullptr; }
+
+  void on(msg::CallProgressed& progressed) {
+    client_.replies_of<ToolResult>(progressed.ticket).progress.push_back(progressed.progress);
+  }
+
+  void on(msg::CallAnswered& answered) {
+    auto receipt = answered.result ? std::move(answered.result->receipt) : nullptr;
+    if (client_.slow_writer)
+      client_.receipts_.push_back(std::move(receipt));
+    client_.replies_of<ToolResult>(answered.ticket).answers.push_back(answered.result);
+  }
+
+  void on(msg::Events& batch) {
+    auto& events = *client_.slots_.at(batch.ticket.value - 1).events;
+    std::move(batch.events.begin(), batch.events.end(), std::back_inserter(events));
+    if (client_.slow_observer)
+      client_.unacknowledged_.push_back({batch.ticket, {}, batch.feed});
+    else
+      tell(batch.feed, msg::MoreEvents{batch.ticket});
+  }
+
+  void on(msg::WatchEnded& ended) {
+    client_.replies_of<void>(ended.ticket).answers.push_back(ended.result);
+  }
+
+private:
+  Client& client_;
+};
+
+Client::Client(Stage& stage, msg::HostService host)
+    : stage_{stage}, host_{std::move(host)}, handle_{spawn_actor<State>(stage.system(), this)} {
+  stage_.drain(id());
+}
+
+Replies<ToolResult>& Client::send(msg::Call call) {
+  auto& replies = open<ToolResult>();
+  replies.room = call.room;
+  call.ticket = replies.ticket;
+  call.caller = handle_;
+  actor().tell(host_, std::move(call));
+  return replies;
+}
+
+Replies<void>& Client::send(msg::Watch watch) {
+  auto& replies = open<void>();
+  replies.room = watch.room;
+  watch.ticket = replies.ticket;
+  watch.observer = handle_;
+  actor().tell(host_, std::move(watch));
+  return replies;
+}
+
+void Client::die() {
+  if (!alive())
+    return;
+  receipts_.clear();
+  unacknowledged_.clear();
+  caf::anon_send_exit(handle_, caf::exit_reason::kill);
+  stage_.drain(id());
+}
+
+void Client::catch_up() {
+  slow_observer = slow_writer = false;
+  receipts_.clear();
+  for (const auto& batch : std::exchange(unacknowledged_, {}))
+    actor().tell(batch.feed, msg::MoreEvents{batch.ticket});
+}
+
+Actor& Client::actor() {
+  if (actor_ == nullptr)
+    throw Failure{"the client has died"};
+  return *actor_;
+}
+
+} // namespace roomhost::testkit

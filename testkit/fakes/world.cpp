@@ -1,0 +1,220 @@
+#include <roomhost/testkit/fakes/world.hpp>
+
+#include <roomhost/testkit/failure.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::testkit {
+namespace {
+
+constexpr std::string_view fake_scheme = "https://";
+constexpr std::string_view fake_agent_program = "fake-agent";
+
+} // namespace
+
+ServerSpec stdio_server(const std::string& name) {
+  return {name, StdioServer{name}};
+}
+
+ServerSpec http_server(const std::string& name) {
+  return {name, HttpServer{fmt::format("{}{}.test/mcp", fake_scheme, name)}};
+}
+
+AgentSpec fake_agent() {
+  return {.command = {std::string{fake_agent_program}},
+          .model = "fake",
+          .base_url = "https://model.test/v1"};
+}
+
+ResolverSpec fake_resolver() {
+  return CommandResolver{{"fake-resolver"}};
+}
+
+std::string token_of(const Owner& owner) {
+  return fmt::format("token-{}-{}", owner.room.value, owner.generation.value);
+}
+
+class FakeWorld::FakeClaim final : public Claim {
+public:
+  FakeClaim(FakeWorld& world, Owner owner, const ClaimRequest& request)
+      : world_{world}, owner_{std::move(owner)}, workspace_{request.workspace.lexically_normal()},
+        exclusive_{request.exclusive} {}
+
+  const Owner& owner() const { return owner_; }
+  const std::filesystem::path& workspace() const override { return workspace_; }
+  Generation generation() const override { return owner_.generation; }
+
+  void release(std::function<void()> done) override {
+    world_.act({Act::Kind::release, owner_});
+    const auto release = [&world = world_, held = exclusive_ ? workspace_.native() : "", done] {
+      world.claims_.erase(held);
+      done();
+    };
+    world_.deeds_.add({"release", release, release});
+  }
+
+private:
+  FakeWorld& world_;
+  Owner owner_;
+  std::filesystem::path workspace_;
+  bool exclusive_;
+};
+
+FakeServer& FakeWorld::server(std::string_view name) const {
+  for (auto handle = handles_.rbegin(); handle != handles_.rend(); ++handle)
+    if (auto* server = dynamic_cast<FakeServer*>(handle->get()); server && server->name() == name)
+      return *server;
+  throw Failure{fmt::format("server {} was never started\n{}", name, stage_.trace())};
+}
+
+FakeAgent& FakeWorld::agent() const {
+  for (auto handle = handles_.rbegin(); handle != handles_.rend(); ++handle)
+    if (auto* agent = dynamic_cast<FakeAgent*>(handle->get()))
+      return *agent;
+  throw Failure{"no agent was ever started\n" + stage_.trace()};
+}
+
+std::vector<std::string> FakeWorld::leftovers() const {
+  std::vector<std::string> left;
+  for (const auto& handle : handles_)
+    if (!handle->closed())
+      left.push_back(handle->name());
+  left.insert(left.end(), overlays_.size(), "overlay");
+  left.insert(left.end(), claims_.size(), "claim");
+  return left;
+}
+
+std::chrono::system_clock::time_point FakeWorld::wall_time() const {
+  return std::chrono::system_clock::time_point{stage_.now().time_since_epoch()};
+}
+
+void FakeWorld::claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) {
+  act({Act::Kind::claim, {request.room, {}}});
+  const auto refuse = [done] {
+    done(Error{Errc::workspace_busy, "the workspace is in use", true});
+  };
+  deeds_.add({"claim",
+              [=, this] {
+                auto& last = generations_[request.room];
+                const Owner owner{request.room, {std::max(last, request.last).value + 1}};
+                const auto claim = std::make_shared<FakeClaim>(*this, owner, request);
+                if (request.exclusive && !claims_.emplace(claim->workspace(), owner).second)
+                  return refuse();
+                last = owner.generation;
+                done(std::shared_ptr<Claim>{claim});
+              },
+              refuse});
+}
+
+std::shared_ptr<Resource> FakeWorld::resolve(ResolverSpec /*resolver*/, ResolveRequest request,
+                                             Tenancy /*tenancy*/, Handler<ResolvedServers> done) {
+  const Owner owner{request.room, request.generation};
+  resolve_requests_.push_back(std::move(request));
+  auto resolution = std::make_shared<FakeResolution>(deeds_, "resolver", owner);
+  opened(Act::Kind::resolve, resolution);
+  deeds_.add({"resolve",
+              [=, this] {
+                const auto token = tokens_.emplace(token_of(owner), owner).first->first;
+                auto answer = resolver_answer;
+                for (auto& server : answer.servers) {
+                  if (auto* stdio = std::get_if<StdioServer>(&server.link))
+                    stdio->env["TOKEN"] = token;
+                  else
+                    std::get<HttpServer>(server.link).headers["Authorization"] = token;
+                }
+                done(std::move(answer));
+              },
+              [done] {
+                done(Error{Errc::resolver_failed, "the resolver exited with status 1"});
+              }});
+  return resolution;
+}
+
+std::shared_ptr<Channel> FakeWorld::launch(ProcessSpec process, Tenancy tenancy,
+                                           ChannelOptions /*options*/, ChannelSink sink) {
+  const auto& owner = static_cast<const FakeClaim&>(*tenancy.claim).owner();
+  if (const auto name = process.argv.front(); name != fake_agent_program) {
+    auto server = std::make_shared<FakeServer>(deeds_, name, owner, std::move(sink),
+                                               process.env["TOKEN"], tools_of(name));
+    opened(Act::Kind::open, server);
+    return server;
+  }
+  auto agent =
+      std::make_shared<FakeAgent>(deeds_, owner, std::move(sink), std::move(process), agent_tools_);
+  opened(Act::Kind::open, agent);
+  agent->boot();
+  return agent;
+}
+
+std::shared_ptr<Channel> FakeWorld::connect(HttpServer server, ChannelOptions /*options*/,
+                                            ChannelSink sink) {
+  const auto host = server.url.substr(server.url.find("://") + 3);
+  const auto name = host.substr(0, host.find_first_of(".:/"));
+  const auto& token = server.headers["Authorization"];
+  auto fake = std::make_shared<FakeServer>(deeds_, name, tokens_[token], std::move(sink), token,
+                                           tools_of(name));
+  opened(Act::Kind::open, fake);
+  return fake;
+}
+
+void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {
+  const auto owner = owner_of(overlay.transient.front());
+  act({Act::Kind::write_overlay, owner});
+  // A write that fails may leave a part behind.
+  overlays_[owner.room] = std::move(overlay);
+  add_storage_deed(
+      "write overlay", [] {}, std::move(done));
+}
+
+void FakeWorld::erase(std::vector<std::filesystem::path> paths, Handler<void> done) {
+  const auto owner = owner_of(paths.front());
+  const bool whole_folder = paths.front().parent_path() == surroundings_.state_dir / "rooms";
+  if (!whole_folder)
+    act({Act::Kind::erase_overlay, owner});
+  add_storage_deed(
+      whole_folder ? "erase conversation" : "erase overlay",
+      [this, owner] { overlays_.erase(owner.room); }, std::move(done));
+}
+
+void FakeWorld::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
+  add_storage_deed(
+      "save turn", [=, this] { saved_turns_.emplace_back(room, outcome); }, std::move(done));
+}
+
+const FakeWorld::Names& FakeWorld::tools_of(const std::string& server) {
+  auto& tools = tools_[server];
+  if (!tools)
+    tools = std::make_shared<std::vector<std::string>>(1, "echo");
+  return tools;
+}
+
+void FakeWorld::add_storage_deed(std::string name, std::function<void()> effect,
+                                 Handler<void> done) {
+  deeds_.add({std::move(name),
+              [effect = std::move(effect), done] {
+                effect();
+                done({});
+              },
+              [done] {
+                done(Error{Errc::storage_failed, "the disk is full"});
+              }});
+}
+
+void FakeWorld::opened(Act::Kind kind, std::shared_ptr<FakeHandle> handle) {
+  act({kind, handle->owner(), handle.get()});
+  handles_.push_back(std::move(handle));
+}
+
+void FakeWorld::act(const Act& act) const {
+  if (on_act)
+    on_act(act);
+}
+
+/// Private paths are `/state/rooms/ID/...`.
+Owner FakeWorld::owner_of(const std::filesystem::path& private_path) const {
+  const RoomId room{*std::next(private_path.begin(), 3)};
+  const auto generation = generations_.find(room);
+  return {room, generation == generations_.end() ? Generation{} : generation->second};
+}
+
+} // namespace roomhost::testkit

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <roomhost/testkit/fakes/agent.hpp>
+#include <roomhost/testkit/fakes/server.hpp>
+
+namespace roomhost::testkit {
+
+/// Specs that the fake world understands. Each server has the one tool `echo` until `tools` is
+/// changed.
+ServerSpec stdio_server(const std::string& name);
+ServerSpec http_server(const std::string& name);
+AgentSpec fake_agent();
+ResolverSpec fake_resolver();
+
+/// The credential that the fake resolver gives each server of that generation.
+std::string token_of(const Owner& owner);
+
+/// A world with no I/O. Beside those of its servers and agents, its deeds are `claim`, `resolve`,
+/// `write overlay`, `erase overlay`, `erase conversation`, `save turn` and `release`.
+class FakeWorld final : public World {
+public:
+  /// Something that a generation has asked for, as it asks.
+  struct Act {
+    enum class Kind { claim, resolve, write_overlay, open, erase_overlay, release };
+    Kind kind;
+    /// For a claim, it has no generation yet.
+    Owner owner;
+    /// For `resolve` and `open`.
+    FakeHandle* handle = nullptr;
+  };
+
+  explicit FakeWorld(Stage& stage) : stage_{stage}, deeds_{stage} {}
+
+  Deeds& deeds() { return deeds_; }
+
+  // -- What a test sets ---------------------------------------------------------------------------
+
+  /// What the resolver answers. Each server gains a `TOKEN` variable or an `Authorization` header.
+  ResolvedServers resolver_answer;
+  /// What servers of that name list from now on.
+  std::vector<std::string>& tools(const std::string& server) { return *tools_of(server); }
+  /// The tools that agents show as their own.
+  std::vector<std::string>& agent_tools() { return *agent_tools_; }
+  std::function<void(const Act&)> on_act;
+
+  // -- What a test reads --------------------------------------------------------------------------
+
+  /// The newest one. Each throws `Failure` if there has been none.
+  FakeServer& server(std::string_view name) const;
+  FakeAgent& agent() const;
+
+  /// Every server, agent and resolution so far, closed or not.
+  const std::vector<std::shared_ptr<FakeHandle>>& handles() const { return handles_; }
+  /// By workspace.
+  const std::map<std::string, Owner>& claims() const { return claims_; }
+  const std::map<RoomId, Overlay>& overlays() const { return overlays_; }
+  const std::vector<ResolveRequest>& resolve_requests() const { return resolve_requests_; }
+  const std::vector<std::pair<RoomId, TurnOutcome>>& saved_turns() const { return saved_turns_; }
+  /// Names each open handle, overlay and claim.
+  std::vector<std::string> leftovers() const;
+
+  // -- World --------------------------------------------------------------------------------------
+
+  const Surroundings& surroundings() const override { return surroundings_; }
+  std::chrono::system_clock::time_point wall_time() const override;
+  void claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) override;
+  std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request, Tenancy tenancy,
+                                    Handler<ResolvedServers> done) override;
+  std::shared_ptr<Channel> launch(ProcessSpec process, Tenancy tenancy, ChannelOptions options,
+                                  ChannelSink sink) override;
+  std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
+                                   ChannelSink sink) override;
+  void write_overlay(Overlay overlay, Handler<void> done) override;
+  void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override;
+  void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;
+
+private:
+  class FakeClaim;
+  using Names = std::shared_ptr<std::vector<std::string>>;
+
+  const Names& tools_of(const std::string& server);
+  void add_storage_deed(std::string name, std::function<void()> effect, Handler<void> done);
+  void opened(Act::Kind kind, std::shared_ptr<FakeHandle> handle);
+  void act(const Act& act) const;
+  Owner owner_of(const std::filesystem::path& private_path) const;
+
+  Stage& stage_;
+  Deeds deeds_;
+  Surroundings surroundings_{{{"PATH", "/bin"}}, "/state", "/bin/roomhost-guard"};
+  std::map<std::string, Names> tools_;
+  Names agent_tools_ = std::make_shared<std::vector<std::string>>(1, "read");
+  std::vector<std::shared_ptr<FakeHandle>> handles_;
+  std::map<std::string, Owner> claims_;
+  std::map<RoomId, Generation> generations_;
+  std::map<std::string, Owner> tokens_;
+  std::map<RoomId, Overlay> overlays_;
+  std::vector<ResolveRequest> resolve_requests_;
+  std::vector<std::pair<RoomId, TurnOutcome>> saved_turns_;
+};
+
+} // namespace roomhost::testkit

@@ -1,0 +1,1 @@
+roomhost_suite(scripts LINK roomhost::testkit PRECOMPILE <roomhost/testkit/script.hpp>)

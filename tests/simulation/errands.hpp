@@ -1,0 +1,51 @@
+#pragma once
+
+#include <roomhost/testkit/rig.hpp>
+
+namespace roomhost::simulation {
+
+using namespace testkit;
+
+/// Every tool's name has this in it, so that a name that leaks is found.
+inline constexpr std::string_view tool_word = "zebra";
+
+/// One thing that a client has asked for.
+template <class T>
+struct Errand {
+  Client* client;
+  Replies<T>* replies;
+  /// A call carries it in its arguments, and a turn as its prompt.
+  std::uint64_t nonce = 0;
+  /// The client has asked to leave it, and the room has heard.
+  bool leaving = false;
+  bool left = false;
+  /// The room has heard of it. `retiring` is the newest generation that had then begun to retire.
+  bool heard = false;
+  Generation retiring;
+  /// How much of the replies has been checked.
+  std::size_t answers_checked = 0;
+  std::size_t progress_checked = 0;
+  std::size_t events_checked = 0;
+};
+
+struct Errands {
+  std::deque<Errand<ToolResult>> calls;
+  std::deque<Errand<TurnOutcome>> turns;
+  std::deque<Errand<void>> retirements;
+  /// Starts, removals, cancels, answers and the like.
+  std::deque<Errand<void>> requests;
+  std::deque<Errand<void>> watches;
+
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (auto& errand : calls)
+      visit(errand);
+    for (auto& errand : turns)
+      visit(errand);
+    for (auto* list : {&retirements, &requests, &watches})
+      for (auto& errand : *list)
+        visit(errand);
+  }
+};
+
+} // namespace roomhost::simulation

@@ -1,0 +1,104 @@
+#include "invariants.hpp"
+
+#include <roomhost/messages/to_json.hpp>
+
+// What clients hear. They take each message in the step that sends it, so "after" is exact.
+
+namespace roomhost::simulation {
+namespace {
+
+/// A fake server's credential ends with its generation.
+Generation generation_in(JsonView credential) {
+  const auto text = credential.string();
+  return {text.empty() ? UINT64_MAX : std::stoull(text.substr(text.rfind('-') + 1))};
+}
+
+} // namespace
+
+void Invariants::check_call(Errand<ToolResult>& call) {
+  const auto& replies = *call.replies;
+  while (call.progress_checked < replies.progress.size()) {
+    const auto& progress = replies.progress[call.progress_checked++];
+    require(call.answers_checked == 0, "T1", "progress came after the final answer");
+    require(!call.left, "T3", "progress came after a cancel");
+    require(generation_in(progress["message"]) > rooms_[replies.room].dead, "T5",
+            "progress crossed the fence");
+  }
+  if (std::exchange(call.answers_checked, replies.answers.size()) == replies.answers.size())
+    return;
+  require(replies.answers.size() == 1, "T1", "a call was answered twice");
+  require(!call.left, "T3", "a call was answered after its cancel");
+  const auto& answer = replies.answers.back();
+  if (!answer)
+    return require(answer.error().detail.find("token-") == std::string::npos, "P5",
+                   "a credential is in an error");
+  require(answer->result["structuredContent"]["nonce"].integer() == call.nonce, "T5",
+          "a result reached the wrong caller");
+  require(generation_in(answer->result["content"].elements().at(0)["text"]) >
+              rooms_[replies.room].dead,
+          "T5", "a result crossed the fence");
+}
+
+void Invariants::check_turn(Errand<TurnOutcome>& turn) {
+  const auto& replies = *turn.replies;
+  while (turn.events_checked < replies.events.size()) {
+    const auto& event = replies.events[turn.events_checked++];
+    require(turn.answers_checked == 0, "L4", "a turn's event came after its outcome");
+    check_names(event, true);
+    if (std::holds_alternative<event::TurnStarted>(event.body))
+      require(event.generation > turn.retiring, "L6", "a retiring generation was given a turn");
+  }
+  if (std::exchange(turn.answers_checked, replies.answers.size()) == replies.answers.size())
+    return;
+  require(replies.answers.size() == 1, "L10", "a turn was answered twice");
+  require(!replies.answers.back() || replies.seen<event::TurnEnded>().size() == 1, "L4",
+          "a turn's outcome came without its last event");
+}
+
+void Invariants::check_retirements() {
+  for (auto& retirement : errands_.retirements) {
+    const auto& replies = *retirement.replies;
+    if (std::exchange(retirement.answers_checked, replies.answers.size()) ==
+            replies.answers.size() ||
+        !retirement.heard)
+      continue;
+    if (replies.outcome() == "cancelled") {
+      require(retirement.left, "L5", "a waiter was turned away because another left");
+      continue;
+    }
+    require(replies.outcome() != "ok" || !rooms_[replies.room].held ||
+                rooms_[replies.room].held > retirement.retiring,
+            "L3", "a retirement was answered before the claim was released");
+    retirement.heard = false;
+    for (const auto& other : errands_.retirements)
+      if (other.heard && !other.left && other.replies->room == replies.room &&
+          other.client->alive() && other.answers_checked == 0)
+        require(other.replies->outcome() == replies.outcome(), "L3",
+                "retirements that overlapped had different outcomes");
+  }
+}
+
+void Invariants::check_room_events() {
+  while (events_checked_ < all_events_.events.size()) {
+    const auto& event = all_events_.events[events_checked_++];
+    auto& room = rooms_[event.room];
+    check_names(event, false);
+    if (std::holds_alternative<event::TurnStarted>(event.body))
+      room.last_started = event.turn;
+    else if (std::holds_alternative<Activity>(event.body))
+      require(event.turn == room.last_started, "A4", "an earlier turn reported activity");
+    else if (std::holds_alternative<event::CallStarted>(event.body))
+      require(++room.pending_calls <= limits_.pending_calls, "T2", "too many calls are pending");
+    else if (std::holds_alternative<event::CallEnded>(event.body))
+      require(room.pending_calls-- > 0, "T1", "a call ended twice");
+  }
+}
+
+void Invariants::check_names(const Event& event, bool own_client) {
+  if (rooms_[event.room].names_surely_off &&
+      !(own_client && std::holds_alternative<Question>(event.body)))
+    require(to_json(event).take().find(tool_word) == std::string::npos, "A2",
+            "a tool's name is in an event while names are off");
+}
+
+} // namespace roomhost::simulation

@@ -1,0 +1,151 @@
+#include "simulation.hpp"
+
+#include <fmt/core.h>
+
+namespace roomhost::simulation {
+
+void Simulation::put(const RoomId& room) {
+  auto& spec = specs_[room];
+  auto settings = spec.settings ? *spec.settings : RoomSettings{};
+  if (spec.settings && chance(50)) {
+    settings.tool_names_in_activity = !settings.tool_names_in_activity;
+  } else {
+    settings.limits = limits_;
+    settings.servers = {stdio_server("one")};
+    settings.resolver = chance(85) ? std::optional{fake_resolver()} : std::nullopt;
+    settings.agent = chance(60) ? std::optional{fake_agent()} : std::nullopt;
+    settings.tool_names_in_activity = chance(60);
+    spec.workspace = chance(25) ? "/work/shared" : "/work/" + room.value;
+  }
+  invariants_.put(room, settings);
+  spec.settings = std::make_shared<const RoomSettings>(std::move(settings));
+  auditor_.send(msg::Put{room, spec});
+}
+
+std::string Simulation::arguments() {
+  return fmt::format(R"({{"nonce":{}}})", ++nonce_);
+}
+
+void Simulation::client_acts() {
+  auto& client = *any_of(clients_);
+  const auto& room = any_of(rooms_);
+  const auto request = [&](auto message) {
+    errands_.requests.push_back({&client, &client.send(std::move(message))});
+  };
+  if (chance(retire_percent_)) {
+    const msg::Retire retire{
+        room, {}, chance(40) ? RetireMode::drain : RetireMode::now, chance(10)};
+    errands_.retirements.push_back({&client, &client.send(retire)});
+    return;
+  }
+  const auto act = below(100);
+  if (act < 34) {
+    const auto tool = fmt::format("{}__{}", chance(85) ? "one" : "two", tool_word);
+    auto& replies = client.send(msg::Call{room, {}, {}, tool, Json::trusted(arguments()), true});
+    errands_.calls.push_back({&client, &replies, nonce_});
+  } else if (act < 58) {
+    errands_.turns.push_back({&client, &client.send(msg::Turn{room, {}, {"prompt"}})});
+  } else if (act < 74) {
+    client_leaves();
+  } else if (act < 79) {
+    request(msg::Start{room});
+  } else if (act < 83) {
+    request(msg::CancelTurn{room});
+  } else if (act < 86) {
+    answer_a_question(client);
+  } else if (act < 92) {
+    put(room);
+  } else if (act < 93) {
+    request(msg::Remove{room});
+  } else if (act < 95) {
+    errands_.watches.push_back({&client, &client.send(msg::Watch{room, {}, {}, EventId{}})});
+  } else if (act < 98) {
+    if (client.slow_writer)
+      client.catch_up();
+    else
+      client.slow_writer = client.slow_observer = true;
+  } else {
+    client.die();
+    std::replace(clients_.begin(), clients_.end(), &client, &rig_.add_client());
+  }
+}
+
+void Simulation::client_leaves() {
+  std::vector<std::function<void()>> ways;
+  errands_.for_each([&](auto& errand) {
+    if (errand.client->alive() && !errand.leaving && !errand.replies->answered())
+      ways.emplace_back([&errand] {
+        errand.leaving = true;
+        errand.client->leave(*errand.replies);
+      });
+  });
+  if (!ways.empty())
+    any_of(ways)();
+}
+
+void Simulation::answer_a_question(Client& client) {
+  const auto& events = all_events_.events;
+  const auto asked = std::find_if(events.rbegin(), events.rend(), [](const Event& event) {
+    return std::holds_alternative<Question>(event.body);
+  });
+  if (asked == events.rend())
+    return;
+  const msg::AnswerQuestion answer{asked->room, {}, std::get<Question>(asked->body).id, "Approve"};
+  errands_.requests.push_back({&client, &client.send(answer)});
+}
+
+void Simulation::peer_acts() {
+  std::vector<FakePeer*> peers;
+  for (const auto& handle : rig_.world().handles())
+    if (auto* peer = dynamic_cast<FakePeer*>(handle.get()); peer != nullptr && peer->alive())
+      peers.push_back(peer);
+  if (peers.empty())
+    return;
+  auto& peer = *any_of(peers);
+  if (chance(fault_percent_)) {
+    rig_.stage().note(peer.name() + " dies");
+    if (chance(15))
+      peer.lose_guard();
+    peer.die({ChannelEnded::Cause::other, fmt::format("crashed in {}", tool_word)});
+  } else if (auto* server = dynamic_cast<FakeServer*>(&peer)) {
+    server_acts(*server);
+  } else {
+    agent_acts(static_cast<FakeAgent&>(peer));
+  }
+}
+
+void Simulation::server_acts(FakeServer& server) {
+  using Cause = RequestFailed::Cause;
+  if (server.calls().empty() || chance(15)) {
+    auto& tools = rig_.world().tools(server.name());
+    tools.resize(1 + below(2), fmt::format("other_{}", tool_word));
+    return server.announce_changed_tools();
+  }
+  const auto call =
+      server.calls().size() - 1 - below(std::min<std::size_t>(server.calls().size(), 3));
+  if (chance(2 * fault_percent_))
+    server.refuse(call, std::array{Cause::not_sent, Cause::session_expired, Cause::unauthorized,
+                                   Cause::unknown_outcome}[below(4)]);
+  else
+    server.progress(call);
+}
+
+void Simulation::agent_acts(FakeAgent& agent) {
+  if (agent.prompts().empty())
+    return;
+  if (!agent.running())
+    return agent.wake();
+  // So few ids that they are used again and again.
+  const std::string id{chance(70) ? "x" : "y"};
+  const auto act = below(100);
+  if (act < 70 && agent.open_calls().contains(id))
+    agent.cancel(id);
+  if (act < 55 && !agent.tools().empty())
+    agent.call(id, any_of(agent.tools()), arguments());
+  else if (act >= 85)
+    agent.ask(std::to_string(++nonce_), fmt::format("Allow {}?", tool_word));
+  else if (act >= 70)
+    agent.say("word");
+}
+
+} // namespace roomhost::simulation

@@ -23,14 +23,12 @@ Result<std::filesystem::path> resolved_folder(const std::filesystem::path& given
   return folder.has_filename() ? folder : folder.parent_path();
 }
 
-} // namespace
-
-Result<RoomConfig> load_room(const RoomOptions& options) {
+Result<RoomConfig> load_room_config(const RoomOptions& options, AgentSection agent) {
   auto environment = current_environment();
   auto workspace = resolved_folder(options.workspace.empty() ? "." : options.workspace);
   if (!workspace)
     return workspace.error();
-  auto config = load_config(options.config, environment, options.workspace, *workspace);
+  auto config = load_config(options.config, environment, options.workspace, *workspace, agent);
   if (!config)
     return config.error();
   for (const auto& warning : config->warnings)
@@ -42,12 +40,16 @@ Result<RoomConfig> load_room(const RoomOptions& options) {
   return RoomConfig{std::move(environment), *workspace, {}, std::move(config->settings)};
 }
 
+} // namespace
+
+Result<RoomConfig> load_room(const RoomOptions& options) {
+  return load_room_config(options, AgentSection::read);
+}
+
 Result<RoomConfig> load_tools_room(const RoomOptions& options) {
-  auto setup = load_room(options);
-  if (setup) {
-    setup->settings.agent.reset();
+  auto setup = load_room_config(options, AgentSection::skip);
+  if (setup)
     setup->settings.claims_workspace = false;
-  }
   return setup;
 }
 

@@ -74,13 +74,13 @@ std::optional<std::filesystem::path> read_folder(const config::Field& field) {
 }
 
 /// All but the workspace, which the rest depends on.
-void read_config(const config::Section& root, Config& result) {
+void read_config(const config::Section& root, AgentSection agent, Config& result) {
   result.workspace_root = read_folder(root["workspaceRoot"]);
   const auto own = config::own_members(root);
   for (const auto& member : own) {
     if (member.key() == "node")
       result.node = config::read_node_settings(config::Section{member});
-    else
+    else if (member.key() != "agent" || agent == AgentSection::read)
       config::read_setting(member, result.settings);
   }
   if (auto servers = config::read_servers(root))
@@ -95,7 +95,7 @@ void read_config(const config::Section& root, Config& result) {
 
 Result<Config> load_config(const std::filesystem::path& file, const Environment& environment,
                            const std::filesystem::path& workspace,
-                           const std::filesystem::path& default_workspace) {
+                           const std::filesystem::path& default_workspace, AgentSection agent) {
   const auto in_file = [&](const std::string& detail) {
     return fmt::format("{}: {}", printable(file.native()), detail);
   };
@@ -113,7 +113,7 @@ Result<Config> load_config(const std::filesystem::path& file, const Environment&
   const auto folder = workspace.empty() ? result.workspace.value_or(default_workspace) : workspace;
   if (!folder.empty())
     context.workspace = real_folder(folder);
-  read_config(root, result);
+  read_config(root, agent, result);
   if (const auto& error = reading.error())
     return Error{Errc::invalid_config, in_file(error->detail)};
   for (const auto& warning : reading.warnings())

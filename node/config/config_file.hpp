@@ -15,6 +15,9 @@ struct Config {
   std::vector<std::string> warnings;
 };
 
+/// A command that starts no agent leaves that section unread, so it needs no provider's key.
+enum class AgentSection { read, skip };
+
 /// Reads roomhost's own config or another MCP client's, with variables from `environment`. Fails
 /// with `invalid_config`. The caller applies its flags and then runs `check_settings`.
 ///
@@ -22,6 +25,7 @@ struct Config {
 /// the workspace is `workspace`, else the file's own, else `default_workspace`.
 Result<Config> load_config(const std::filesystem::path& file, const Environment& environment,
                            const std::filesystem::path& workspace = {},
-                           const std::filesystem::path& default_workspace = {});
+                           const std::filesystem::path& default_workspace = {},
+                           AgentSection agent = AgentSection::read);
 
 } // namespace roomhost

@@ -7,9 +7,10 @@ const scenario = (name, body) => test(name, Scene.play(body));
 const withServer = (scene, ...flags) =>
   scene.configure({ mcpServers: { s: scene.faultServer("s", ...flags) } });
 
-scenario("tools lists the catalog with no agent and no state folder", async (scene) => {
+scenario("tools lists the catalog with no agent, no provider key and no state folder", async (scene) => {
   const s = scene.faultServer("s", "--tool", "find-Open", "--tool", "add");
-  scene.configure({ mcpServers: { s }, agent: { command: ["false"], model: "a/b" } });
+  const agent = { command: ["false"], model: "a/b", providerEnv: { KEY: "${NOT_SET}" } };
+  scene.configure({ mcpServers: { s }, agent });
 
   const table = await scene.run("tools");
   assert.equal(table.stdout, "s__add        The tool add\ns__find-Open  The tool find-Open\n");

@@ -37,7 +37,8 @@ public:
     room_->monitor(who_);
   }
   Client(Client&& other) noexcept
-      : room_{std::exchange(other.room_, nullptr)}, who_{other.who_}, ticket_{other.ticket_} {}
+      : room_{std::exchange(other.room_, nullptr)}, who_{std::move(other.who_)},
+        ticket_{other.ticket_} {}
   Client& operator=(Client&&) = delete;
   ~Client() {
     if (room_ != nullptr)

@@ -11,7 +11,7 @@ public:
   Promise(caf::response_promise promise, caf::actor_addr asker)
       : promise_{std::move(promise)}, asker_{std::move(asker)} {}
   Promise(Promise&& other) noexcept
-      : promise_{std::exchange(other.promise_, std::nullopt)}, asker_{other.asker_} {}
+      : promise_{std::exchange(other.promise_, std::nullopt)}, asker_{std::move(other.asker_)} {}
   Promise& operator=(Promise&& other) noexcept {
     std::swap(promise_, other.promise_);
     std::swap(asker_, other.asker_);

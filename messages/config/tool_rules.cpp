@@ -71,7 +71,8 @@ bool override_filter(ToolFilter& filter, const std::string& glob, bool allows, R
     return true;
   }
   for (auto& spelling : with_dots(glob)) {
-    if (!reading.spend((spelling.size() + sizeof spelling) * (allows ? filter.deny.size() + 1 : 1)))
+    if (!reading.spend((spelling.size() + sizeof(std::string)) *
+                       (allows ? filter.deny.size() + 1 : 1)))
       return true;
     if (allows)
       std::erase(filter.deny, spelling);

@@ -28,7 +28,7 @@ TEST_CASE("A comment may stand between any two tokens") {
   for (const std::string comment :
        {"/* c */", "/***/", "/** c **/", "// c\n", " /**/ /**/ //\r\n// \"\n "}) {
     CAPTURE(comment);
-    const auto document = config::parse_document(comment + join(tokens, comment) + comment);
+    const auto document = config::parse_document(join({"", join(tokens, comment), ""}, comment));
     INFO((document ? "" : document.error().detail));
     REQUIRE(document);
     CHECK(document->text() == R"({"a":[1,-2.50,{},[],true],"b":"//\n"})");

@@ -150,7 +150,9 @@ RealHost::RealHost(const Environment& env) : loop_{std::make_unique<boost::asio:
 
 RealHost::~RealHost() {
   host_.reset();
-  CHECK(leftover_processes() == std::vector<std::string>{});
+  const auto left = leftover_processes();
+  CAPTURE(left);
+  CHECK(left.empty());
 }
 
 std::filesystem::path RealHost::workspace(const RoomId& room) const {

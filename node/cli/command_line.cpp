@@ -105,10 +105,11 @@ void add_serve(CLI::App& app, ChosenCommand& chosen) {
   key->needs(certificate);
   parser.add_flag("--allow-plaintext", options.allow_plaintext,
                   "Listen beyond loopback without TLS");
-  add_text(parser, "--log-format", "", options.log_format, "(default: text)")
-      ->check(CLI::IsMember({"text", "json"}));
-  add_text(parser, "--log-level", "", options.log_level, "(default: info)")
-      ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  add_text(parser, "--log-format", "FORMAT", options.log_format, "text (the default) or json")
+      ->check(CLI::IsMember({"text", "json"}).description(""));
+  add_text(parser, "--log-level", "LEVEL", options.log_level,
+           "debug, info (the default), warn or error")
+      ->check(CLI::IsMember({"debug", "info", "warn", "error"}).description(""));
 }
 
 void add_rooms(CLI::App& app, ChosenCommand& chosen) {

@@ -91,12 +91,11 @@ private:
     await_signal();
     take_signals();
     const auto url = parts_.server->url();
-    log_.note(LogLevel::info,
-              fmt::format("serving {} rooms from {} on {}; the admin token is in {}", rooms_.size(),
-                          parts_.state_dir.string(), url,
-                          parts_.environment.contains(token_variable)
-                              ? token_variable
-                              : (parts_.state_dir / "token").string()));
+    log_.note(LogLevel::info, fmt::format("serving {} on {} (rooms: {}); the admin token is in {}",
+                                          parts_.state_dir.string(), url, rooms_.size(),
+                                          parts_.environment.contains(token_variable)
+                                              ? token_variable
+                                              : (parts_.state_dir / "token").string()));
     std::fputs(fmt::format("listening on {}\n", url).c_str(), stdout);
     std::fflush(stdout);
   }
@@ -165,7 +164,7 @@ private:
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
   std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(parts_.state_dir);
   Host host_;
-  RoomOrder order_{loop_};
+  RoomOrder order_{loop_, log_};
   Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.state_dir}};
   Turns turns_{host_, *parts_.store, order_};
   McpEndpoint mcp_{loop_};

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <roomhost/messages/error.hpp>
-#include <roomhost/messages/ids.hpp>
+#include <roomhost/node/serve/log.hpp>
 
 #include <deque>
 #include <unordered_map>
@@ -16,7 +15,7 @@ namespace roomhost::serve {
 /// part in the host, and no other may come between the two.
 class RoomOrder {
 public:
-  explicit RoomOrder(boost::asio::io_context& loop) : loop_{loop} {}
+  RoomOrder(boost::asio::io_context& loop, Log& log) : loop_{loop}, log_{log} {}
 
   /// Calls `change` with a handler that passes its result on to `done`, and then lets the room's
   /// next change begin.
@@ -25,6 +24,9 @@ public:
     if (auto admitted = admit(room); !admitted)
       return done(admitted.error());
     const Handler<T> then = [this, room, done = std::move(done)](Result<T> result) {
+      // The operator must hear of this too, and no room's events will tell.
+      if (!result && result.error().code == Errc::storage_failed)
+        log_.note(LogLevel::error, result.error().message(), room);
       done(std::move(result));
       next(room);
     };
@@ -40,6 +42,7 @@ private:
   void next(const RoomId& room);
 
   boost::asio::io_context& loop_;
+  Log& log_;
   /// For each room with a change under way, those that wait for it.
   std::unordered_map<RoomId, std::deque<std::function<void()>>> waiting_;
   std::function<void()> quiet_;

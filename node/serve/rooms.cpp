@@ -138,12 +138,20 @@ void Rooms::install(const RoomId& id, Room& room, Generation last, SpecChange ch
     room.fault = std::make_unique<Error>(taken.error());
 }
 
+/// Only the host knows the room's generation.
+void Rooms::note(LogLevel level, std::string message, const RoomId& id) {
+  parts_.host.status(id, [&log = parts_.log, level, message = std::move(message),
+                          id](const Result<RoomStatus>& status) {
+    log.note(level, message, id, status ? status->generation : Generation{});
+  });
+}
+
 void Rooms::warn_if_unconfined(const RoomId& id, const Room& room) {
   if (runs_unconfined(*room.settings))
-    parts_.log.note(LogLevel::warn,
-                    "the room's agent has built-in tools and no sandbox: it can read the other "
-                    "rooms' files and the node's secrets",
-                    id);
+    note(LogLevel::warn,
+         "the room's agent has built-in tools and no sandbox: it can read the other "
+         "rooms' files and the node's secrets",
+         id);
 }
 
 // -- Changes --------------------------------------------------------------------------------------
@@ -195,7 +203,7 @@ void Rooms::replace(const RoomId& id, StoredSpec spec, const PutHandler& done) {
     auto& room = rooms_.at(id);
     room.spec = spec;
     install(id, room, {}, SpecChange::drain);
-    parts_.log.note(LogLevel::info, "spec replaced", id);
+    note(LogLevel::info, "spec replaced", id);
     warn_if_unconfined(id, room);
     done(std::optional<std::string>{});
   });
@@ -220,10 +228,10 @@ void Rooms::remove(RoomId id, Handler<void> done) {
         install(id, kept, last, SpecChange::next_generation);
         then(error);
       };
-      parts_.host.remove(id, [this, id, then, keep](const Result<void>& removed) {
+      parts_.host.remove(id, [this, id, last, then, keep](const Result<void>& removed) {
         if (!removed)
           return keep(removed.error());
-        erase_stored(id, [then, keep](const Result<void>& erased) {
+        erase_stored(id, last, [then, keep](const Result<void>& erased) {
           erased ? then({}) : keep(erased.error());
         });
       });
@@ -231,14 +239,14 @@ void Rooms::remove(RoomId id, Handler<void> done) {
   });
 }
 
-void Rooms::erase_stored(const RoomId& id, const Handler<void>& done) {
-  parts_.store.delete_room(id, [this, id, done](const Result<void>& erased) {
+void Rooms::erase_stored(const RoomId& id, Generation last, const Handler<void>& done) {
+  parts_.store.delete_room(id, [this, id, last, done](const Result<void>& erased) {
     if (erased) {
       auto gone = rooms_.extract(id);
       token_hashes_.erase(gone.mapped().token_hash);
       revoke(gone.mapped().token_grants);
       revoke(gone.mapped().admin_grants);
-      parts_.log.note(LogLevel::info, "room deleted", id);
+      parts_.log.note(LogLevel::info, "room deleted", id, last);
     }
     done(erased);
   });
@@ -256,7 +264,7 @@ void Rooms::rotate_token(RoomId id, Handler<std::string> done) {
       room.token_hash = hash;
       token_hashes_.insert(room.token_hash);
       revoke(room.token_grants);
-      parts_.log.note(LogLevel::info, "token replaced", id);
+      note(LogLevel::info, "token replaced", id);
       then(token);
     });
   });

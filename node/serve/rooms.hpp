@@ -86,7 +86,8 @@ private:
   void reinstall_after(const RoomId& cursor);
   void create(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
   void replace(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
-  void erase_stored(const RoomId& id, const Handler<void>& done);
+  void erase_stored(const RoomId& id, Generation last, const Handler<void>& done);
+  void note(LogLevel level, std::string message, const RoomId& id);
   void warn_if_unconfined(const RoomId& id, const Room& room);
 
   Parts parts_;

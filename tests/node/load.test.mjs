@@ -169,6 +169,7 @@ test(
       ["DELETE", path],
     ])
       assertRefused(await node.ask(method, target, { body }), 500, "storage_failed", /full/);
+    await node.logged(/error +room=b .*storage_failed/);
     assert.equal((await node.get(path, { token })).workspace, scene.path("workspaces/a"));
     assert.equal((await node.get("/v1/rooms")).rooms.length, 1);
     await node.get(`${path}/turns`);

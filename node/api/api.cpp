@@ -122,6 +122,7 @@ Result<void> Api::authorize(const Route* route, Request& request) const {
   if (!route)
     return {};
   if (room) {
+    rooms.make_known(request.room, *room);
     request.grant = room->grant(admin);
     request.json_depth = room->settings->limits.json_depth;
   }

@@ -65,6 +65,8 @@ std::vector<RoomId> Rooms::ids_after(const RoomId& cursor, std::size_t count) co
 }
 
 Operation Rooms::status(const RoomId& id, Handler<RoomStatus> done) {
+  if (auto* room = find(id))
+    make_known(id, *room);
   return parts_.host.status(id, [this, id, done = std::move(done)](Result<RoomStatus> status) {
     if (const auto* room = find(id); status && room && room->fault) {
       status->last_error = *room->fault;
@@ -85,22 +87,23 @@ void Rooms::set_defaults(RoomDefaults defaults) {
 void Rooms::reinstall_after(const RoomId& cursor) {
   const auto ids = ids_after(cursor, rooms_reread_at_once);
   for (const auto& id : ids)
-    if (auto& room = rooms_.at(id); !room.leaving)
-      install(id, room, {}, SpecChange::next_generation);
+    if (auto& room = rooms_.at(id); room.settings && !room.leaving)
+      install(id, room, SpecChange::next_generation);
   if (!ids.empty())
     boost::asio::post(parts_.loop, [this, last = ids.back()] { reinstall_after(last); });
 }
 
 void Rooms::restore(std::vector<StoredRoom> stored) {
   token_hashes_.reserve(stored.size());
-  std::size_t unconfined = 0;
   for (auto& each : stored)
-    unconfined += runs_unconfined(*adopt(std::move(each)).settings) ? 1 : 0;
-  if (unconfined > 0)
-    parts_.log.note(LogLevel::warn,
-                    fmt::format("rooms whose agent has built-in tools and no sandbox: {}. Each can "
-                                "read the other rooms' files and the node's secrets",
-                                unconfined));
+    adopt(std::move(each));
+}
+
+void Rooms::make_known(const RoomId& id, Room& room) {
+  if (room.settings)
+    return;
+  install(id, room, SpecChange::drain);
+  warn_if_unconfined(id, room);
 }
 
 Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) const {
@@ -112,29 +115,26 @@ Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) cons
 }
 
 Room& Rooms::adopt(StoredRoom stored) {
-  auto& room = rooms_
-                   .emplace_hint(rooms_.end(), stored.id,
-                                 Room{std::move(stored.spec), std::move(stored.token_hash)})
-                   ->second;
+  Room made{std::move(stored.spec), std::move(stored.token_hash), stored.generation};
+  auto& room = rooms_.emplace_hint(rooms_.end(), std::move(stored.id), std::move(made))->second;
   token_hashes_.insert(room.token_hash);
-  install(stored.id, room, stored.generation, SpecChange::drain);
   return room;
 }
 
-void Rooms::install(const RoomId& id, Room& room, Generation last, SpecChange change) {
+void Rooms::install(const RoomId& id, Room& room, SpecChange change) {
   auto spec = read_spec(id, room.spec);
   room.fault = nullptr;
   if (!spec) {
     room.fault = std::make_unique<Error>(
         Error{Errc::invalid_config,
               "the room's spec does not fit the node's config: " + spec.error().detail});
-    parts_.log.note(LogLevel::warn, room.fault->message(), id, last);
+    parts_.log.note(LogLevel::warn, room.fault->message(), id, room.generation);
     if (room.settings)
       return;
     spec = inert_spec();
   }
   room.settings = spec->settings;
-  if (auto taken = parts_.host.put(id, std::move(*spec), last, change); !taken)
+  if (auto taken = parts_.host.put(id, std::move(*spec), room.generation, change); !taken)
     room.fault = std::make_unique<Error>(taken.error());
 }
 
@@ -191,7 +191,7 @@ void Rooms::create(const RoomId& id, StoredSpec spec, const PutHandler& done) {
     if (!saved)
       return done(saved.error());
     parts_.log.note(LogLevel::info, "room created", stored.id);
-    warn_if_unconfined(stored.id, adopt(stored));
+    make_known(stored.id, adopt(stored));
     done(std::optional{token});
   });
 }
@@ -202,7 +202,7 @@ void Rooms::replace(const RoomId& id, StoredSpec spec, const PutHandler& done) {
       return done(saved.error());
     auto& room = rooms_.at(id);
     room.spec = spec;
-    install(id, room, {}, SpecChange::drain);
+    install(id, room, SpecChange::drain);
     note(LogLevel::info, "spec replaced", id);
     warn_if_unconfined(id, room);
     done(std::optional<std::string>{});
@@ -217,36 +217,41 @@ void Rooms::remove(RoomId id, Handler<void> done) {
     if (!room)
       return then(no_such_room(id));
     room->leaving = true;
-    parts_.host.status(id, [this, id, then](const Result<RoomStatus>& status) {
-      const auto last = status ? status->generation : Generation{};
-      const auto keep = [this, id, last, then](const Error& error) {
-        auto& kept = rooms_.at(id);
-        kept.leaving = false;
-        // The host may have let go of the room, and of its count of events.
-        kept.settings = nullptr;
-        kept.event_origin = new_event_origin();
-        install(id, kept, last, SpecChange::next_generation);
-        then(error);
-      };
-      parts_.host.remove(id, [this, id, last, then, keep](const Result<void>& removed) {
-        if (!removed)
-          return keep(removed.error());
-        erase_stored(id, last, [then, keep](const Result<void>& erased) {
-          erased ? then({}) : keep(erased.error());
-        });
-      });
+    const Handler<void> conclude = [this, id, then](const Result<void>& erased) {
+      if (!erased)
+        keep_after_all(id);
+      then(erased);
+    };
+    parts_.host.status(id, [this, id](const Result<RoomStatus>& status) {
+      if (auto* leaving = find(id); leaving && status)
+        leaving->generation = status->generation;
+    });
+    parts_.host.remove(id, [this, id, conclude](const Result<void>& removed) {
+      if (removed)
+        erase_stored(id, conclude);
+      else
+        conclude(removed);
     });
   });
 }
 
-void Rooms::erase_stored(const RoomId& id, Generation last, const Handler<void>& done) {
-  parts_.store.delete_room(id, [this, id, last, done](const Result<void>& erased) {
+/// The host may have let go of the room, and of its count of events.
+void Rooms::keep_after_all(const RoomId& id) {
+  auto& room = rooms_.at(id);
+  room.leaving = false;
+  room.settings = nullptr;
+  room.event_origin = new_event_origin();
+  install(id, room, SpecChange::next_generation);
+}
+
+void Rooms::erase_stored(const RoomId& id, const Handler<void>& done) {
+  parts_.store.delete_room(id, [this, id, done](const Result<void>& erased) {
     if (erased) {
       auto gone = rooms_.extract(id);
       token_hashes_.erase(gone.mapped().token_hash);
       revoke(gone.mapped().token_grants);
       revoke(gone.mapped().admin_grants);
-      parts_.log.note(LogLevel::info, "room deleted", id, last);
+      parts_.log.note(LogLevel::info, "room deleted", id, gone.mapped().generation);
     }
     done(erased);
   });

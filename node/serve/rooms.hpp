@@ -33,7 +33,9 @@ bool runs_unconfined(const RoomSettings& settings);
 struct Room {
   StoredSpec spec;
   std::string token_hash;
-  /// As the host has them.
+  /// The one that it had reached when it last came to the host.
+  Generation generation;
+  /// As the host has them. Null for a restored room that nobody has asked about yet.
   std::shared_ptr<const RoomSettings> settings;
   /// Why the spec does not fit today's config. The room is kept, but takes no work.
   std::unique_ptr<Error> fault;
@@ -65,7 +67,10 @@ public:
 
   /// Existing rooms take these with their next generation.
   void set_defaults(RoomDefaults defaults);
+  /// Reads no spec, so a restart takes no longer for large ones: see `make_known`.
   void restore(std::vector<StoredRoom> stored);
+  /// Gives a restored room to the host, unless that is done. It must come before any work.
+  void make_known(const RoomId& id, Room& room);
 
   /// Valid until the loop runs again.
   Room* find(const RoomId& id);
@@ -82,11 +87,12 @@ public:
 private:
   Result<RoomSpec> read_spec(const RoomId& id, const StoredSpec& spec) const;
   Room& adopt(StoredRoom stored);
-  void install(const RoomId& id, Room& room, Generation last, SpecChange change);
+  void install(const RoomId& id, Room& room, SpecChange change);
   void reinstall_after(const RoomId& cursor);
   void create(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
   void replace(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
-  void erase_stored(const RoomId& id, Generation last, const Handler<void>& done);
+  void erase_stored(const RoomId& id, const Handler<void>& done);
+  void keep_after_all(const RoomId& id);
   void note(LogLevel level, std::string message, const RoomId& id);
   void warn_if_unconfined(const RoomId& id, const Room& room);
 

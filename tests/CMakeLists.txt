@@ -27,6 +27,17 @@ function(roomhost_suite name)
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name})
 endfunction()
 
+# Tests the program as its users meet it, with one CTest test for each *.test.mjs in the folder.
+function(roomhost_program_tests label)
+  file(GLOB files CONFIGURE_DEPENDS *.test.mjs)
+  foreach(file ${files})
+    cmake_path(GET file STEM name)
+    add_test(NAME "${label}: ${name}" COMMAND node ${file})
+    set_tests_properties("${label}: ${name}" PROPERTIES
+      LABELS ${label} ENVIRONMENT ROOMHOST=$<TARGET_FILE:roomhost>)
+  endforeach()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { Scene } from "../cli/scene.mjs";
+import { initialize } from "./mcp.mjs";
 import { RunningNode, assertRefused, eventually, textOf, withNode, withServer } from "./node.mjs";
 
 async function assertAnswers(node, bytes, pattern) {
@@ -59,6 +60,37 @@ test(
       node.head("GET /healthz", "Host: localhost"),
     ])
       await assertAnswers(node, bytes, /^HTTP\/1.1 400[^]*invalid_request/);
+  }),
+);
+
+test(
+  "requests that are garbled or cut anywhere leave nothing behind",
+  withNode(withServer(), async (node) => {
+    const { path } = await node.room("a");
+    await node.post(`${path}/start`);
+    const post = (target, body) =>
+      node.head(`POST ${path}${target}`, `Content-Length: ${body.length}`) + body;
+    const requests = [
+      post("/tools/f__hold", "{}"),
+      post("/tools/f__sized", '{"bytes":300000}') + node.head("GET /v1/rooms?limit=1&cursor=%61"),
+      post("/mcp", JSON.stringify(initialize)),
+      post("/turns", '{"prompt":"x"}'),
+      node.head(`GET ${path}/events`, "Last-Event-ID: 0", "Origin: http://localhost:1"),
+      `${node.head(`POST ${path}/cancel`, "Transfer-Encoding: chunked")}2;x=y\r\n{}\r\n0\r\n\r\n`,
+    ];
+    let seed = 1;
+    const below = (bound) => (seed = (seed * 48271) % 0x7fffffff) % bound;
+    for (let round = 0; round < 1500; round++) {
+      const bytes = Buffer.from(requests[below(requests.length)]);
+      for (let flips = below(3); flips > 0; flips--) bytes[below(bytes.length)] = below(256);
+      const socket = await node.socket();
+      socket.write(bytes.subarray(0, below(3) === 0 ? below(bytes.length) : undefined));
+      if (below(2) === 0) await node.get("/healthz");
+      socket[below(2) === 0 ? "end" : "destroy"]();
+    }
+    await eventually("quiet", async () => (await node.metric("roomhost_http_connections")) === 1);
+    await eventually("no call", async () => (await node.get(path)).pendingCalls === 0);
+    assert.equal(textOf(await node.post(`${path}/tools/f__say`, { text: "well" })), "well");
   }),
 );
 

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include <fstream>
+#include <map>
 
 using namespace roomhost;
 using test::StoreFixture;

@@ -13,6 +13,13 @@ Invariants::Invariants(Rig& rig, Errands& errands, const Replies<void>& all_even
   rig.world().on_act = [this](const FakeWorld::Act& act) { on_act(act); };
 }
 
+// After a failure, actors still have messages to take as the rig is taken down.
+Invariants::~Invariants() {
+  for (const auto& handle : rig_.world().handles())
+    if (auto* agent = dynamic_cast<FakeAgent*>(handle.get()))
+      agent->on_line = nullptr;
+}
+
 void Invariants::require(bool holds, std::string_view id, std::string_view what) {
   if (!holds && !breach_)
     breach_ = fmt::format("{}: {}", id, what);

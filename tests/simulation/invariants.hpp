@@ -14,6 +14,9 @@ class Invariants {
 public:
   Invariants(Rig& rig, Errands& errands, const Replies<void>& all_events, const Limits& limits,
              std::size_t max_live);
+  ~Invariants();
+  Invariants(const Invariants&) = delete;
+  Invariants& operator=(const Invariants&) = delete;
 
   /// A room's new spec has been sent.
   void put(const RoomId& room, const RoomSettings& settings);
@@ -47,8 +50,10 @@ private:
   };
 
   struct AgentCall {
-    std::int64_t nonce;
-    bool open = true;
+    std::int64_t nonce = 0;
+    bool open = false;
+    /// The agent has used the id again while it was pending.
+    std::size_t refusals_due = 0;
   };
 
   void require(bool holds, std::string_view id, std::string_view what);

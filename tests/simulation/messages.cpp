@@ -82,11 +82,15 @@ void Invariants::on_agent_frames(const Flow& flow, const msg::Received& received
     const auto* frame = std::get_if<Json>(&incoming);
     if (frame == nullptr)
       continue;
-    if ((*frame)["type"].equals("host_tool_call"))
-      agent_calls_[{flow.receiver(), (*frame)["id"].string()}] = {
-          (*frame)["arguments"]["nonce"].integer().value()};
-    else if ((*frame)["type"].equals("host_tool_cancel"))
+    if ((*frame)["type"].equals("host_tool_cancel"))
       agent_calls_[{flow.receiver(), (*frame)["targetId"].string()}].open = false;
+    if (!(*frame)["type"].equals("host_tool_call"))
+      continue;
+    auto& call = agent_calls_[{flow.receiver(), (*frame)["id"].string()}];
+    if (std::exchange(call.open, true))
+      ++call.refusals_due;
+    else
+      call.nonce = (*frame)["arguments"]["nonce"].integer().value();
   }
 }
 
@@ -98,6 +102,10 @@ void Invariants::on_agent_line(const Json& line) {
   require(call != agent_calls_.end(), "T5", "an agent heard of another's call");
   if (call == agent_calls_.end())
     return;
+  if (call->second.refusals_due > 0) {
+    --call->second.refusals_due;
+    return require(line["result"]["isError"].is_true(), "T2", "a repeated id was not refused");
+  }
   require(call->second.open, "T3", "an agent heard of a call that was cancelled or answered");
   call->second.open = !final;
   if (const auto nonce = line["result"]["details"]["nonce"].integer())

@@ -62,8 +62,7 @@ private:
     mcp_.set_limits(node.mcp_sessions_per_room, node.mcp_session_idle);
     rules_->set_root(config.workspace_root);
     rooms_.set_defaults({std::make_shared<const RoomSettings>(config.settings),
-                         config.workspace_root.value_or(parts_.config_file.parent_path()),
-                         node.max_rooms});
+                         parts_.config_file.parent_path(), node.max_rooms});
   }
 
   void observe_rooms() {

@@ -21,8 +21,9 @@ function(roomhost_options target)
   roomhost_warnings(${target})
   if(ROOMHOST_SANITIZE)
     # CAF 0.17 binds a null reference when it spawns a function without arguments.
+    # The vptr check opens a pipe, so it reports false faults in the test that uses up descriptors.
     target_compile_options(${target} PRIVATE
-      -fsanitize=address,undefined -fno-sanitize=null -fno-sanitize-recover=all
+      -fsanitize=address,undefined -fno-sanitize=null,vptr -fno-sanitize-recover=all
       -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   endif()

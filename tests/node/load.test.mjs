@@ -3,12 +3,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { Scene } from "../cli/scene.mjs";
 import { initialize } from "./mcp.mjs";
 import { RunningNode, assertRefused, eventually, textOf, withNode, withServer } from "./node.mjs";
-
-const suppressions = fileURLToPath(new URL("no-descriptors.supp", import.meta.url));
 
 async function assertAnswers(node, bytes, pattern) {
   const socket = await node.socket();
@@ -178,7 +175,7 @@ test(
       await sockets.at(-1).shows(/^HTTP\/1.1 200/);
       assert.equal(textOf(await node.post(`${path}/tools/f__say`, { text: "back" })), "back");
     },
-    { wrapper: ["prlimit", "--nofile=40:80", "env", `UBSAN_OPTIONS=suppressions='${suppressions}'`] },
+    { wrapper: ["prlimit", "--nofile=40:80"] },
   ),
 );
 

@@ -129,11 +129,11 @@ test(
       fs.symlinkSync(outside, `${root}/link`);
       fs.symlinkSync(`${outside}/unmade`, `${root}/dangling`);
       const put = (workspace) => node.ask("PUT", "/v1/rooms/a", { body: { workspace } });
-      const sly = ["../outside", "link/a", "no/../link", "dangling"].map((to) => `workspaces/${to}`);
+      const sly = ["../outside", "link/a", "no/../link", "dangling"].map((to) => `${root}/${to}`);
       for (const workspace of [outside, root, `${root}2`, "beside-the-config", ...sly])
         assertRefused(await put(workspace), 400, "invalid_config", /workspaceRoot|link/);
 
-      assert.equal((await put("workspaces/team/a")).body.workspace, `${root}/team/a`);
+      assert.equal((await put("../workspaces/team/a")).body.workspace, `${root}/team/a`);
       fs.symlinkSync(outside, `${root}/team`);
       const started = await node.ask("POST", "/v1/rooms/a/start");
       assertRefused(started, 400, "invalid_config", /workspaceRoot/);

@@ -196,6 +196,8 @@ TEST_CASE("a revoked token is replaced and a late refusal does not discard the n
   issue("old-token");
   const auto room = real.put("room", resolver.settings());
   must(real.call(room, "crm__say", say));
+  // Or the request for the event stream could be the first to meet the revocation.
+  server.wait_to_see(real, "http-405");
 
   issue("new-token");
   const auto late = real.begin_call(
@@ -223,6 +225,7 @@ TEST_CASE("a refused token makes the next call resolve afresh", "[fault18][R7]")
   resolver.answer(server);
   const auto room = real.put("room", resolver.settings());
   must(real.start(room));
+  server.wait_to_see(real, "http-405");
 
   real.dir().write("token", "new-token");
   server.http().headers["Authorization"] = "Bearer new-token";

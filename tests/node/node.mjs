@@ -6,6 +6,7 @@ import * as http from "node:http";
 import * as https from "node:https";
 import { connect } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
+import { urlToHttpOptions } from "node:url";
 import { Scene, program, until } from "../cli/scene.mjs";
 import { assertAnswer, assertEvent } from "./description.mjs";
 
@@ -93,7 +94,8 @@ export class RunningNode {
   async ask(method, path, { body, token = this.token, headers = {}, signal } = {}) {
     const authorization = token === null ? {} : { authorization: `Bearer ${token}` };
     const options = { method, path, signal, headers: { ...authorization, ...headers } };
-    const request = this.transport.request(this.url, { ...options, agent: this.agent });
+    const { hostname, port } = urlToHttpOptions(new URL(this.url));
+    const request = this.transport.request({ hostname, port, ...options, agent: this.agent });
     request.on("error", () => {}).end(typeof body === "object" ? JSON.stringify(body) : body);
     const [response] = await once(request, "response");
     const answer = { status: response.statusCode, headers: response.headers };

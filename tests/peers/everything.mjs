@@ -1,6 +1,7 @@
 // The reference server-everything, on a free loopback port: by itself it listens on every address.
 // Takes its transport, "sse" or "streamableHttp", and prints its origin.
 import { Server } from "node:net";
+import "../../examples/demo/global-crypto.mjs";
 
 const print = console.log;
 console.log = console.error = () => {};

@@ -2,6 +2,7 @@
 // {"port": N} on descriptor 3, and exit when its stdin closes.
 import { writeSync } from "node:fs";
 import { Server } from "node:net";
+import "../../examples/demo/global-crypto.mjs";
 
 const listen = Server.prototype.listen;
 Server.prototype.listen = function () {

@@ -1,6 +1,7 @@
 #include <roomhost/actors/agent.hpp>
 
 #include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/messages/elicitation.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>
@@ -98,11 +99,26 @@ public:
       channel_->send({std::move(*line), {}, Outgoing::Role::advisory});
   }
 
+  void on(msg::CallAside& heard) {
+    if (!call_ids_.contains(heard.ticket))
+      return;
+    if (const auto* withdrawn = std::get_if<InputWithdrawn>(&heard.aside))
+      return tell(owner_, msg::ServerAskWithdrawn{heard.ticket, withdrawn->id});
+    auto* request = std::get_if<InputRequest>(&heard.aside);
+    if (request == nullptr)
+      return;
+    if (!owner_)
+      return request->answer(elicitation_result(std::nullopt));
+    asking_.insert(heard.ticket);
+    tell(owner_, msg::ServerAsked{heard.ticket, std::move(*request)});
+  }
+
   void on(msg::CallAnswered& answered) {
     const auto call = call_ids_.extract(answered.ticket);
     if (!call)
       return;
     tickets_.erase(call.mapped());
+    withdraw_questions(answered.ticket);
     auto& result = answered.result;
     channel_->send({.text = driver_->result_line(
                         call.mapped(), result ? Result<Json>{result->result} : result.error()),
@@ -174,12 +190,15 @@ private:
                                          handle<msg::Caller>(),
                                          std::move(called.tool),
                                          std::move(called.arguments),
-                                         true}});
+                                         true,
+                                         Method::call_tool,
+                                         as_caller_}});
   }
 
   void take(step::ToolCancelled& cancelled) {
     if (const auto call = tickets_.extract(cancelled.id)) {
       call_ids_.erase(call.mapped());
+      withdraw_questions(call.mapped());
       tell(context().room, msg::Leave{{}, call.mapped()});
     }
   }
@@ -188,6 +207,11 @@ private:
     read_deadline_.stop();
     for (auto& reader : std::exchange(readers_, {}))
       reader.answer(conversation.messages);
+  }
+
+  void withdraw_questions(Ticket call) {
+    if (asking_.erase(call) > 0)
+      tell(owner_, msg::ServerAskWithdrawn{call});
   }
 
   // -- Native delivery: the agent's tools are the only sign that a server is up -------------------
@@ -280,6 +304,10 @@ private:
   Ticket last_ticket_;
   std::map<std::string, Ticket> tickets_;
   std::map<Ticket, std::string> call_ids_;
+  /// The calls in which a server has asked something.
+  std::set<Ticket> asking_;
+  std::shared_ptr<const CallContext> as_caller_ =
+      std::make_shared<const CallContext>(CallContext{new_client_id(), elicitation_capability()});
   std::list<Promise<Json>> readers_;
 };
 

@@ -33,6 +33,8 @@ public:
     tell(room_, msg::ReportProgress{id_, std::move(progressed.progress)});
   }
 
+  void on(msg::ServerAside& heard) { tell(room_, msg::ReportAside{id_, std::move(heard.aside)}); }
+
   void on(msg::AbortCall&) {
     tell(connection_, msg::Revoke{id_});
     quit();

@@ -189,4 +189,11 @@ Operation Host::watch(WatchRequest request, Handler<void> done) {
   });
 }
 
+Operation Host::listen(ListenRequest request, Handler<void> done) {
+  return impl_->begin([request = std::move(request),
+                       done = std::move(done)](Gateway& gateway, Ticket ticket) mutable {
+    gateway.listen(ticket, std::move(request), std::move(done));
+  });
+}
+
 } // namespace roomhost

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/event.hpp>
+#include <roomhost/messages/relay.hpp>
 #include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/messages/tool.hpp>
@@ -65,10 +66,21 @@ struct WatchRequest {
 struct CallRequest {
   /// The endpoint name or, failing that, the agent name.
   std::string tool;
-  /// An object. Absent: `{}`.
+  /// An object. Absent: `{}`. For any other method: its `params`, with no `_meta`.
   Json arguments;
   /// When set, takes the `params` of each MCP progress notification.
   std::function<void(Json)> on_progress;
+  Method method = Method::call_tool;
+  /// What the caller can take. Set `on_aside` with it.
+  std::shared_ptr<const CallContext> context;
+  std::function<void(Aside)> on_aside;
+};
+
+struct ListenRequest {
+  RoomId room;
+  /// Its subscriptions are those that calls with this `client` make, and end with it.
+  ClientId client;
+  std::function<void(Notice)> on_notice;
 };
 
 struct TurnRequest {
@@ -149,6 +161,9 @@ public:
 
   /// Runs until it is cancelled, its room is removed or the host has shut down. Starts nothing.
   Operation watch(WatchRequest request, Handler<void> done);
+
+  /// The same for what the room's servers say outside any call, and for changes to its tools.
+  Operation listen(ListenRequest request, Handler<void> done);
 
 private:
   class Impl;

@@ -2,6 +2,7 @@
 
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/actors/world_messages.hpp>
+#include <roomhost/messages/elicitation.hpp>
 #include <roomhost/messages/text.hpp>
 
 namespace roomhost {
@@ -53,10 +54,8 @@ public:
     const auto open = questions_.find(given.question);
     if (open == questions_.end())
       return done.answer(Error{Errc::not_found, "no such question is open"});
-    const auto& options = open->second.asked.options;
-    if (given.answer && !options.empty() &&
-        std::find(options.begin(), options.end(), *given.answer) == options.end())
-      return done.answer(Error{Errc::invalid_request, "the answer must be one of the options"});
+    if (const auto allowed = check_answer(open->second.question, given.answer); !allowed)
+      return done.answer(allowed);
     answer(given.question, std::move(given.answer));
     done.answer({});
   }
@@ -91,16 +90,27 @@ public:
   }
 
   void on(step::Asked& asked) {
-    if (aborted_ || questions_.size() >= open_questions || ++asked_ >= questions_per_turn)
-      return tell(agent_, msg::GiveAnswer{std::move(asked.id)});
-    const QuestionId id{setup_.turn.value * questions_per_turn + asked_};
-    report(Question{id, asked.title, asked.options});
-    questions_.emplace(id, Open{std::move(asked), now() + limits().question_timeout});
+    pose({{}, std::move(asked.title), std::move(asked.options)}, std::move(asked.id));
   }
 
   void on(step::AskWithdrawn& withdrawn) {
-    std::erase_if(questions_,
-                  [&](const auto& open) { return open.second.asked.id == withdrawn.id; });
+    std::erase_if(questions_, [&](const auto& open) {
+      const auto* id = std::get_if<std::string>(&open.second.asker);
+      return id != nullptr && *id == withdrawn.id;
+    });
+  }
+
+  void on(msg::ServerAsked& asked) {
+    auto question = question_of(asked.request);
+    pose(std::move(question), std::move(asked));
+  }
+
+  void on(msg::ServerAskWithdrawn& withdrawn) {
+    std::erase_if(questions_, [&](const auto& open) {
+      const auto* asked = std::get_if<msg::ServerAsked>(&open.second.asker);
+      return asked != nullptr && asked->call == withdrawn.call &&
+             (withdrawn.id == InputId{} || asked->request.id == withdrawn.id);
+    });
   }
 
   void on(step::PromptEnded& ended) {
@@ -135,8 +145,12 @@ public:
 private:
   enum class Phase { queued, running, finalizing, finalized };
 
+  /// The agent's own id for its question, or a server's request.
+  using Asker = std::variant<std::string, msg::ServerAsked>;
+
   struct Open {
-    step::Asked asked;
+    Question question;
+    Asker asker;
     Time deadline;
   };
 
@@ -185,9 +199,25 @@ private:
                             " was not saved: " + cause.detail};
   }
 
+  void pose(Question question, Asker asker) {
+    if (aborted_ || questions_.size() >= open_questions || ++asked_ >= questions_per_turn)
+      return reply(asker, std::nullopt);
+    const auto id = question.id = {setup_.turn.value * questions_per_turn + asked_};
+    report(question);
+    questions_.emplace(
+        id, Open{std::move(question), std::move(asker), now() + limits().question_timeout});
+  }
+
   void answer(QuestionId question, Answer answer) {
     if (auto open = questions_.extract(question))
-      tell(agent_, msg::GiveAnswer{std::move(open.mapped().asked.id), std::move(answer)});
+      reply(open.mapped().asker, std::move(answer));
+  }
+
+  void reply(Asker& asker, Answer answer) {
+    if (auto* id = std::get_if<std::string>(&asker))
+      tell(agent_, msg::GiveAnswer{std::move(*id), std::move(answer)});
+    else
+      std::get<msg::ServerAsked>(asker).request.answer(elicitation_result(answer));
   }
 
   void refuse_questions() {

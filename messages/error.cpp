@@ -24,6 +24,7 @@ constexpr auto error_codes = std::to_array<ErrorCode>({
     {Errc::generation_retired, "generation_retired", 409},
     {Errc::native_delivery, "native_delivery", 409},
     {Errc::not_live, "not_live", 409},
+    {Errc::sign_in_required, "sign_in_required", 409},
     {Errc::cancelled, "cancelled", 409},
     {Errc::limit_exceeded, "limit_exceeded", 413},
     {Errc::at_capacity, "at_capacity", 429},

@@ -21,6 +21,7 @@ enum class Errc {
   generation_retired,
   native_delivery,
   not_live,
+  sign_in_required,
   cancelled,
   limit_exceeded,
   at_capacity,

@@ -51,6 +51,12 @@ struct CallEnded {
   std::optional<Error> error;
 };
 
+/// A server wants a person to sign in, at that URL.
+struct SignInNeeded {
+  std::string server;
+  std::string url;
+};
+
 /// Something went wrong that stops nothing, such as a failed save.
 struct Warning {
   Error error;
@@ -66,7 +72,7 @@ struct Missed {
 using EventBody =
     std::variant<event::RoomChanged, event::ServerChanged, event::ToolsChanged, event::TurnStarted,
                  event::TurnText, event::TurnEnded, Activity, event::CallStarted, event::CallEnded,
-                 Question, event::Warning, event::Missed>;
+                 Question, event::SignInNeeded, event::Warning, event::Missed>;
 
 struct Event {
   /// Its place in the stream that it was read from: the room's, or the host's. Each counts from 1

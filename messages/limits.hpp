@@ -32,6 +32,9 @@ struct Limits {
   std::size_t buffered_result_bytes = 32 * mib;
   std::size_t browser_calls = 4;
   std::size_t queued_turns = 32;
+  std::size_t listed_items = 10'000;
+  std::size_t subscriptions = 1024;
+  std::size_t input_requests = 32;
   Millis start_timeout = std::chrono::seconds{20};
   Millis call_timeout = std::chrono::minutes{5};
   Millis browser_timeout = std::chrono::seconds{20};

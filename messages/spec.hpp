@@ -39,15 +39,47 @@ enum class HttpTransport {
   sse,
 };
 
+enum class OAuthGrant { authorization_code, client_credentials };
+
+/// How roomhost gets a token for a server that asks for one. All of it may be left as it is.
+struct OAuthSpec {
+  bool enabled = true;
+  OAuthGrant grant = OAuthGrant::authorization_code;
+  /// Of a client that was registered beforehand.
+  std::string client_id;
+  std::string client_secret;
+  /// PEM, to sign an assertion in place of sending a secret.
+  std::string private_key;
+  /// The one authorization server that may see those. Empty: the first that the server names.
+  std::string issuer;
+  /// The https URL of a client id metadata document.
+  std::string client_metadata_url;
+  /// Empty: those that the server asks for.
+  std::vector<std::string> scopes;
+  /// Empty: the host's own.
+  std::string redirect_url;
+
+  bool operator==(const OAuthSpec&) const = default;
+};
+
 struct HttpServer {
   std::string url;
   Headers headers;
   HttpTransport transport = HttpTransport::unstated;
   /// Trusted in place of the system's authorities.
   std::string ca_file;
+  OAuthSpec oauth;
 
   bool operator==(const HttpServer&) const = default;
 };
+
+/// Tools that the host's own program serves.
+struct FunctionTools;
+using FunctionServer = std::shared_ptr<const FunctionTools>;
+
+/// MCP's revisions that begin with `initialize`, and those from 2026-07-28 on, which have no
+/// session.
+enum class Era { legacy, modern };
 
 /// Globs. With no `allow`, all is allowed; an empty one allows nothing. `deny` wins.
 struct ToolFilter {
@@ -60,7 +92,7 @@ struct ToolFilter {
 
 struct ServerSpec {
   std::string name;
-  std::variant<StdioServer, HttpServer> link;
+  std::variant<StdioServer, HttpServer, FunctionServer> link;
   bool required = true;
   bool prefix = true;
   bool always_load = false;
@@ -70,6 +102,12 @@ struct ServerSpec {
   ToolFilter tools;
   /// To be masked beside its env and header values: what variables put into its other text.
   std::vector<std::string> secrets;
+  /// Unset: found by asking the server.
+  std::optional<Era> era;
+  /// What the server may ask of a caller.
+  bool sampling = true;
+  bool elicitation = true;
+  bool roots = false;
 
   bool operator==(const ServerSpec&) const = default;
 };
@@ -166,6 +204,8 @@ struct RoomSettings {
   /// The static set. Unused when there is a resolver.
   std::vector<ServerSpec> servers;
   std::optional<ResolverSpec> resolver;
+  /// In every snapshot, beside the static or resolved servers.
+  std::vector<ServerSpec> own_servers;
   std::optional<PlatformSpec> platform;
   std::optional<AgentSpec> agent;
   Identity identity;

@@ -26,6 +26,8 @@ struct ServerStatus {
   ServerState state = ServerState::connecting;
   std::size_t tools = 0;
   std::optional<Error> error;
+  /// Set while it waits for a person to sign in.
+  std::string sign_in_url;
 };
 
 struct RoomStatus {

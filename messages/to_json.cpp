@@ -75,10 +75,17 @@ void add_body(JsonObject& out, const EventBody& body) {
                  },
                  [&](const Question& question) {
                    out.add("id", question.id).add("title", question.title);
-                   if (question.options.empty())
+                   out.add("server", unless_empty(question.server));
+                   out.add("url", unless_empty(question.url));
+                   if (!question.schema.empty())
+                     out.add("schema", JsonView{question.schema});
+                   else if (question.options.empty())
                      out.add("schema", JsonObject{}.add("type", "string"));
                    else
                      out.add("options", question.options);
+                 },
+                 [&](const event::SignInNeeded& needed) {
+                   out.add("server", needed.server).add("url", needed.url);
                  },
                  [&](const event::Warning& warning) { out.add("error", to_json(warning.error)); },
                  [&](const event::Missed& missed) { out.add("count", missed.count); },
@@ -115,7 +122,7 @@ std::string_view name_of(LoadMode mode) {
 std::string_view name_of(const EventBody& body) {
   static constexpr auto names = std::to_array<std::string_view>(
       {"room.state", "server.state", "tools.changed", "turn.started", "turn.text", "turn.ended",
-       "activity", "call.started", "call.ended", "question", "warning", "missed"});
+       "activity", "call.started", "call.ended", "question", "sign_in", "warning", "missed"});
   static_assert(names.size() == std::variant_size_v<EventBody>);
   return names[body.index()];
 }
@@ -149,6 +156,7 @@ JsonObject to_json(const RoomStatus& status) {
                     .add("name", server.name)
                     .add("state", name_of(server.state))
                     .add("tools", server.tools)
+                    .add("signInUrl", unless_empty(server.sign_in_url))
                     .add("error", json_of(server.error)));
   JsonObject activity;
   JsonObject out;

@@ -41,12 +41,18 @@ struct TurnOutcome {
   std::optional<Error> error;
 };
 
-/// What the agent asks its host.
+/// What the agent, or a server that it calls, asks the room's client.
 struct Question {
   QuestionId id;
   std::string title;
   /// The answers to choose from. Empty when any text will do.
   std::vector<std::string> options;
+  /// Set when a server asks.
+  std::string server;
+  /// The text of a JSON Schema. When set, the answer is the text of an object that fits it.
+  std::string schema;
+  /// Set when the server asks for consent to have this page opened.
+  std::string url;
 };
 
 /// One of the options, or text. Nothing is a refusal.

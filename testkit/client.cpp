@@ -7,7 +7,7 @@ namespace roomhost::testkit {
 class Client::State final : public Actor {
 public:
   static constexpr const char* name = "client";
-  using Handle = AcceptsAll<msg::Caller, msg::Observer>;
+  using Handle = AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed>>;
   using Setup = Client*;
 
   State(caf::scheduled_actor& self, Client* client) : Actor{self}, client_{*client} {
@@ -17,6 +17,14 @@ public:
 
   void on(msg::CallProgressed& progressed) {
     client_.replies_of<ToolResult>(progressed.ticket).progress.push_back(progressed.progress);
+  }
+
+  void on(msg::CallAside& heard) {
+    client_.replies_of<ToolResult>(heard.ticket).asides.push_back(heard.aside);
+  }
+
+  void on(msg::Noticed& noticed) {
+    client_.replies_of<void>(noticed.ticket).asides.emplace_back(noticed.notice);
   }
 
   void on(msg::CallAnswered& answered) {
@@ -63,6 +71,15 @@ Replies<void>& Client::send(msg::Watch watch) {
   watch.ticket = replies.ticket;
   watch.observer = handle_;
   actor().tell(host_, std::move(watch));
+  return replies;
+}
+
+Replies<void>& Client::send(msg::Listen listen) {
+  auto& replies = open<void>();
+  replies.room = listen.room;
+  listen.ticket = replies.ticket;
+  listen.listener = handle_;
+  actor().tell(host_, std::move(listen));
   return replies;
 }
 

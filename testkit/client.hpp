@@ -13,6 +13,7 @@ struct Replies {
   Ticket ticket;
   std::vector<Result<T>> answers;
   std::vector<Json> progress;
+  std::vector<Aside> asides;
   std::vector<Event> events;
 
   bool answered() const { return !answers.empty(); }
@@ -45,6 +46,16 @@ struct Replies {
         bodies.push_back(*body);
     return bodies;
   }
+
+  /// The asides of that kind. A listener's are all of them notices.
+  template <class Kind>
+  std::vector<Kind> heard() const {
+    std::vector<Kind> found;
+    for (const auto& aside : asides)
+      if (const auto* one = std::get_if<Kind>(&aside))
+        found.push_back(*one);
+    return found;
+  }
 };
 
 /// An actor that talks to a host for a test. It filters nothing. What `send` gives lives as long as
@@ -73,6 +84,7 @@ public:
   }
   Replies<ToolResult>& send(msg::Call call);
   Replies<void>& send(msg::Watch watch);
+  Replies<void>& send(msg::Listen listen);
   void send(msg::Put put) { actor().tell(host_, std::move(put)); }
 
   template <class T>
@@ -116,7 +128,7 @@ private:
 
   Stage& stage_;
   msg::HostService host_;
-  AcceptsAll<msg::Caller, msg::Observer> handle_;
+  AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed>> handle_;
   Actor* actor_ = nullptr;
   std::vector<Slot> slots_;
   std::vector<msg::Events> unacknowledged_;

@@ -82,6 +82,9 @@ struct ChannelOptions {
   /// When set, a peer that takes none of its waiting input for this long has ended.
   std::optional<Millis> stall_timeout;
   std::shared_ptr<const Secrets> secrets;
+  /// Of an MCP server: whose sign-in it uses.
+  RoomId room;
+  std::string server;
 };
 
 /// JSON messages to and from one peer: a child process or an HTTP server. It can be used at once;

@@ -28,6 +28,8 @@ struct ClaimRequest {
   Generation last;
   /// Without it the workspace is only located, and others may use it too.
   bool exclusive = true;
+  /// Called, at most once, if the claim lapses before it is released. It must still be released.
+  std::function<void(Error)> on_lost;
 };
 
 /// What a resolver or a process tree runs under.

@@ -25,6 +25,7 @@ public:
     ChildContext context;
     std::shared_ptr<const Snapshot> snapshot;
     std::size_t server;
+    std::optional<Era> remembered;
   };
 
   ConnectionActor(caf::scheduled_actor& self, Setup setup)
@@ -38,6 +39,7 @@ public:
 
   void on(msg::Invoke& call) { calls_.add(std::move(call)); }
   void on(msg::Revoke& revoke) { calls_.revoke(revoke.call, channel_.get()); }
+  void on(msg::Follow& follow) { followed_ = std::move(follow.uris); }
   void on(msg::PauseReading& pause) { paused_ = pause.paused; }
   void on(msg::Revive&) { revived_ = phase_ == Phase::down; }
 
@@ -345,6 +347,7 @@ private:
   RelistPacing relistings_;
   bool tools_stale_ = false;
   ServerTools tools_;
+  std::set<std::string> followed_;
 
   UpstreamCalls calls_{*this};
 };
@@ -352,8 +355,10 @@ private:
 } // namespace
 
 msg::Connection spawn_connection(caf::actor_system& system, ChildContext context,
-                                 std::shared_ptr<const Snapshot> snapshot, std::size_t server) {
-  return spawn_actor<ConnectionActor>(system, {std::move(context), std::move(snapshot), server});
+                                 std::shared_ptr<const Snapshot> snapshot, std::size_t server,
+                                 std::optional<Era> remembered) {
+  return spawn_actor<ConnectionActor>(
+      system, {std::move(context), std::move(snapshot), server, remembered});
 }
 
 } // namespace roomhost

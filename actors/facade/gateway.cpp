@@ -9,8 +9,10 @@ Gateway::~Gateway() {
 
 void Gateway::call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done) {
   tell(setup_.host, msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
-                              std::move(request.arguments), request.on_progress != nullptr});
-  open_.emplace(ticket, Open{std::move(room), std::move(done), std::move(request.on_progress)});
+                              std::move(request.arguments), request.on_progress != nullptr,
+                              request.method, std::move(request.context)});
+  open_.emplace(ticket, Open{std::move(room), std::move(done), std::move(request.on_progress),
+                             nullptr, std::move(request.on_aside)});
 }
 
 void Gateway::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done) {
@@ -28,6 +30,15 @@ void Gateway::watch(Ticket ticket, WatchRequest request, Handler<void> done) {
   if (request.room && !room.valid())
     return fail(ticket, {Errc::not_found, "there is no such room"});
   tell(setup_.host, msg::Watch{std::move(room), ticket, handle<msg::Observer>(), request.after});
+}
+
+void Gateway::listen(Ticket ticket, ListenRequest request, Handler<void> done) {
+  auto on_aside = [notify = std::move(request.on_notice)](Aside aside) {
+    notify(std::get<Notice>(std::move(aside)));
+  };
+  tell(setup_.host, msg::Listen{request.room, ticket, handle<msg::Listener>(), request.client});
+  open_.emplace(ticket, Open{std::move(request.room), std::move(done), nullptr, nullptr,
+                             std::move(on_aside)});
 }
 
 void Gateway::cancel(Ticket ticket) {
@@ -67,6 +78,13 @@ void Gateway::on(msg::Events& events) {
 
 void Gateway::on(msg::WatchEnded& ended) {
   complete(ended.ticket, std::move(ended.result));
+}
+
+void Gateway::pass_on(Ticket ticket, Aside aside) {
+  if (const auto open = open_.find(ticket); open != open_.end() && open->second.on_aside)
+    setup_.dispatch([notify = open->second.on_aside, aside = std::move(aside)]() mutable {
+      notify(std::move(aside));
+    });
 }
 
 void Gateway::fail(Ticket ticket, const Error& error) {

@@ -24,7 +24,8 @@ struct Errand {
 class Gateway final : public Actor {
 public:
   static constexpr const char* name = "gateway";
-  using Handle = AcceptsAll<Accepts<msg::Errand>, msg::Caller, msg::Observer>;
+  using Handle =
+      AcceptsAll<Accepts<msg::Errand>, msg::Caller, msg::Observer, Accepts<msg::Noticed>>;
   /// Runs a handler somewhere outside the actor, in the order given.
   using Dispatcher = std::function<void(std::function<void()>)>;
   struct Setup {
@@ -46,10 +47,13 @@ public:
   void call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done);
   void turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done);
   void watch(Ticket ticket, WatchRequest request, Handler<void> done);
+  void listen(Ticket ticket, ListenRequest request, Handler<void> done);
   void cancel(Ticket ticket);
 
   void on(msg::Errand& errand) { errand.run(*this); }
   void on(msg::CallProgressed& progressed);
+  void on(msg::CallAside& heard) { pass_on(heard.ticket, std::move(heard.aside)); }
+  void on(msg::Noticed& noticed) { pass_on(noticed.ticket, std::move(noticed.notice)); }
   void on(msg::CallAnswered& answered);
   void on(msg::Events& events);
   void on(msg::WatchEnded& ended);
@@ -64,6 +68,7 @@ private:
     Completion done;
     std::function<void(Json)> on_progress;
     EventSink on_events;
+    std::function<void(Aside)> on_aside;
   };
 
   template <class T>
@@ -77,6 +82,7 @@ private:
       });
   }
 
+  void pass_on(Ticket ticket, Aside aside);
   void fail(Ticket ticket, const Error& error);
 
   Setup setup_;

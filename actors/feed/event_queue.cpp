@@ -10,7 +10,10 @@ std::size_t text_bytes(const FeedEntry& entry) {
   return std::visit(Overloaded{
                         [](const event::TurnText& text) { return text.delta.size(); },
                         [](const event::TurnEnded& ended) { return ended.outcome.text.size(); },
-                        [](const Question& question) { return question.title.size(); },
+                        [](const Question& question) {
+                          return question.title.size() + question.schema.size() +
+                                 question.url.size();
+                        },
                         [](const auto&) { return std::size_t{0}; },
                     },
                     entry.event.body);

@@ -14,10 +14,10 @@ namespace roomhost {
 namespace {
 
 template <class M>
-constexpr bool starts_a_room =
-    std::is_same_v<M, msg::Start> || std::is_same_v<M, msg::ListTools> ||
-    std::is_same_v<M, msg::Call> || std::is_same_v<M, msg::Turn> ||
-    std::is_same_v<M, msg::ReadConversation> || std::is_same_v<M, msg::Watch>;
+constexpr bool starts_a_room = std::is_same_v<M, msg::Start> || std::is_same_v<M, msg::ListTools> ||
+                               std::is_same_v<M, msg::Call> || std::is_same_v<M, msg::Turn> ||
+                               std::is_same_v<M, msg::ReadConversation> ||
+                               std::is_same_v<M, msg::Watch> || std::is_same_v<M, msg::Listen>;
 
 Error shutting_down() {
   return {Errc::unavailable, "the host is shutting down", true};
@@ -63,6 +63,13 @@ public:
       forward(*room, std::move(watch));
     else
       tell(watch.observer, msg::WatchEnded{watch.ticket, room.error()});
+  }
+
+  void on(msg::Listen& listen) {
+    if (const auto room = route<msg::Listen>(listen.room))
+      forward(*room, std::move(listen));
+    else
+      tell(listen.listener, msg::WatchEnded{listen.ticket, room.error()});
   }
 
   void on(msg::Leave& leave) {

@@ -66,7 +66,7 @@ void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry entry
   }
   entry.caller = std::move(call.caller);
   entry.argument_bytes = call.arguments.text().size();
-  launch(life, *found, std::move(entry), std::move(call.arguments), call.wants_progress);
+  launch(life, *found, std::move(entry), std::move(call));
 }
 
 void CallTable::start_in_browser(Life& life, Client client, std::string_view url,
@@ -85,11 +85,10 @@ void CallTable::start_in_browser(Life& life, Client client, std::string_view url
                                   settings.limits, &Limits::browser_calls));
   ++browser_calls_;
   launch(life, *found, {.client = std::move(client), .browser = std::move(done)},
-         std::move(*arguments), false);
+         {.arguments = std::move(*arguments)});
 }
 
-void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, Json arguments,
-                       bool progress) {
+void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, msg::Call call) {
   const auto& limits = life.settings()->limits;
   const auto& server = life.roster()->servers()[found.server];
   CallDeadline deadline{limits.call_timeout, "limits.callTimeoutMs"};
@@ -102,11 +101,16 @@ void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, Jso
   entry.tool = entry.from_agent ? found.tool->agent_name : found.tool->name;
   entry.server = server.entry.spec.name;
   entry.started = room_.actor.now();
-  entry.actor =
-      spawn_call(room_.actor.system(), {room_.actor.handle<msg::Supervisor>(),
-                                        server.connection,
-                                        {id, {}, found.tool->tool, std::move(arguments), progress},
-                                        deadline});
+  entry.actor = spawn_call(room_.actor.system(), {room_.actor.handle<msg::Supervisor>(),
+                                                  server.connection,
+                                                  {id,
+                                                   {},
+                                                   found.tool->tool,
+                                                   std::move(call.arguments),
+                                                   call.wants_progress,
+                                                   Method::call_tool,
+                                                   std::move(call.context)},
+                                                  deadline});
   room_.actor.monitor(entry.actor.address());
   actors_.emplace(entry.actor.id(), id);
   argument_bytes_ += entry.argument_bytes;
@@ -142,6 +146,12 @@ void CallTable::on(msg::ReportProgress& report) {
   if (const auto call = pending_.find(report.call); call != pending_.end())
     room_.actor.tell(call->second.caller,
                      msg::CallProgressed{call->second.client.ticket(), std::move(report.progress)});
+}
+
+void CallTable::on(msg::ReportAside& report) {
+  if (const auto call = pending_.find(report.call); call != pending_.end())
+    room_.actor.tell(call->second.caller,
+                     msg::CallAside{call->second.client.ticket(), std::move(report.aside)});
 }
 
 std::string_view CallTable::on(msg::CallFinished& finished) {

@@ -34,6 +34,7 @@ public:
   void fence();
 
   void on(msg::ReportProgress& report);
+  void on(msg::ReportAside& report);
   /// Gives the name of the server, if it served the call.
   std::string_view on(msg::CallFinished& finished);
   void on(msg::AnswerWritten& written);
@@ -57,7 +58,7 @@ private:
   };
 
   void start_found(Life& life, const Catalog::Entry* found, Entry entry, msg::Call call);
-  void launch(Life& life, const Catalog::Entry& found, Entry entry, Json arguments, bool progress);
+  void launch(Life& life, const Catalog::Entry& found, Entry entry, msg::Call call);
   Entry remove(CallId id, CallOutcome outcome, std::optional<Error> error = std::nullopt);
   void answer(CallId id, Entry entry, Result<Json> result);
 

@@ -74,9 +74,16 @@ void Life::on(msg::Resolved& resolved) {
 
 void Life::connect_servers() {
   const auto& snapshot = roster_->snapshot();
+  // Only the servers of this snapshot stay remembered, since a resolver may name new ones each
+  // time.
+  auto eras = std::exchange(room_.record.eras, {});
   for (std::size_t i = 0; i < snapshot->servers.size(); ++i) {
-    const auto connection = spawn_connection(room_.actor.system(), child_context(), snapshot, i);
-    holdings_.adopt(connection, "server " + in_quotes(snapshot->servers[i].spec.name), true);
+    const auto& name = snapshot->servers[i].spec.name;
+    const auto known = room_.record.eras.insert(eras.extract(name));
+    const auto era = known.inserted ? std::optional{known.position->second} : std::nullopt;
+    const auto connection =
+        spawn_connection(room_.actor.system(), child_context(), snapshot, i, era);
+    holdings_.adopt(connection, "server " + in_quotes(name), true);
     roster_->connect(i, connection);
   }
   timer_.start(optional_server_grace, [] {});

@@ -50,6 +50,7 @@ public:
   void on(msg::Resolved& resolved);
   void on(msg::OverlayWritten& written);
   void on(msg::ServerChanged& changed) { fail(roster_->on(changed)); }
+  void on(msg::SignInWanted& wanted) { roster_->on(wanted); }
   void on(msg::AgentUp& up);
   void on(step::Offered& offered);
   void on(step::Background& background) { agent_busy_ = background.busy; }

@@ -75,6 +75,8 @@ void RoomActor::while_idle() {
     enter(State::starting);
     refused_ = false;
     life_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()));
+  } else if (!listeners_.empty()) {
+    state_timer_.stop();
   } else if (!offered_to_rest_ && !state_timer_.running()) {
     state_timer_.start(rest_after, [this] {
       offered_to_rest_ = true;
@@ -258,8 +260,10 @@ void RoomActor::track_generation() {
   if (catalog == nullptr || catalog->fingerprint() == room_.record.tools_fingerprint)
     return;
   // Before its first catalog, nobody can have seen another.
-  if (std::exchange(room_.record.tools_fingerprint, catalog->fingerprint()))
+  if (std::exchange(room_.record.tools_fingerprint, catalog->fingerprint())) {
     room_.report(event::ToolsChanged{catalog->tools()->size()});
+    listeners_.announce({Notice::Kind::tools_changed});
+  }
 }
 
 RoomHandle spawn_room(caf::actor_system& system, RoomSetup setup) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/room/call_table.hpp>
+#include <roomhost/actors/room/listeners.hpp>
 #include <roomhost/actors/room/retirement.hpp>
 #include <roomhost/actors/room/room.hpp>
 #include <roomhost/actors/room/turn_queue.hpp>
@@ -35,6 +36,7 @@ public:
   void on(msg::AnswerQuestion& answer, Promise<void> done);
   void on(msg::ReadConversation& read, Promise<Json> done);
   void on(msg::Watch& watch);
+  void on(msg::Listen& listen);
   void on(msg::Leave& leave);
   void on(msg::MakeWay&);
 
@@ -51,6 +53,8 @@ public:
   void on(msg::CredentialsRefused& refused);
   void on(msg::CallFinished& finished);
   void on(msg::ReportProgress& report) { calls_.on(report); }
+  void on(msg::ReportAside& report) { calls_.on(report); }
+  void on(msg::ServerNoticed& noticed);
   void on(msg::AnswerWritten& written) { calls_.on(written); }
   void on(msg::TurnFinalized& finalized);
 
@@ -108,6 +112,7 @@ private:
   CallTable calls_{room_};
   TurnQueue turns_{room_};
   Retirement retirement_{room_};
+  Listeners listeners_{room_};
 
   /// The work of a start that failed. It is refused once all that the start opened is closed.
   Backlog set_aside_{room_};

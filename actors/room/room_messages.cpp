@@ -156,6 +156,11 @@ void RoomActor::on(msg::Watch& watch) {
   tell(room_.feed, std::move(watch));
 }
 
+void RoomActor::on(msg::Listen& listen) {
+  heard_from_client();
+  listeners_.add(std::move(listen));
+}
+
 // -- Leaving --------------------------------------------------------------------------------------
 
 void RoomActor::on(msg::Leave& leave) {
@@ -173,6 +178,7 @@ void RoomActor::depart(const Departure& departure) {
   backlog_.leave(departure);
   set_aside_.leave(departure);
   retirement_.leave(departure);
+  listeners_.leave(departure);
 }
 
 void RoomActor::on_down(const caf::actor_addr& other) {
@@ -205,6 +211,11 @@ void RoomActor::on(msg::CallFinished& finished) {
     return;
   refusals_ = 0;
   room_.record.last_error.reset();
+}
+
+void RoomActor::on(msg::ServerNoticed& noticed) {
+  if (unfenced() != nullptr)
+    listeners_.announce(noticed.notice);
 }
 
 void RoomActor::on(msg::TurnFinalized& finalized) {

@@ -29,12 +29,24 @@ void Roster::connect(std::size_t server, msg::Connection connection) {
 std::optional<Error> Roster::on(msg::ServerChanged& changed) {
   auto& server = servers_[changed.server];
   change(server, changed.state, changed.error);
+  if (changed.state == ServerState::ready) {
+    server.offer = changed.offer;
+    server.status.sign_in_url.clear();
+    if (changed.offer.era)
+      room_.record.eras[server.status.name] = *changed.offer.era;
+  }
   server.heard = server.heard || changed.state != ServerState::connecting;
   if (changed.tools != server.listed) {
     server.listed = std::move(changed.tools);
     stale_ = true;
   }
   return server.entry.spec.required && !server.listed ? changed.error : std::nullopt;
+}
+
+void Roster::on(msg::SignInWanted& wanted) {
+  auto& status = servers_[wanted.server].status;
+  status.sign_in_url = wanted.url;
+  room_.report(event::SignInNeeded{status.name, std::move(wanted.url)});
 }
 
 void Roster::show(const std::map<std::string, std::size_t>& tools) {

@@ -16,6 +16,7 @@ public:
     /// Its newest list, and the one in the catalog.
     ServerTools listed;
     ServerTools accepted;
+    msg::ServerOffer offer;
     /// It has been ready, or has failed, at least once.
     bool heard = false;
   };
@@ -29,6 +30,7 @@ public:
 
   /// Gives the error if a required server has failed before it ever was ready.
   std::optional<Error> on(msg::ServerChanged& changed);
+  void on(msg::SignInWanted& wanted);
   /// Native delivery: what the agent shows is all that is known.
   void show(const std::map<std::string, std::size_t>& tools);
   void report_closed();

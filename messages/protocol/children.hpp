@@ -4,6 +4,8 @@
 #include <roomhost/messages/protocol/client.hpp>
 #include <roomhost/messages/snapshot.hpp>
 
+#include <set>
+
 // Between a room and its children, and among them.
 
 namespace roomhost::msg {
@@ -32,6 +34,10 @@ struct ServerProgressed {
   Json progress;
 };
 
+struct ServerAside {
+  Aside aside;
+};
+
 struct ServerAnswered {
   Result<Json> result;
 };
@@ -39,11 +45,16 @@ struct ServerAnswered {
 /// The call tells its server, and ends with no word to the room.
 struct AbortCall {};
 
-using PendingCall = Accepts<ServerAnswered, ServerProgressed, AbortCall>;
+using PendingCall = Accepts<ServerAnswered, ServerProgressed, ServerAside, AbortCall>;
 
 struct ReportProgress {
   CallId call;
   Json progress;
+};
+
+struct ReportAside {
+  CallId call;
+  Aside aside;
 };
 
 struct CallFinished {
@@ -56,12 +67,17 @@ struct AnswerWritten {
   CallId call;
 };
 
+/// One request to one server, in the server's own names. A call has at most one at a time with each
+/// connection. It is never `subscribe` or `unsubscribe`: see `Follow`.
 struct Invoke {
   CallId call;
   PendingCall reply_to;
   std::string tool;
+  /// For any other method than `call_tool`: its `params`, with no `_meta`.
   Json arguments;
   bool wants_progress = false;
+  Method method = Method::call_tool;
+  std::shared_ptr<const CallContext> context;
 };
 
 struct Revoke {
@@ -75,7 +91,24 @@ struct PauseReading {
 /// Work has come that may need this server: if it is down and only tried on demand, try it.
 struct Revive {};
 
-using Connection = Accepts<Invoke, Revoke, PauseReading, Revive, Close>;
+/// All the resources whose updates the room wants from this server, also after a restart.
+struct Follow {
+  std::set<std::string> uris;
+};
+
+using Connection = Accepts<Invoke, Revoke, Follow, PauseReading, Revive, Close>;
+
+/// What a server said of itself when it last came up.
+struct ServerOffer {
+  /// Unset until it has been up.
+  std::optional<Era> era;
+  bool prompts = false;
+  bool resources = false;
+  bool subscriptions = false;
+  bool completions = false;
+
+  bool operator==(const ServerOffer&) const = default;
+};
 
 /// `server` is the connection's place in the snapshot. `ready` comes again whenever `tools` change.
 struct ServerChanged {
@@ -83,6 +116,20 @@ struct ServerChanged {
   ServerState state = ServerState::connecting;
   ServerTools tools;
   std::optional<Error> error;
+  ServerOffer offer;
+};
+
+/// A notice that belongs to no call. A burst of changes to a list is one. A change to tools comes
+/// as `ServerChanged` instead.
+struct ServerNoticed {
+  std::size_t server = 0;
+  Notice notice;
+};
+
+/// A person must sign in at that URL. When they have, the server comes up by itself.
+struct SignInWanted {
+  std::size_t server = 0;
+  std::string url;
 };
 
 /// A server answered 401 to a header from the resolver.
@@ -92,9 +139,21 @@ struct CredentialsRefused {
 
 // -- Agent and turns ----------------------------------------------------------------------------
 
+/// An elicitation during one of the agent's calls, which the agent knows by that ticket.
+struct ServerAsked {
+  Ticket call;
+  InputRequest request;
+};
+
+/// With no id, all of that call's.
+struct ServerAskWithdrawn {
+  Ticket call;
+  InputId id;
+};
+
 /// A turn hears of its own run, and then of those that the agent starts by itself.
-using RunListener = Accepts<step::Said, step::Doing, step::Spent, step::Asked, step::AskWithdrawn,
-                            step::PromptEnded>;
+using RunListener = Accepts<ServerAsked, ServerAskWithdrawn, step::Said, step::Doing, step::Spent,
+                            step::Asked, step::AskWithdrawn, step::PromptEnded>;
 
 struct OfferTools {
   ToolList tools;
@@ -154,9 +213,10 @@ struct TurnFinalized {
 };
 
 /// What a room hears from its children.
-using Supervisor = Accepts<CallFinished, AnswerWritten, ReportProgress, AgentCall, Resolved,
-                           ServerChanged, CredentialsRefused, AgentUp, step::Offered,
-                           step::Background, AgentFailed, TurnFinalized, CloseFailed>;
+using Supervisor =
+    Accepts<CallFinished, AnswerWritten, ReportProgress, ReportAside, ServerNoticed, SignInWanted,
+            AgentCall, Resolved, ServerChanged, CredentialsRefused, AgentUp, step::Offered,
+            step::Background, AgentFailed, TurnFinalized, CloseFailed>;
 
 /// The agent may also leave its calls.
 using AgentSupervisor = AcceptsAll<Supervisor, Accepts<Leave>>;

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/event.hpp>
 #include <roomhost/messages/protocol/interface.hpp>
+#include <roomhost/messages/relay.hpp>
 #include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/messages/tool.hpp>
@@ -17,13 +18,18 @@ struct CallProgressed {
   Json progress;
 };
 
+struct CallAside {
+  Ticket ticket;
+  Aside aside;
+};
+
 /// The one final answer. A call that was left gets none.
 struct CallAnswered {
   Ticket ticket;
   Result<ToolResult> result;
 };
 
-using Caller = Accepts<CallProgressed, CallAnswered>;
+using Caller = Accepts<CallProgressed, CallAside, CallAnswered>;
 
 /// The sender has taken its last batch of events.
 struct MoreEvents {
@@ -42,6 +48,13 @@ struct WatchEnded {
 };
 
 using Observer = Accepts<Events, WatchEnded>;
+
+struct Noticed {
+  Ticket ticket;
+  Notice notice;
+};
+
+using Listener = Accepts<Noticed, WatchEnded>;
 
 struct Start {
   using Reply = void;
@@ -76,8 +89,12 @@ struct Call {
   Ticket ticket;
   Caller caller;
   std::string tool;
+  /// For any other method than `call_tool`: its `params`, with no `_meta`.
   Json arguments;
   bool wants_progress = false;
+  Method method = Method::call_tool;
+  /// Null: a caller that takes no aside.
+  std::shared_ptr<const CallContext> context;
 };
 
 struct OpenAuthorizationUrl {
@@ -131,6 +148,15 @@ struct Watch {
   TurnId turn;
 };
 
+/// Asks for the servers' notices that belong to no call. It starts nothing, and outlives
+/// generations.
+struct Listen {
+  RoomId room;
+  Ticket ticket;
+  Listener listener;
+  ClientId client;
+};
+
 /// Withdraws the sender's request, call or watch. An unknown ticket is ignored.
 struct Leave {
   RoomId room;
@@ -147,7 +173,7 @@ struct Put {
 
 /// A room takes these, and its host passes them on.
 using RoomService = Accepts<Call, Leave, Start, Retire, Inspect, ListTools, OpenAuthorizationUrl,
-                            Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Put>;
+                            Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Listen, Put>;
 
 struct Remove {
   using Reply = void;

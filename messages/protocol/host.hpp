@@ -16,6 +16,8 @@ struct RoomRecord {
   std::shared_ptr<const Error> last_error;
   /// Of the last catalog, if it has had one.
   std::optional<std::size_t> tools_fingerprint;
+  /// By server name, so that later starts need no probe.
+  std::map<std::string, Era> eras;
 };
 
 inline RoomStatus resting_status(const RoomId& id, const RoomRecord& record) {

@@ -62,8 +62,8 @@ std::optional<LogLevel> level_of(const EventBody& body) {
 
 /// What a model may have written, and what every line has already.
 bool is_left_out(JsonView key) {
-  static constexpr std::array<std::string_view, 7> keys{"text", "title",      "options", "schema",
-                                                        "room", "generation", "time"};
+  static constexpr std::array<std::string_view, 8> keys{"url",    "text", "title",      "options",
+                                                        "schema", "room", "generation", "time"};
   return std::any_of(keys.begin(), keys.end(), [&](auto each) { return key.equals(each); });
 }
 

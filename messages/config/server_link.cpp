@@ -179,7 +179,7 @@ HttpServer read_http(const Section& entry, const Field& url, LinkType type) {
 
 } // namespace
 
-std::variant<StdioServer, HttpServer> read_link(const Section& entry) {
+decltype(ServerSpec::link) read_link(const Section& entry) {
   const auto url = agreeing_key(entry, url_keys, [](const Field& each) { return each.literal(); });
   const auto type_field = agreeing_key(entry, type_keys, link_type_of);
   const auto type = type_field ? link_type_of(type_field) : LinkType::unstated;

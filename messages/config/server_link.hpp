@@ -5,6 +5,6 @@
 namespace roomhost::config {
 
 /// How to launch or reach the server of an entry, in any client's spelling.
-std::variant<StdioServer, HttpServer> read_link(const Section& entry);
+decltype(ServerSpec::link) read_link(const Section& entry);
 
 } // namespace roomhost::config

@@ -30,6 +30,14 @@ struct Outgoing {
   std::string protocol_version;
   /// Let go once the message is written or dropped.
   Receipt receipt;
+  /// Over HTTP: a request that has any belongs to no session, and is sent with these.
+  Headers headers;
+};
+
+/// A request or a notification that came on the HTTP response to one of our requests.
+struct Related {
+  RequestId request;
+  Json message;
 };
 
 /// A message that was thrown away: too large, nested too deeply, or not JSON although it began as
@@ -71,7 +79,7 @@ struct ChannelEnded {
   std::string detail;
 };
 
-using Incoming = std::variant<Json, Unreadable, RequestFailed, ChannelEnded>;
+using Incoming = std::variant<Json, Unreadable, RequestFailed, ChannelEnded, Related>;
 
 /// Takes what arrived, in order. It must not block.
 using ChannelSink = std::function<void(std::vector<Incoming>)>;

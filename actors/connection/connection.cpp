@@ -156,6 +156,8 @@ private:
         std::visit([this](auto& read) { this->take(read); }, each);
   }
 
+  void take(Related& related) { take(related.message); }
+
   void take(mcp::Response& response) {
     const auto id = response.id;
     if (id == own_request_)

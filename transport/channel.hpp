@@ -59,6 +59,10 @@ struct RequestFailed {
     session_expired,
     /// Refused unread, with 401.
     unauthorized,
+    /// Refused unread, as all will be until a person has signed in.
+    sign_in_required,
+    /// Refused unread, until a person has signed in again and granted more.
+    scope_required,
     /// It may have run.
     unknown_outcome,
   };
@@ -67,16 +71,20 @@ struct RequestFailed {
   Cause cause;
   /// A clause with the server as its subject, and no secret: "answered HTTP 503".
   std::string detail;
+  /// Where to sign in, if that is wanted and the host takes callbacks.
+  std::string sign_in_url;
 };
 
 /// The peer is gone, or never came. It is the last thing reported. The channel must still be
 /// closed.
 struct ChannelEnded {
-  enum class Cause { command_not_found, unauthorized, guard_lost, other };
+  enum class Cause { command_not_found, unauthorized, sign_in_required, guard_lost, other };
 
   Cause cause = Cause::other;
   /// A clause with the peer as its subject, and no secret: "exited with status 3: <its stderr>".
   std::string detail;
+  /// As in `RequestFailed`.
+  std::string sign_in_url;
 };
 
 using Incoming = std::variant<Json, Unreadable, RequestFailed, ChannelEnded, Related>;

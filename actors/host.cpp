@@ -126,6 +126,10 @@ Operation Host::remove(RoomId room, Handler<void> done) {
   return impl_->request(msg::Remove{std::move(room)}, std::move(done));
 }
 
+void Host::forget(RoomId room) {
+  impl_->begin([room = std::move(room)](Gateway& gateway, Ticket) { gateway.forget(room); });
+}
+
 Operation Host::status(RoomId room, Handler<RoomStatus> done) {
   return impl_->request(msg::Inspect{std::move(room)}, std::move(done));
 }

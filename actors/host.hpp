@@ -118,6 +118,9 @@ public:
   /// Retires the room, refusing the work that waits, and erases it with its conversation.
   Operation remove(RoomId room, Handler<void> done);
 
+  /// Drops an idle room, and leaves its conversation for another host to go on with.
+  void forget(RoomId room);
+
   /// Starts nothing.
   Operation status(RoomId room, Handler<RoomStatus> done);
 

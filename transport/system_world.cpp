@@ -20,9 +20,10 @@ class SystemWorld final : public World {
 public:
   SystemWorld(boost::asio::io_context& loop, Surroundings surroundings,
               std::shared_ptr<Ledger> ledger)
-      : loop_{loop}, launcher_{std::make_shared<Launcher>(loop, std::move(surroundings))},
-        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop}, http_{loop}, ledger_{std::move(
-                                                                                      ledger)} {}
+      : loop_{loop}, lease_{ledger ? ledger->lease() : nullptr},
+        launcher_{std::make_shared<Launcher>(loop, std::move(surroundings), lease_)},
+        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop}, http_{loop, lease_},
+        ledger_{std::move(ledger)} {}
 
   const Surroundings& surroundings() const override { return launcher_->surroundings; }
 
@@ -57,15 +58,15 @@ public:
   }
 
   void write_overlay(Overlay overlay, Handler<void> done) override {
-    files_.run([state = surroundings().state_dir,
-                overlay = std::move(overlay)] { return write_overlay_files(state, overlay); },
-               std::move(done));
+    change_files([state = surroundings().state_dir,
+                  overlay = std::move(overlay)] { return write_overlay_files(state, overlay); },
+                 std::move(done));
   }
 
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override {
-    files_.run([state = surroundings().state_dir,
-                paths = std::move(paths)] { return erase_paths(state, paths); },
-               std::move(done));
+    change_files([state = surroundings().state_dir,
+                  paths = std::move(paths)] { return erase_paths(state, paths); },
+                 std::move(done));
   }
 
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override {
@@ -77,7 +78,18 @@ public:
   }
 
 private:
+  /// Once the lease has run out, a room's files may be another machine's.
+  void change_files(std::function<Result<void>()> change, Handler<void> done) {
+    files_.run(
+        [lease = lease_, change = std::move(change)] {
+          auto held = check_lease(lease.get());
+          return held ? change() : held;
+        },
+        std::move(done));
+  }
+
   boost::asio::io_context& loop_;
+  std::shared_ptr<Lease> lease_;
   std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<BlockingPool> claims_;
   BlockingPool files_;

@@ -116,6 +116,11 @@ public:
         });
   }
 
+  void on(msg::Forget& forget) {
+    if (auto room = rooms_.extract(forget.room))
+      end_actor(room.mapped());
+  }
+
   void on(msg::OfferToRest& offer) {
     const auto room = rooms_.find(offer.room);
     if (room == rooms_.end() || room->second.feed != sender().id() ||

@@ -181,11 +181,16 @@ struct Remove {
   Ticket ticket;
 };
 
+/// Drops an idle room, and leaves its files.
+struct Forget {
+  RoomId room;
+};
+
 struct Shutdown {
   using Reply = void;
   Millis drain{0};
 };
 
-using HostService = AcceptsAll<RoomService, Accepts<Remove, Shutdown>>;
+using HostService = AcceptsAll<RoomService, Accepts<Remove, Forget, Shutdown>>;
 
 } // namespace roomhost::msg

@@ -31,19 +31,38 @@ void WorkspaceClaim::take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Le
                           WorkspaceCheck admit, ClaimRequest request,
                           Handler<std::shared_ptr<Claim>> done) {
   const auto claim = std::make_shared<WorkspaceClaim>(std::move(pool));
+  const auto lease = ledger && request.exclusive ? ledger->lease() : nullptr;
+  request.exclusive = request.exclusive && !lease;
+  const Handler<void> number = [claim, request, ledger = std::move(ledger),
+                                done = std::move(done)](Result<void> acquired) {
+    if (!acquired)
+      return done(acquired.error());
+    if (!ledger)
+      return claim->settle(Generation{request.last.value + 1}, done);
+    ledger->next_generation(
+        request.room, request.last,
+        on_loop<Generation>(claim->pool_->loop(), [claim, done](auto generation) {
+          claim->settle(std::move(generation), done);
+        }));
+  };
   claim->pool_->run(
       [claim, request, admit = std::move(admit)] { return claim->acquire(request, admit); },
-      [claim, request, ledger = std::move(ledger), done = std::move(done)](Result<void> acquired) {
-        if (!acquired)
-          return done(acquired.error());
-        if (!ledger)
-          return claim->settle(Generation{request.last.value + 1}, done);
-        ledger->next_generation(
-            request.room, request.last,
-            on_loop<Generation>(claim->pool_->loop(), [claim, done](auto generation) {
-              claim->settle(std::move(generation), done);
-            }));
+      [claim, request, lease, number](Result<void> acquired) {
+        if (acquired && lease)
+          claim->take_under(*lease, request, number);
+        else
+          number(std::move(acquired));
       });
+}
+
+void WorkspaceClaim::take_under(Lease& lease, const ClaimRequest& request, Handler<void> done) {
+  lease.claim(workspace_, request.on_lost,
+              [self = shared_from_this(), done = std::move(done)](Result<Lease::Release> taken) {
+                if (!taken)
+                  return done(taken.error());
+                self->release_leased_ = std::move(*taken);
+                done({});
+              });
 }
 
 Result<void> WorkspaceClaim::acquire(const ClaimRequest& request, const WorkspaceCheck& admit) {
@@ -88,7 +107,12 @@ void WorkspaceClaim::release(std::function<void()> done) {
         self->let_go();
         return std::monostate{};
       },
-      [done = std::move(done)](std::monostate) { done(); });
+      [self = shared_from_this(), done = std::move(done)](std::monostate) {
+        if (const auto release = std::exchange(self->release_leased_, nullptr))
+          release(done);
+        else
+          done();
+      });
 }
 
 void WorkspaceClaim::let_go() {

@@ -2,6 +2,7 @@
 
 #include <roomhost/transport/blocking_pool.hpp>
 #include <roomhost/transport/descriptor.hpp>
+#include <roomhost/transport/lease.hpp>
 #include <roomhost/transport/ledger.hpp>
 #include <roomhost/transport/world.hpp>
 
@@ -15,6 +16,8 @@ namespace roomhost {
 
 /// A `flock` on the workspace folder. It is never unlocked, only closed: guards have copies of the
 /// descriptor, and the lock must last until the last of them has gone.
+///
+/// Under a lease it is the lease's claim instead, since a frozen machine would keep a `flock`.
 class WorkspaceClaim final : public Claim, public std::enable_shared_from_this<WorkspaceClaim> {
 public:
   /// Does `World::claim`. `ledger` and `admit` may be null.
@@ -34,6 +37,7 @@ public:
 
 private:
   Result<void> acquire(const ClaimRequest& request, const WorkspaceCheck& admit);
+  void take_under(Lease& lease, const ClaimRequest& request, Handler<void> done);
   void settle(Result<Generation> generation, Handler<std::shared_ptr<Claim>> done);
   void let_go();
 
@@ -41,6 +45,7 @@ private:
   std::filesystem::path workspace_;
   Generation generation_;
   Descriptor lock_;
+  Lease::Release release_leased_;
 };
 
 } // namespace roomhost

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 
 /// What roomhost and a guard say to each other. A guard is started with the program's standard
 /// streams as its own, and with the two descriptors below. It exits once its tree is empty.
@@ -15,8 +16,21 @@ inline constexpr int claim_descriptor = 4;
 /// The argument with which a sandbox runs the guard's program, to become the launched one.
 inline constexpr const char* enter_argument = "enter";
 
-/// The same in every process of a machine.
-using Clock = std::chrono::steady_clock;
+/// The same in every process of a machine. Unlike `steady_clock` it runs on while the machine is
+/// suspended, as other machines' clocks do.
+struct Clock {
+  using duration = std::chrono::nanoseconds;
+  using rep = duration::rep;
+  using period = duration::period;
+  using time_point = std::chrono::time_point<Clock>;
+  static constexpr bool is_steady = true;
+
+  static time_point now() noexcept {
+    timespec time{};
+    clock_gettime(CLOCK_BOOTTIME, &time);
+    return time_point{std::chrono::seconds{time.tv_sec} + duration{time.tv_nsec}};
+  }
+};
 
 struct Command {
   enum class Kind : std::int64_t {
@@ -27,7 +41,8 @@ struct Command {
     /// Together these are a close. `value` is a time in ticks of `Clock`, and the earliest counts.
     terminate_at,
     kill_at,
-    /// The tree is killed at this time, unless another lease comes first.
+    /// The tree is killed at this time, unless another lease comes first. After it, nothing is
+    /// launched.
     lease_until,
   };
 

@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 namespace roomhost::guard {
@@ -65,8 +66,20 @@ private:
     const auto left =
         killing_ ? between_kills : std::chrono::ceil<milliseconds>(next - Clock::now());
     const auto timeout = std::clamp<milliseconds>(left, {}, std::chrono::hours{24});
-    std::array<pollfd, 2> sources{{{signals_.get(), POLLIN, 0}, {control_descriptor, POLLIN, 0}}};
-    poll(sources.data(), killing_ ? 1 : 2, static_cast<int>(timeout.count()));
+    std::array<pollfd, 3> sources{{{signals_.get(), POLLIN, 0},
+                                   {control_descriptor, POLLIN, 0},
+                                   {lease_alarm_.get(), POLLIN, 0}}};
+    poll(sources.data(), killing_ ? 1 : sources.size(), static_cast<int>(timeout.count()));
+  }
+
+  /// `poll`'s own timeout stands still while the machine is suspended.
+  void set_lease(Clock::time_point until) {
+    lease_until_ = until;
+    if (!lease_alarm_)
+      lease_alarm_ = Descriptor{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)};
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(until.time_since_epoch());
+    const itimerspec due{{}, {seconds.count(), (until.time_since_epoch() - seconds).count()}};
+    timerfd_settime(lease_alarm_.get(), TFD_TIMER_ABSTIME, &due, nullptr);
   }
 
   void read_signals() {
@@ -108,7 +121,10 @@ private:
       sandbox_ = body;
       break;
     case Command::Kind::launch:
-      launch(body);
+      if (Clock::now() < lease_until_)
+        launch(body);
+      else
+        killing_ = true;
       break;
     case Command::Kind::terminate_at:
       terminate_at_ = std::min(terminate_at_, time);
@@ -117,7 +133,7 @@ private:
       kill_at_ = std::min(kill_at_, time);
       break;
     case Command::Kind::lease_until:
-      lease_until_ = time;
+      set_lease(time);
       break;
     }
   }
@@ -145,6 +161,7 @@ private:
   }
 
   Descriptor signals_ = take_signals();
+  Descriptor lease_alarm_;
   std::string input_;
   std::string sandbox_;
   Child child_;

@@ -60,11 +60,32 @@ Result<TlsContext> make_tls_context(const std::string& ca_file) {
   return context;
 }
 
+/// Read for each connection, so that a renewed certificate needs no restart.
+Result<TlsContext> with_certificate(Result<TlsContext> context, const std::string& certificate_file,
+                                    const std::string& key_file) {
+  if (!context)
+    return context;
+  auto& tls = **context;
+  tls.set_password_callback([](std::size_t, auto) { return std::string{}; });
+  boost::system::error_code code;
+  if (tls.use_certificate_chain_file(certificate_file, code) ||
+      tls.use_private_key_file(key_file, boost::asio::ssl::context::pem, code))
+    return Error{Errc::invalid_config,
+                 fmt::format("the certificate {} with the key {} cannot be used: {}",
+                             in_quotes(certificate_file), in_quotes(key_file), code.message())};
+  return context;
+}
+
 } // namespace
 
 class Dialer::TrustCache {
 public:
+  std::string certificate_file;
+  std::string key_file;
+
   Result<TlsContext> get(const std::string& ca_file) {
+    if (!certificate_file.empty())
+      return with_certificate(make_tls_context(ca_file), certificate_file, key_file);
     const auto version = ca_file.empty() ? Result<std::string>{} : ca_file_version(ca_file);
     if (!version)
       return version.error();
@@ -85,6 +106,11 @@ private:
 Dialer::Dialer(boost::asio::io_context& loop)
     : loop_{loop}, lookup_threads_{loop, dns_threads},
       trust_thread_{loop}, trust_{std::make_shared<TrustCache>()} {}
+
+void Dialer::set_certificate(std::string certificate_file, std::string key_file) {
+  trust_->certificate_file = std::move(certificate_file);
+  trust_->key_file = std::move(key_file);
+}
 
 void Dialer::find(const std::string& host, Handler<Addresses> done) {
   boost::system::error_code is_a_name;

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/error.hpp>
 #include <roomhost/transport/blocking_pool.hpp>
+#include <roomhost/transport/lease.hpp>
 
 #include <boost/asio/ip/address.hpp>
 
@@ -26,6 +27,13 @@ public:
 
   boost::asio::io_context& loop() const { return loop_; }
 
+  /// Its clients send no request while this has run out.
+  void set_lease(std::shared_ptr<Lease> lease) { lease_ = std::move(lease); }
+  const Lease* lease() const { return lease_.get(); }
+
+  /// PEM files with which its clients identify themselves. To be set before the first connection.
+  void set_certificate(std::string certificate_file, std::string key_file);
+
   /// An address, or `localhost`, is answered at once. Lookups of one name join.
   void find(const std::string& host, Handler<Addresses> done);
 
@@ -37,6 +45,7 @@ private:
   class TrustCache;
 
   boost::asio::io_context& loop_;
+  std::shared_ptr<Lease> lease_;
   BlockingPool lookup_threads_;
   std::map<std::string, std::vector<Handler<Addresses>>> lookups_;
   BlockingPool trust_thread_;

@@ -79,6 +79,8 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request
   const auto connected = co_await connect(request.url);
   if (!connected)
     co_return connected.error();
+  if (!check_lease(client_.dialer_->lease()))
+    co_return http_failure("was sent nothing, because the node lost its lease");
   may_have_arrived_ = true;
   // A server may refuse a request and close without reading all of it. Its reply still says why.
   const auto written = co_await socket_->write(*head, request.body);

@@ -66,7 +66,10 @@ private:
 
 } // namespace
 
-HttpWorld::HttpWorld(boost::asio::io_context& loop) : dialer_{std::make_shared<Dialer>(loop)} {}
+HttpWorld::HttpWorld(boost::asio::io_context& loop, std::shared_ptr<Lease> lease)
+    : dialer_{std::make_shared<Dialer>(loop)} {
+  dialer_->set_lease(std::move(lease));
+}
 
 std::shared_ptr<Channel> HttpWorld::connect(HttpServer server, ChannelOptions options,
                                             ChannelSink sink) {

@@ -12,12 +12,13 @@ class io_context;
 namespace roomhost {
 
 class Dialer;
+class Lease;
 
 /// The part of the world that is reached over HTTP. Any thread may call it. I/O, handlers and sinks
 /// run on `loop`, which has one thread and outlives all of it.
 class HttpWorld {
 public:
-  explicit HttpWorld(boost::asio::io_context& loop);
+  explicit HttpWorld(boost::asio::io_context& loop, std::shared_ptr<Lease> lease = nullptr);
 
   /// An MCP server over Streamable HTTP or HTTP+SSE.
   std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options, ChannelSink sink);

@@ -29,6 +29,7 @@ public:
   void start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process, Tenancy tenancy);
 
   PipeWriter& input() { return input_; }
+  bool lapsed() const { return tree_->lapsed(); }
   void read_more() { output_.read_more(); }
 
   /// Ends with this reason and the end of stderr, although the program may still run.

@@ -92,7 +92,8 @@ public:
 
   void send(Outgoing message) override {
     peer_.dispatch([message = std::move(message)](const auto& peer) mutable {
-      peer->child().input().send(std::move(message));
+      if (!peer->child().lapsed())
+        peer->child().input().send(std::move(message));
     });
   }
 

@@ -45,6 +45,7 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
                         Tenancy tenancy, const Secrets& secrets) {
   label_ = {process.argv.empty() ? "" : shown_in_label(process.argv.front(), secrets),
             shown_in_label(process.cwd.native(), secrets), tenancy.sandbox.has_value()};
+  lease_ = launcher->lease;
   launcher->pool.run(
       [launcher, process = std::move(process), tenancy = std::move(tenancy)] {
         return prepare(launcher->surroundings, process, tenancy);
@@ -84,9 +85,21 @@ void ProcessTree::adopt(Prepared prepared) {
   read_report();
   if (observer_ == nullptr)
     return abandon();
-  unsent_.insert(0, prepared.commands);
+  const auto early = std::exchange(unsent_, {});
+  if (lease_) {
+    renewals_ = lease_->follow([this] { pass_lease_on(); });
+    // It goes first, so that the program never runs without it.
+    pass_lease_on();
+  }
+  unsent_ += prepared.commands + early;
   send_commands();
   observer_->on_started(std::move(prepared.guard.pipes));
+}
+
+void ProcessTree::pass_lease_on() {
+  using guard::Command;
+  append_command(unsent_, Command::at(Command::Kind::lease_until, lease_->deadline()));
+  send_commands();
 }
 
 void ProcessTree::close(ClosePlan plan, Handler<void> done) {
@@ -143,6 +156,7 @@ void ProcessTree::read_report() {
 
 void ProcessTree::reap() {
   control_.close();
+  renewals_ = nullptr;
   pidfd_.async_wait(
       boost::asio::posix::descriptor_base::wait_read, [self = shared_from_this()](auto) {
         // This finds nothing in a host that ignores SIGCHLD or reaps all children, which is as

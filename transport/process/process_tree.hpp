@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/transport/blocking_pool.hpp>
+#include <roomhost/transport/lease.hpp>
 #include <roomhost/transport/process/process_end.hpp>
 #include <roomhost/transport/process/spawn.hpp>
 
@@ -14,10 +15,12 @@ namespace roomhost {
 
 /// What all of a world's launches share.
 struct Launcher {
-  Launcher(boost::asio::io_context& loop, Surroundings surroundings)
-      : surroundings{std::move(surroundings)}, pool{loop} {}
+  Launcher(boost::asio::io_context& loop, Surroundings surroundings,
+           std::shared_ptr<Lease> lease = nullptr)
+      : surroundings{std::move(surroundings)}, lease{std::move(lease)}, pool{loop} {}
 
   const Surroundings surroundings;
+  const std::shared_ptr<Lease> lease;
   BlockingPool pool;
 };
 
@@ -52,6 +55,8 @@ public:
   void close(ClosePlan plan, Handler<void> done);
   /// Kills the tree, and tells the observer nothing more.
   void abandon();
+  /// Whether its lease has run out, which the guard may be yet to notice.
+  bool lapsed() const { return !check_lease(lease_.get()); }
 
 private:
   /// A guard, and the commands that make it launch the program.
@@ -63,6 +68,7 @@ private:
   static Result<Prepared> prepare(const Surroundings& surroundings, const ProcessSpec& process,
                                   const Tenancy& tenancy);
   void adopt(Prepared prepared);
+  void pass_lease_on();
   void send_commands();
   void read_report();
   void reap();
@@ -74,6 +80,8 @@ private:
   /// Null once abandoned.
   Observer* observer_;
   ProcessLabel label_;
+  std::shared_ptr<Lease> lease_;
+  std::shared_ptr<void> renewals_;
   std::string unsent_;
   guard::Report report_{};
   /// The deadline of each close that waits.

@@ -36,14 +36,13 @@ public:
     report(Activity{ActivityKind::thinking});
     tell(agent_, msg::RunPrompt{handle<msg::RunListener>(), std::move(setup_.prompt)});
     deadline_.start(limits().turn_timeout, [this] {
-      timed_out_ = true;
-      abort();
+      abort(over_limit(Errc::timed_out, "the turn took too long", limits(), &Limits::turn_timeout));
     });
   }
 
   void on(msg::AbortTurn& aborted) {
     if (phase_ == Phase::running)
-      return abort();
+      return abort(std::move(aborted.error));
     if (phase_ != Phase::queued)
       return;
     generation_ = aborted.generation;
@@ -159,9 +158,10 @@ private:
     tell(setup_.feed, msg::Report{generation_, setup_.turn, std::move(body)});
   }
 
-  void abort() {
+  void abort(std::optional<Error> cause) {
     if (std::exchange(aborted_, true))
       return;
+    abort_cause_ = std::move(cause);
     deadline_.stop();
     refuse_questions();
     tell(agent_, msg::AbortRun{});
@@ -176,10 +176,9 @@ private:
   void finalize(TurnStatus status, std::optional<Error> error) {
     phase_ = Phase::finalizing;
     abort_deadline_.stop();
-    if (timed_out_ && status == TurnStatus::cancelled) {
+    if (abort_cause_ && status == TurnStatus::cancelled) {
       status = TurnStatus::failed;
-      error =
-          over_limit(Errc::timed_out, "the turn took too long", limits(), &Limits::turn_timeout);
+      error = abort_cause_;
     }
     outcome_.status = status;
     outcome_.error = std::move(error);
@@ -243,7 +242,8 @@ private:
   std::shared_ptr<const RoomSettings> settings_;
   TurnOutcome outcome_;
   bool aborted_ = false;
-  bool timed_out_ = false;
+  /// With one, the turn fails instead of being cancelled.
+  std::optional<Error> abort_cause_;
   bool agent_hung_ = false;
   bool announced_ = false;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/messages/protocol/interface.hpp>
+#include <roomhost/messages/protocol/host.hpp>
 #include <roomhost/transport/world.hpp>
 
 // How what the world has done comes back to the actor that asked.
@@ -32,6 +32,11 @@ struct Claimed {
 };
 
 struct ClaimReleased {};
+
+struct ClaimLost {
+  StartId start;
+  Error error;
+};
 
 struct OverlayWritten {
   Result<void> result;

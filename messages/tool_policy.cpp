@@ -22,7 +22,25 @@ bool policy_matches(std::string_view pattern, std::string_view server, std::stri
   return pattern == "*";
 }
 
+bool part_allowed(const ToolFilter& policy, std::string_view server, std::string_view part) {
+  return filter_passes(policy, [&](std::string_view pattern) {
+    const auto slash = pattern.rfind('/');
+    if (slash == std::string_view::npos)
+      return pattern == "*";
+    const auto named = pattern.substr(slash + 1);
+    return (named == "*" || named == part) && glob_matches(pattern.substr(0, slash), server);
+  });
+}
+
 } // namespace
+
+bool prompts_allowed(const ToolFilter& policy, std::string_view server) {
+  return part_allowed(policy, server, "@prompts");
+}
+
+bool resources_allowed(const ToolFilter& policy, std::string_view server) {
+  return part_allowed(policy, server, "@resources");
+}
 
 bool tool_allowed(const ToolFilter& policy, const ServerSpec& server, std::string_view tool) {
   const auto by_both = [&](const auto& glob) { return policy_matches(glob, server.name, tool); };

@@ -115,11 +115,4 @@ const Catalog::Entry* Catalog::by_agent_name(std::string_view name) const {
   return found == by_agent_name_.end() ? nullptr : &found->second;
 }
 
-const Catalog::Entry* Catalog::platform_tool(std::string_view tool) const {
-  for (const auto& [name, entry] : by_endpoint_name_)
-    if (snapshot_->servers[entry.server].canonical && entry.tool->tool == tool)
-      return &entry;
-  return nullptr;
-}
-
 } // namespace roomhost

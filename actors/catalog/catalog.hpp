@@ -27,8 +27,6 @@ public:
   const ToolList& tools() const { return tools_; }
   const Entry* by_endpoint_name(std::string_view name) const;
   const Entry* by_agent_name(std::string_view name) const;
-  /// A tool of the canonical server, by the server's own name for it.
-  const Entry* platform_tool(std::string_view tool) const;
 
   /// Equal for equal tools, also across generations.
   std::size_t fingerprint() const { return fingerprint_; }

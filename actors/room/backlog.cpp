@@ -5,15 +5,13 @@
 namespace roomhost {
 
 void Backlog::add(Work work) {
-  if (const auto* call = std::get_if<msg::Call>(&work.what)) {
-    ++calls_;
-    argument_bytes_ += call->arguments.text().size();
-  }
+  if (const auto* call = std::get_if<msg::Call>(&work.what))
+    load_ += *call;
   work_.push_back(std::move(work));
 }
 
 std::list<Work> Backlog::take() {
-  calls_ = argument_bytes_ = 0;
+  load_ = {};
   return std::exchange(work_, {});
 }
 

@@ -21,14 +21,28 @@ struct Work {
       what;
 };
 
+/// What calls that wait count against the room's limits.
+struct Load {
+  std::size_t calls = 0;
+  std::size_t argument_bytes = 0;
+
+  Load& operator+=(const msg::Call& call) {
+    ++calls;
+    argument_bytes += call.arguments.text().size();
+    return *this;
+  }
+  Load operator+(Load other) const {
+    return {calls + other.calls, argument_bytes + other.argument_bytes};
+  }
+};
+
 /// The work that waits for a generation, in order.
 class Backlog {
 public:
   explicit Backlog(RoomContext& room) : room_{room} {}
 
   bool empty() const { return work_.empty(); }
-  std::size_t calls() const { return calls_; }
-  std::size_t argument_bytes() const { return argument_bytes_; }
+  Load load() const { return load_; }
 
   void add(Work work);
   std::list<Work> take();
@@ -38,8 +52,7 @@ public:
 private:
   RoomContext& room_;
   std::list<Work> work_;
-  std::size_t calls_ = 0;
-  std::size_t argument_bytes_ = 0;
+  Load load_;
 };
 
 } // namespace roomhost

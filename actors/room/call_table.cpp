@@ -19,7 +19,7 @@ CallTable::~CallTable() {
   fence();
 }
 
-Result<void> CallTable::has_room(const msg::Call& call, const Backlog& waiting) const {
+Result<void> CallTable::has_room(const msg::Call& call, Load waiting) const {
   const auto& limits = room_.settings().limits;
   const auto arguments = call.arguments.text();
   if (call.arguments.present() && !call.arguments.is_object())
@@ -31,11 +31,10 @@ Result<void> CallTable::has_room(const msg::Call& call, const Backlog& waiting) 
   if (limits.json_depth < Json::default_depth && !arguments.empty())
     if (const auto checked = Json::parse(std::string{arguments}, limits.json_depth); !checked)
       return checked.error();
-  if (pending_.size() - browser_calls_ + unwritten_.size() + waiting.calls() >=
-      limits.pending_calls)
+  if (pending_.size() - browser_calls_ + unwritten_.size() + waiting.calls >= limits.pending_calls)
     return over_limit(Errc::at_capacity, "the room has too many pending calls", limits,
                       &Limits::pending_calls);
-  if (argument_bytes_ + waiting.argument_bytes() + arguments.size() > limits.pending_bytes)
+  if (argument_bytes_ + waiting.argument_bytes + arguments.size() > limits.pending_bytes)
     return over_limit(Errc::at_capacity, "the room's pending calls have too many bytes", limits,
                       &Limits::pending_bytes);
   return {};
@@ -64,33 +63,64 @@ void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry entry
     const Error unknown{Errc::unknown_tool, "the room has no tool named " + in_quotes(call.tool)};
     return room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, unknown});
   }
-  entry.caller = std::move(call.caller);
-  entry.argument_bytes = call.arguments.text().size();
-  launch(life, *found, std::move(entry), std::move(call));
+  entry.server = found->server;
+  entry.tool = entry.from_agent ? found->tool->agent_name : found->tool->name;
+  call.tool = found->tool->tool;
+  launch(life, std::move(entry), std::move(call));
+}
+
+void CallTable::start_at(Life& life, std::size_t server, Client client, msg::Call call) {
+  Entry entry{
+      .client = std::move(client), .tool = std::string{name_of(call.method)}, .server = server};
+  launch(life, std::move(entry), std::move(call));
+}
+
+void CallTable::answer_now(Client client, msg::Call& call, Result<Json> result) {
+  answer(++room_.record.call, {.client = std::move(client), .caller = std::move(call.caller)},
+         std::move(result));
+}
+
+std::optional<std::size_t> CallTable::server_of(CallId call) const {
+  const auto found = pending_.find(call);
+  return found == pending_.end() ? std::nullopt : std::optional{found->second.server};
 }
 
 void CallTable::start_in_browser(Life& life, Client client, std::string_view url,
-                                 Promise<void> done) {
+                                 std::optional<Promise<void>> done) {
   const auto& settings = *life.settings();
   const auto platform = settings.platform.value_or(PlatformSpec{});
+  Entry entry{.client = std::move(client),
+              .browser = true,
+              .opened = std::move(done),
+              .tool = platform.browser_tool};
   auto arguments = browser_arguments(platform, url);
   if (!arguments)
-    return done.answer(arguments.error());
-  const auto* found = life.roster()->catalog()->platform_tool(platform.browser_tool);
-  if (found == nullptr)
-    return done.answer(
-        Error{Errc::unknown_tool, "the platform has no browser tool (platform.browserTool)"});
+    return end_browsing(entry, arguments.error());
+  const auto server = life.roster()->platform_with(platform.browser_tool);
+  if (!server)
+    return end_browsing(entry, Error{Errc::unknown_tool,
+                                     "the platform has no browser tool (platform.browserTool)"});
   if (browser_calls_ >= settings.limits.browser_calls)
-    return done.answer(over_limit(Errc::at_capacity, "too many URLs are being opened",
-                                  settings.limits, &Limits::browser_calls));
+    return end_browsing(entry, over_limit(Errc::at_capacity, "too many URLs are being opened",
+                                          settings.limits, &Limits::browser_calls));
   ++browser_calls_;
-  launch(life, *found, {.client = std::move(client), .browser = std::move(done)},
-         {.arguments = std::move(*arguments)});
+  entry.server = *server;
+  launch(life, std::move(entry),
+         {.tool = platform.browser_tool, .arguments = std::move(*arguments)});
 }
 
-void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, msg::Call call) {
+void CallTable::end_browsing(Entry& entry, Result<void> outcome) const {
+  if (entry.opened)
+    entry.opened->answer(std::move(outcome));
+  else if (!outcome)
+    room_.report(event::Warning{
+        {outcome.error().code, "a sign-in page was not opened: " + outcome.error().detail}});
+}
+
+/// `call` is in the server's own names.
+void CallTable::launch(Life& life, Entry entry, msg::Call call) {
   const auto& limits = life.settings()->limits;
-  const auto& server = life.roster()->servers()[found.server];
+  const auto& server = life.roster()->servers()[entry.server];
   CallDeadline deadline{limits.call_timeout, "limits.callTimeoutMs"};
   if (entry.browser)
     deadline = {limits.browser_timeout, "limits.browserTimeoutMs"};
@@ -98,17 +128,17 @@ void CallTable::launch(Life& life, const Catalog::Entry& found, Entry entry, msg
     deadline = {*own, "the server's callTimeoutMs"};
 
   const auto id = ++room_.record.call;
-  entry.tool = entry.from_agent ? found.tool->agent_name : found.tool->name;
-  entry.server = server.entry.spec.name;
+  entry.caller = std::move(call.caller);
+  entry.argument_bytes = entry.browser ? 0 : call.arguments.text().size();
   entry.started = room_.actor.now();
   entry.actor = spawn_call(room_.actor.system(), {room_.actor.handle<msg::Supervisor>(),
                                                   server.connection,
                                                   {id,
                                                    {},
-                                                   found.tool->tool,
+                                                   std::move(call.tool),
                                                    std::move(call.arguments),
                                                    call.wants_progress,
-                                                   Method::call_tool,
+                                                   call.method,
                                                    std::move(call.context)},
                                                   deadline});
   room_.actor.monitor(entry.actor.address());
@@ -126,7 +156,7 @@ void CallTable::leave(const Departure& departure) {
     auto entry = remove(call->first, CallOutcome::cancelled);
     room_.actor.tell(entry.actor, msg::AbortCall{});
     if (entry.browser)
-      entry.browser->answer(Error{Errc::cancelled, "the request was cancelled"});
+      end_browsing(entry, Error{Errc::cancelled, "the request was cancelled"});
   }
 }
 
@@ -154,16 +184,13 @@ void CallTable::on(msg::ReportAside& report) {
                      msg::CallAside{call->second.client.ticket(), std::move(report.aside)});
 }
 
-std::string_view CallTable::on(msg::CallFinished& finished) {
+void CallTable::on(msg::CallFinished& finished) {
   if (!pending_.contains(finished.call))
-    return {};
+    return;
   auto& result = finished.result;
-  const bool served = static_cast<bool>(result);
   auto entry = remove(finished.call, outcome_of(result),
-                      served ? std::nullopt : std::optional{result.error()});
-  const auto server = served ? entry.server : std::string_view{};
+                      result ? std::nullopt : std::optional{result.error()});
   answer(finished.call, std::move(entry), std::move(result));
-  return server;
 }
 
 void CallTable::on(msg::AnswerWritten& written) {
@@ -194,7 +221,7 @@ CallTable::Entry CallTable::remove(CallId id, CallOutcome outcome, std::optional
 
 void CallTable::answer(CallId id, Entry entry, Result<Json> result) {
   if (entry.browser)
-    return entry.browser->answer(browser_outcome(result));
+    return end_browsing(entry, browser_outcome(result));
   const auto ticket = entry.client.ticket();
   if (!result)
     return room_.actor.tell(entry.caller, msg::CallAnswered{ticket, std::move(result.error())});

@@ -22,12 +22,22 @@ public:
   }
 
   /// Whether there is room for one more call, beside those that wait.
-  Result<void> has_room(const msg::Call& call, const Backlog& waiting) const;
+  Result<void> has_room(const msg::Call& call, Load waiting) const;
 
   /// Each starts the call, or answers with the reason why not.
   void start(Life& life, Client client, msg::Call call);
   void start_for_agent(Life& life, msg::Call call, TurnId turn);
-  void start_in_browser(Life& life, Client client, std::string_view url, Promise<void> done);
+  /// For any other method than a tool's call, in that server's own names.
+  void start_at(Life& life, std::size_t server, Client client, msg::Call call);
+  /// With nobody to answer, a failure is a warning.
+  void start_in_browser(Life& life, Client client, std::string_view url,
+                        std::optional<Promise<void>> done);
+  /// For what the room knows by itself. The answer holds a slot like any other.
+  void answer_now(Client client, msg::Call& call, Result<Json> result);
+
+  bool browsing() const { return browser_calls_ > 0; }
+  /// The place of the server that has this call, while it is pending.
+  std::optional<std::size_t> server_of(CallId call) const;
 
   void leave(const Departure& departure);
   /// Cancels all. Callers that outlive the generation are told so.
@@ -35,8 +45,7 @@ public:
 
   void on(msg::ReportProgress& report);
   void on(msg::ReportAside& report);
-  /// Gives the name of the server, if it served the call.
-  std::string_view on(msg::CallFinished& finished);
+  void on(msg::CallFinished& finished);
   void on(msg::AnswerWritten& written);
   /// Says whether it was a call's actor.
   bool on_down(const caf::actor_addr& actor);
@@ -44,21 +53,22 @@ public:
 private:
   struct Entry {
     Client client;
-    /// A call of the browser tool has a promise in place of a caller.
     msg::Caller caller;
-    std::optional<Promise<void>> browser;
+    /// A call of the browser tool has no caller, and may have a promise.
+    bool browser = false;
+    std::optional<Promise<void>> opened;
     bool from_agent = false;
     TurnId turn;
     std::string tool;
-    /// In the snapshot, which outlives the entry.
-    std::string_view server;
+    std::size_t server = 0;
     std::size_t argument_bytes = 0;
     Time started;
     msg::PendingCall actor;
   };
 
   void start_found(Life& life, const Catalog::Entry* found, Entry entry, msg::Call call);
-  void launch(Life& life, const Catalog::Entry& found, Entry entry, msg::Call call);
+  void launch(Life& life, Entry entry, msg::Call call);
+  void end_browsing(Entry& entry, Result<void> outcome) const;
   Entry remove(CallId id, CallOutcome outcome, std::optional<Error> error = std::nullopt);
   void answer(CallId id, Entry entry, Result<Json> result);
 

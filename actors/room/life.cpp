@@ -43,8 +43,16 @@ void Life::on(msg::PlaceDecided& decided) {
 }
 
 void Life::claim() {
-  holdings_.request_claim(
-      {room_.id, workspace_, room_.record.generation, settings_->claims_workspace});
+  holdings_.request_claim({room_.id, workspace_, room_.record.generation,
+                           settings_->claims_workspace,
+                           room_.actor.mailer<msg::ClaimLost>(start_)});
+}
+
+void Life::on(msg::ClaimLost& lost) {
+  if (lost.start != start_)
+    return;
+  claim_lost_ = true;
+  failure_ = std::move(lost.error);
 }
 
 void Life::on(msg::Claimed& claimed) {
@@ -121,6 +129,14 @@ void Life::on(msg::OverlayWritten& written) {
                        {std::move(context), *std::exchange(plan_, std::nullopt),
                         delivers_natively(*settings_) ? roster_->snapshot() : nullptr});
   holdings_.adopt(agent_, "the agent", true);
+}
+
+void Life::on(msg::SignInWanted& wanted) {
+  const bool has_browser = settings_->platform && !settings_->platform->browser_tool.empty();
+  if (has_browser && wanted.url != roster_->servers()[wanted.server].status.sign_in_url &&
+      sign_ins_.size() < settings_->limits.browser_calls)
+    sign_ins_.push_back(wanted.url);
+  roster_->on(wanted);
 }
 
 void Life::on(msg::AgentUp& up) {

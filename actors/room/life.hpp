@@ -30,6 +30,9 @@ public:
   bool agent_busy() const { return agent_busy_; }
   bool credentials_expired() const;
   bool credentials_half_spent() const;
+  bool claim_lost() const { return claim_lost_; }
+  /// The sign-in pages that the platform's browser has yet to be offered.
+  std::vector<std::string>& sign_ins() { return sign_ins_; }
 
   /// Nothing more is opened, whatever still arrives.
   void stop();
@@ -47,10 +50,11 @@ public:
 
   void on(msg::PlaceDecided& decided);
   void on(msg::Claimed& claimed);
+  void on(msg::ClaimLost& lost);
   void on(msg::Resolved& resolved);
   void on(msg::OverlayWritten& written);
   void on(msg::ServerChanged& changed) { fail(roster_->on(changed)); }
-  void on(msg::SignInWanted& wanted) { roster_->on(wanted); }
+  void on(msg::SignInWanted& wanted);
   void on(msg::AgentUp& up);
   void on(step::Offered& offered);
   void on(step::Background& background) { agent_busy_ = background.busy; }
@@ -80,6 +84,8 @@ private:
   bool stopped_ = false;
   bool agent_busy_ = false;
   bool paused_ = false;
+  bool claim_lost_ = false;
+  std::vector<std::string> sign_ins_;
   std::optional<Error> failure_;
   Time resolved_;
   /// The delay, then the wait for the claim, then the grace for optional servers.

@@ -9,6 +9,7 @@
 //   starting  ── failed, retire, no waiter left ────▶ closing
 //   live      ── retire with drain ─────────────────▶ draining
 //   live      ── retire, idle timeout, agent died ──▶ closing
+//   live      ── claim lost ────────────────────────▶ closing
 //   draining  ── work done, retire ─────────────────▶ closing
 //   closing   ── all closed ────────────────────────▶ idle
 //   closing   ── a close failed ────────────────────▶ stuck
@@ -87,6 +88,10 @@ void RoomActor::while_idle() {
 
 void RoomActor::while_starting() {
   if (const auto failure = life_->failure()) {
+    // A start that fails for want of a sign-in first has the page opened.
+    if (failure->code == Errc::sign_in_required &&
+        (!life_->sign_ins().empty() || calls_.browsing()))
+      return;
     set_work_aside(*failure);
     close(failure);
   } else if (!wanted()) {
@@ -132,7 +137,7 @@ void RoomActor::while_draining() {
 }
 
 void RoomActor::while_closing() {
-  if (!turns_.finalized() || !calls_.gone())
+  if (!turns_.finalized() || !calls_.gone() || !relay_.gone())
     return;
   const auto attempt = life_->holdings().close();
   if (!attempt)
@@ -185,7 +190,8 @@ void RoomActor::close(std::optional<Error> cause) {
   life_->stop();
   enter(State::closing, std::move(cause));
   calls_.fence();
-  turns_.cancel({});
+  relay_.fence();
+  turns_.cancel({}, life_->claim_lost() ? life_->failure() : std::nullopt);
 }
 
 void RoomActor::retry_close() {
@@ -217,19 +223,23 @@ void RoomActor::serve(Work work) {
                              std::holds_alternative<Pending<msg::ListTools>>(work.what);
   if (needs_catalog && catalog == nullptr)
     return backlog_.refuse(work, native_refusal());
-  std::visit(
-      Overloaded{
-          [&](msg::Call& call) { calls_.start(*life_, std::move(work.client), std::move(call)); },
-          [&](Pending<msg::Start>& start) { start.promise.answer({}); },
-          [&](Pending<msg::ListTools>& list) { list.promise.answer(catalog->tools()); },
-          [&](Pending<msg::ReadConversation>& read) {
-            if (life_->agent())
-              read.promise.delegate(life_->agent(), std::move(read.request));
-            else
-              read.promise.answer(Json::trusted("[]"));
-          },
-      },
-      work.what);
+  std::visit(Overloaded{
+                 [&](msg::Call& call) {
+                   if (call.method == Method::call_tool)
+                     calls_.start(*life_, std::move(work.client), std::move(call));
+                   else
+                     relay_.start(*life_, std::move(work.client), std::move(call));
+                 },
+                 [&](Pending<msg::Start>& start) { start.promise.answer({}); },
+                 [&](Pending<msg::ListTools>& list) { list.promise.answer(catalog->tools()); },
+                 [&](Pending<msg::ReadConversation>& read) {
+                   if (life_->agent())
+                     read.promise.delegate(life_->agent(), std::move(read.request));
+                   else
+                     read.promise.answer(Json::trusted("[]"));
+                 },
+             },
+             work.what);
 }
 
 void RoomActor::set_work_aside(const Error& error) {
@@ -249,12 +259,16 @@ void RoomActor::refuse_set_aside() {
   turns_.fail_set_aside(*error);
 }
 
-/// Keeps an open generation's catalog, and its pace of reading, up to date.
+/// Keeps an open generation's catalog, subscriptions, sign-ins and pace of reading up to date.
 void RoomActor::track_generation() {
   auto* life = unfenced();
   if (life == nullptr || life->roster() == nullptr)
     return;
   life->settle();
+  relay_.settle(*life);
+  if (!life->sign_ins().empty() && !life->roster()->awaits_platform())
+    for (const auto& url : std::exchange(life->sign_ins(), {}))
+      calls_.start_in_browser(*life, {*this, {}, {}}, url, std::nullopt);
   life->pause_reading(calls_.results_piled_up());
   const auto* catalog = life->roster()->catalog();
   if (catalog == nullptr || catalog->fingerprint() == room_.record.tools_fingerprint)

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/room/call_table.hpp>
-#include <roomhost/actors/room/listeners.hpp>
+#include <roomhost/actors/room/relay_desk.hpp>
 #include <roomhost/actors/room/retirement.hpp>
 #include <roomhost/actors/room/room.hpp>
 #include <roomhost/actors/room/turn_queue.hpp>
@@ -12,9 +11,10 @@ namespace roomhost {
 class RoomActor final : public Actor {
 public:
   static constexpr const char* name = "room";
-  using Handle = AcceptsAll<msg::Supervisor, RoomHandle,
-                            Accepts<msg::Claimed, msg::ClaimReleased, msg::OverlayWritten,
-                                    msg::OverlayErased, msg::ConversationErased>>;
+  using Handle =
+      AcceptsAll<msg::Supervisor, RoomHandle,
+                 Accepts<msg::Claimed, msg::ClaimLost, msg::ClaimReleased, msg::OverlayWritten,
+                         msg::OverlayErased, msg::ConversationErased>>;
   using Setup = RoomSetup;
 
   RoomActor(caf::scheduled_actor& self, Setup setup);
@@ -54,6 +54,7 @@ public:
   void on(msg::CallFinished& finished);
   void on(msg::ReportProgress& report) { calls_.on(report); }
   void on(msg::ReportAside& report) { calls_.on(report); }
+  void on(msg::ServerChanged& changed);
   void on(msg::ServerNoticed& noticed);
   void on(msg::AnswerWritten& written) { calls_.on(written); }
   void on(msg::TurnFinalized& finalized);
@@ -89,7 +90,10 @@ private:
   void refuse_set_aside();
   void track_generation();
   bool wanted() const { return !backlog_.empty() || turns_.any_queued(); }
-  bool busy() const { return calls_.pending() > 0 || turns_.active() || life_->agent_busy(); }
+  bool busy() const {
+    return calls_.pending() + relay_.load().calls > 0 || turns_.active() || life_->agent_busy();
+  }
+  Load waiting() const { return backlog_.load() + relay_.load(); }
 
   /// The generation, unless it has begun to close. The next one starts only once every child of
   /// this one is seen dead, so a report that passes here is always its own.
@@ -113,6 +117,7 @@ private:
   TurnQueue turns_{room_};
   Retirement retirement_{room_};
   Listeners listeners_{room_};
+  RelayDesk relay_{room_, calls_, listeners_};
 
   /// The work of a start that failed. It is refused once all that the start opened is closed.
   Backlog set_aside_{room_};

@@ -64,8 +64,10 @@ void RoomActor::on(msg::ReadConversation& read, Promise<Json> done) {
 
 void RoomActor::on(msg::Call& call) {
   heard_from_client();
+  if (call.method == Method::unsubscribe)
+    return relay_.unsubscribe(call);
   const auto allowed =
-      delivers_natively(room_.settings()) ? native_refusal() : calls_.has_room(call, backlog_);
+      delivers_natively(room_.settings()) ? native_refusal() : calls_.has_room(call, waiting());
   if (!allowed)
     return tell(call.caller, msg::CallAnswered{call.ticket, allowed.error()});
   const auto caller = call.caller.address();
@@ -91,7 +93,7 @@ void RoomActor::on(msg::AgentCall& call) {
   auto* life = unfenced();
   if (life == nullptr)
     return;
-  if (const auto allowed = calls_.has_room(call.call, backlog_); !allowed)
+  if (const auto allowed = calls_.has_room(call.call, waiting()); !allowed)
     return tell(call.call.caller, msg::CallAnswered{call.call.ticket, allowed.error()});
   calls_.start_for_agent(*life, std::move(call.call), turns_.active() ? turns_.latest() : TurnId{});
 }
@@ -144,7 +146,7 @@ void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   heard_from_client();
   auto status = resting_status(room_.id, room_.record);
   status.state = outward_state();
-  status.pending_calls = calls_.pending() + backlog_.calls();
+  status.pending_calls = calls_.pending() + waiting().calls;
   if (life_ && life_->roster() != nullptr)
     status.servers = life_->roster()->statuses();
   done.delegate(room_.feed, msg::CompleteStatus{std::move(status)});
@@ -175,6 +177,7 @@ void RoomActor::on(msg::Leave& leave) {
 
 void RoomActor::depart(const Departure& departure) {
   calls_.leave(departure);
+  relay_.leave(departure);
   backlog_.leave(departure);
   set_aside_.leave(departure);
   retirement_.leave(departure);
@@ -182,7 +185,7 @@ void RoomActor::depart(const Departure& departure) {
 }
 
 void RoomActor::on_down(const caf::actor_addr& other) {
-  if (calls_.on_down(other))
+  if (calls_.on_down(other) || relay_.on_down(other))
     return;
   depart({other});
   const bool turn_crashed = turns_.on_down(other);
@@ -206,16 +209,35 @@ void RoomActor::on(msg::OverlayWritten& written) {
 }
 
 void RoomActor::on(msg::CallFinished& finished) {
-  const auto server = calls_.on(finished);
-  if (refusals_ == 0 || refused_ || server != refusing_server_)
+  const auto server = calls_.server_of(finished.call);
+  if (!server) {
+    relay_.on(finished);
+    return;
+  }
+  const bool served = static_cast<bool>(finished.result);
+  if (served)
+    relay_.on_result(*life_, *server, *finished.result);
+  calls_.on(finished);
+  if (refusals_ == 0 || refused_ || !served ||
+      life_->roster()->servers()[*server].status.name != refusing_server_)
     return;
   refusals_ = 0;
   room_.record.last_error.reset();
 }
 
+void RoomActor::on(msg::ServerChanged& changed) {
+  auto* life = unfenced();
+  if (life == nullptr)
+    return;
+  const auto before = life->roster()->servers()[changed.server].status.state;
+  life->on(changed);
+  if (changed.state == ServerState::ready && before != ServerState::ready)
+    relay_.on_ready(*life, changed.server);
+}
+
 void RoomActor::on(msg::ServerNoticed& noticed) {
-  if (unfenced() != nullptr)
-    listeners_.announce(noticed.notice);
+  if (auto* life = unfenced())
+    relay_.on_notice(*life, noticed);
 }
 
 void RoomActor::on(msg::TurnFinalized& finalized) {

@@ -73,6 +73,19 @@ bool Roster::heard_from_all(bool optional_too) const {
   });
 }
 
+bool Roster::awaits_platform() const {
+  return !servers_.empty() && servers_.front().entry.canonical && !servers_.front().heard;
+}
+
+std::optional<std::size_t> Roster::platform_with(std::string_view tool) const {
+  if (servers_.empty() || !servers_.front().entry.canonical || !servers_.front().listed)
+    return std::nullopt;
+  for (const auto& listed : *servers_.front().listed)
+    if (listed.name == tool)
+      return 0;
+  return std::nullopt;
+}
+
 Result<ToolList> Roster::propose(const Catalog& empty) {
   stale_ = false;
   const auto& base = catalog_ ? *catalog_ : empty;

@@ -36,6 +36,10 @@ public:
   void report_closed();
 
   bool heard_from_all(bool optional_too) const;
+  /// The platform's server has yet to come up or fail.
+  bool awaits_platform() const;
+  /// The place of the platform's server, if it lists that tool.
+  std::optional<std::size_t> platform_with(std::string_view tool) const;
 
   /// Null until the first one is accepted.
   const Catalog* catalog() const { return catalog_ ? &*catalog_ : nullptr; }

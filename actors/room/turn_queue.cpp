@@ -45,12 +45,12 @@ void TurnQueue::begin_next(Life& life) {
   life.tell_connections(msg::Revive{});
 }
 
-bool TurnQueue::cancel(TurnId turn) {
+bool TurnQueue::cancel(TurnId turn, std::optional<Error> cause) {
   const auto found = std::find_if(turns_.begin(), turns_.end(), [&](const Entry& each) {
     return turn ? each.id == turn : each.stage == Stage::active;
   });
   if (found != turns_.end())
-    abort(*found);
+    abort(*found, std::move(cause));
   return found != turns_.end();
 }
 

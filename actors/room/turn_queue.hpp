@@ -25,7 +25,7 @@ public:
   void begin_next(Life& life);
 
   /// Zero: the active one. Says whether there was such a turn.
-  bool cancel(TurnId turn);
+  bool cancel(TurnId turn, std::optional<Error> cause = std::nullopt);
   /// Says whether it was a turn that was left.
   bool leave(const Departure& departure);
   void answer(msg::AnswerQuestion& answer, Promise<void> done);

@@ -136,12 +136,13 @@ void answer_question(Request& request) {
     return request.http->refuse(body.error());
   const auto value = (*body)["value"];
   const bool refused = (*body)["cancelled"].is_true();
-  if (refused ? !value.missing() : !value.is_string())
-    return request.http->refuse(
-        bad_request(R"(the body must be {"value": "an option, or text"} or {"cancelled": true})"));
+  if (refused ? !value.missing() : !value.is_string() && !value.is_object())
+    return request.http->refuse(bad_request(
+        R"(the body must be {"value": an option, text or a filled form} or {"cancelled": true})"));
+  const auto given = value.is_object() ? std::string{value.text()} : value.string();
   request.node.host.answer(
       request.room, QuestionId{decimal(request.argument).value_or(0)},
-      refused ? Answer{} : Answer{value.string()},
+      refused ? Answer{} : Answer{given},
       request.answering<void>([](httpd::Exchange& http) { http.respond_json(200, "{}"); }));
 }
 

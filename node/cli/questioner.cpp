@@ -10,6 +10,11 @@ namespace {
 
 std::string question_text(const Question& question) {
   auto text = question.title + '\n';
+  if (!question.server.empty())
+    text =
+        fmt::format("Server {} asks: {}\n", in_quotes(question.server), printable(question.title));
+  if (!question.url.empty())
+    text += fmt::format("Accept only if you will open {}\n", printable(question.url));
   for (std::size_t i = 0; i < question.options.size(); ++i)
     text += fmt::format("  {}) {}\n", i + 1, printable(question.options[i]));
   return text + (question.options.empty() ? "Answer" : "Choose") + ", or press Enter to refuse: ";
@@ -34,6 +39,8 @@ Questioner::Questioner(LocalRoom& room) : room_{room} {
 }
 
 void Questioner::ask(Question question) {
+  if (!question.schema.empty())
+    question.options = {"answer"};
   waiting_.push_back(std::move(question));
   if (waiting_.size() == 1)
     ask_first();
@@ -46,7 +53,7 @@ void Questioner::ask_first() {
         fmt::format("refused {}: there is no terminal to ask on", in_quotes(question.title)));
     return answer_first(std::nullopt);
   }
-  room_.console().prompt(question_text(question));
+  room_.console().prompt(form_ ? form_->prompt() : question_text(question));
   keyboard_->read([this](std::string_view line) { take_line(line); });
 }
 
@@ -54,12 +61,19 @@ void Questioner::take_line(std::string_view line) {
   const auto& question = waiting_.front();
   const auto typed = trim(line);
   room_.console().end_prompt(line.ends_with('\n'));
-  if (typed.empty())
-    answer_first(std::nullopt);
-  else if (question.options.empty())
-    answer_first(std::string{typed});
-  else if (auto option = chosen_option(question, typed))
-    answer_first(std::move(option));
+  if (form_ && line.ends_with('\n')) {
+    form_->fill(typed);
+  } else if (form_ || typed.empty()) {
+    return answer_first(std::nullopt);
+  } else if (question.options.empty()) {
+    return answer_first(std::string{typed});
+  } else if (auto option = chosen_option(question, typed)) {
+    if (question.schema.empty())
+      return answer_first(std::move(option));
+    form_.emplace(question.schema);
+  }
+  if (form_ && form_->complete())
+    answer_first(form_->take());
   else
     ask_first();
 }
@@ -71,6 +85,7 @@ void Questioner::answer_first(Answer answer) {
                           console.warn(taken.error().message());
                       });
   waiting_.pop_front();
+  form_.reset();
   if (!waiting_.empty())
     ask_first();
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <roomhost/node/cli/form.hpp>
 #include <roomhost/node/cli/input.hpp>
 #include <roomhost/node/cli/local_room.hpp>
 
 namespace roomhost {
 
-/// Puts the agent's questions to the user, one at a time. With no terminal, it refuses them.
+/// Puts the questions of the agent and its servers to the user, one at a time. With no terminal, it
+/// refuses them.
 class Questioner {
 public:
   explicit Questioner(LocalRoom& room);
@@ -21,6 +23,8 @@ private:
   /// Set while there is a terminal to read.
   std::optional<Input> keyboard_;
   std::deque<Question> waiting_;
+  /// Set once the user has agreed to fill in the first question's form.
+  std::optional<Form> form_;
 };
 
 } // namespace roomhost

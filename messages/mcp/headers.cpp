@@ -117,8 +117,10 @@ std::string header_value(std::string_view text) {
   const bool plain =
       std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; }) &&
       trim(text) == text && !(text.starts_with(wrapped_start) && text.ends_with(wrapped_end));
-  if (plain)
-    return std::string{text};
+  return plain ? std::string{text} : wrapped_header_value(text);
+}
+
+std::string wrapped_header_value(std::string_view text) {
   std::string encoded((text.size() + 2) / 3 * 4 + 1, '\0');
   encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
                                  reinterpret_cast<const unsigned char*>(text.data()),

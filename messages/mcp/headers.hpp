@@ -25,5 +25,6 @@ void add_param_headers(Headers& headers, const HeaderParams& params, JsonView ar
 
 /// `text` itself if a header can carry it unchanged, and otherwise wrapped in base64.
 std::string header_value(std::string_view text);
+std::string wrapped_header_value(std::string_view text);
 
 } // namespace roomhost::mcp

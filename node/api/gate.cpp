@@ -12,9 +12,14 @@ constexpr std::array<std::string_view, 3> loopback_hosts{"localhost", "127.0.0.1
 
 void answer_preflight(httpd::Exchange& http) {
   http.add_header("Access-Control-Allow-Methods", "GET, PUT, POST, DELETE");
-  http.add_header("Access-Control-Allow-Headers",
-                  "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer, "
-                  "Mcp-Protocol-Version, Mcp-Session-Id");
+  http.add_header(
+      "Access-Control-Allow-Headers",
+      "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer, "
+      "Mcp-Protocol-Version, Mcp-Session-Id, Mcp-Method, Mcp-Name, traceparent, tracestate");
+  // Tools name their own Mcp-Param-* headers.
+  if (const auto asked = http.header("Access-Control-Request-Headers");
+      to_lower(asked).find("mcp-param-") != std::string::npos)
+    http.add_header("Access-Control-Allow-Headers", asked);
   http.add_header("Access-Control-Max-Age", "600");
   http.respond(204, {}, {});
 }

@@ -4,14 +4,34 @@
 #include <roomhost/node/api/mcp_session.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
 namespace roomhost::serve {
 namespace {
 
 constexpr std::string_view session_header = "Mcp-Session-Id";
+constexpr std::string_view revision_header = "MCP-Protocol-Version";
+
+Error node_is_stopping() {
+  return {Errc::unavailable, "the node is shutting down", true};
+}
 
 } // namespace
+
+/// All modern clients of one room that have one credential.
+struct McpEndpoint::Sessionless {
+  Sessionless(boost::asio::io_context& loop, const Request& request)
+      : grant{request.grant}, clients{loop,
+                                      request.node.host,
+                                      request.room,
+                                      {ClientSession::EqualIds::allow}} {}
+
+  Grant grant;
+  ClientSession clients;
+  std::optional<std::stop_callback<std::function<void()>>> on_revoked;
+};
 
 void McpEndpoint::set_limits(std::size_t per_room, Millis idle) {
   per_room_ = per_room;
@@ -26,13 +46,55 @@ std::size_t McpEndpoint::sessions() const {
 }
 
 void McpEndpoint::post(Request& request) {
-  const auto message = request.json("");
-  if (!message)
-    return send_reply(*request.http, ClientSession::unreadable(message.error()));
-  if (request.http->header(session_header).empty() && (*message)["method"].equals("initialize"))
-    return open(request, *message);
+  auto json = request.json("");
+  if (!json)
+    return send_reply(*request.http, mcp_answer::unreadable(json.error()));
+  const ClientMessage message{std::move(*json), request.http->header(revision_header)};
+  if (message.modern)
+    return serve_modern(request, message);
+  if (message.method.equals("initialize") && request.http->header(session_header).empty())
+    return open(request, message);
   if (const auto session = session_of(request))
-    session->receive(request, *message);
+    session->receive(request, message);
+}
+
+void McpEndpoint::serve_modern(Request& request, const ClientMessage& message) {
+  if (request.node.stopping && !ModernCalls::resumes(message))
+    return request.http->refuse(node_is_stopping());
+  const auto sessionless = sessionless_of(request);
+  if (const auto* room = request.node.rooms.find(request.room))
+    sessionless->clients.set_limits(room->settings->limits);
+  const auto stream = std::make_shared<McpStream>(request.http);
+  sessionless->clients.receive(message, stream);
+  request.http->on_gone([weak = std::weak_ptr{sessionless}, gone = std::weak_ptr{stream}] {
+    const auto serving = weak.lock();
+    if (const auto channel = gone.lock(); serving && channel)
+      serving->clients.give_up(*channel);
+  });
+}
+
+std::shared_ptr<McpEndpoint::Sessionless> McpEndpoint::sessionless_of(const Request& request) {
+  const auto entry = [this](const RoomId& room, const Grant& grant) {
+    const auto [first, last] = sessionless_.equal_range(room);
+    const auto found =
+        std::find_if(first, last, [&](const auto& each) { return each.second->grant == grant; });
+    return found == last ? sessionless_.end() : found;
+  };
+  if (const auto known = entry(request.room, request.grant); known != sessionless_.end())
+    return known->second;
+  auto made = std::make_shared<Sessionless>(loop_, request);
+  const auto drop = [this, entry, room = request.room, weak = std::weak_ptr{made}] {
+    if (const auto revoked = weak.lock())
+      sessionless_.erase(entry(room, revoked->grant));
+  };
+  made->on_revoked.emplace(made->grant, [this, drop] { boost::asio::post(loop_, drop); });
+  sessionless_.emplace(request.room, made);
+  return made;
+}
+
+void McpEndpoint::end_all() {
+  rooms_.clear();
+  sessionless_.clear();
 }
 
 void McpEndpoint::listen(Request& request) {
@@ -47,9 +109,9 @@ void McpEndpoint::end(Request& request) {
   request.http->respond(204, {}, {});
 }
 
-void McpEndpoint::open(Request& request, const Json& message) {
+void McpEndpoint::open(Request& request, const ClientMessage& message) {
   if (request.node.stopping)
-    return request.http->refuse({Errc::unavailable, "the node is shutting down", true});
+    return request.http->refuse(node_is_stopping());
   const auto id = new_token("mcp");
   const auto session = std::make_shared<McpSession>(
       loop_, request, idle_, [this, room = request.room, id] { drop(room, id); });
@@ -85,12 +147,19 @@ Result<void> McpEndpoint::make_way(Sessions& sessions) const {
 std::shared_ptr<McpSession> McpEndpoint::session_of(const Request& request) const {
   auto& http = *request.http;
   const auto id = http.header(session_header);
-  const auto revision = http.header("MCP-Protocol-Version");
+  const auto revision = http.header(revision_header);
+  if (served::is_modern(revision)) {
+    http.add_header("Allow", "POST");
+    http.refuse(
+        bad_request("from " + std::string{served::modern_revision} + " on, MCP has only POST"),
+        405);
+    return nullptr;
+  }
   if (id.empty()) {
     http.refuse(bad_request("this needs the Mcp-Session-Id that initialize gave"));
     return nullptr;
   }
-  if (!revision.empty() && !serves_revision(revision)) {
+  if (!revision.empty() && served::negotiated(revision) != revision) {
     http.refuse(bad_request("the MCP-Protocol-Version " + in_quotes(revision) + " is not served"));
     return nullptr;
   }

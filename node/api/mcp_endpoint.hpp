@@ -2,12 +2,16 @@
 
 #include <roomhost/node/api/request.hpp>
 
+namespace roomhost {
+struct ClientMessage;
+} // namespace roomhost
+
 namespace roomhost::serve {
 
 class McpSession;
 
-/// Every room's `…/mcp`. A session is found only in its own room, and only with the credential that
-/// opened it.
+/// Every room's `…/mcp`. A legacy session, or a modern client's parked call, is found only in its
+/// own room and only with the credential that made it.
 class McpEndpoint {
 public:
   explicit McpEndpoint(boost::asio::io_context& loop) : loop_{loop} {}
@@ -19,12 +23,15 @@ public:
   void post(Request& request);
   void listen(Request& request);
   void end(Request& request);
-  void end_all() { rooms_.clear(); }
+  void end_all();
 
 private:
   using Sessions = std::map<std::string, std::shared_ptr<McpSession>, std::less<>>;
+  struct Sessionless;
 
-  void open(Request& request, const Json& message);
+  void serve_modern(Request& request, const ClientMessage& message);
+  std::shared_ptr<Sessionless> sessionless_of(const Request& request);
+  void open(Request& request, const ClientMessage& message);
   Result<void> make_way(Sessions& sessions) const;
   /// Refuses the request if it has none.
   std::shared_ptr<McpSession> session_of(const Request& request) const;
@@ -34,6 +41,8 @@ private:
   std::size_t per_room_ = 0;
   Millis idle_{};
   std::unordered_map<RoomId, Sessions> rooms_;
+  /// One for each credential that has made a modern request.
+  std::unordered_multimap<RoomId, std::shared_ptr<Sessionless>> sessionless_;
 };
 
 } // namespace roomhost::serve

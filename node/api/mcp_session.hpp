@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/node/api/mcp_stream.hpp>
 #include <roomhost/node/api/request.hpp>
 #include <roomhost/node/mcp/client_session.hpp>
 
@@ -7,11 +8,8 @@
 
 namespace roomhost::serve {
 
-/// Answers a POST with what its message led to.
-void send_reply(httpd::Exchange& http, ClientSession::Reply reply);
-
-/// One MCP client of one room, over Streamable HTTP. Dropping it cancels its requests and ends
-/// their responses.
+/// One legacy MCP client of one room, over Streamable HTTP. Dropping it cancels its requests and
+/// ends their responses.
 class McpSession : public std::enable_shared_from_this<McpSession> {
 public:
   using Clock = std::chrono::steady_clock;
@@ -20,24 +18,21 @@ public:
   /// room is gone.
   McpSession(boost::asio::io_context& loop, const Request& request, Millis idle_limit,
              std::function<void()> drop);
-  ~McpSession();
 
   /// The reply to `initialize`, which never waits for the room. The session's time starts to run.
-  ClientSession::Reply initialize(const Json& message);
+  ClientReply initialize(const ClientMessage& message);
   bool belongs_to(const Grant& grant) const { return grant == grant_; }
-  bool initialized() const { return !client_->revision().empty(); }
+  bool initialized() const { return client_.initialized(); }
 
   /// Orders sessions by how little it would cost to end them. A busy one must not be.
   std::tuple<bool, bool, Clock::time_point> worth() const;
-  bool busy() const { return client_->pending() > 0; }
+  bool busy() const { return client_.pending() > 0; }
 
-  void receive(const Request& request, const Json& message);
+  void receive(const Request& request, const ClientMessage& message);
   /// Makes this the stream for messages that belong to no request, in place of any other.
   void listen(const httpd::ExchangePtr& http);
 
 private:
-  bool listening() const { return stream_ && !stream_->over(); }
-  void flush_notification();
   void drop_soon();
   void check_at(Clock::time_point time);
   void check_idleness();
@@ -46,11 +41,9 @@ private:
   Grant grant_;
   Millis idle_limit_;
   std::function<void()> drop_;
-  std::shared_ptr<ClientSession> client_;
+  std::shared_ptr<McpStream> standing_ = std::make_shared<McpStream>();
+  ClientSession client_;
   std::stop_callback<std::function<void()>> on_revoked_;
-  httpd::ExchangePtr stream_;
-  /// The one that waits for a stream.
-  std::string notification_;
   Clock::time_point last_heard_ = Clock::now();
   std::uint64_t pings_ = 0;
 };

@@ -11,27 +11,54 @@ namespace {
 constexpr std::size_t client_backlog_bytes = 1 * mib;
 /// Room for what surrounds the largest arguments, so that the room's own limit is the one met.
 constexpr std::size_t request_envelope_bytes = 64 * kib;
-constexpr std::size_t requests_past_limit = 256;
+constexpr std::size_t requests_past_limit = 512;
+
+class StdoutChannel final : public ClientChannel,
+                            public std::enable_shared_from_this<StdoutChannel> {
+public:
+  explicit StdoutChannel(Console& console) : console_{console} {}
+
+  bool streams() const override { return true; }
+
+  void send(std::string message, Urgency urgency) override {
+    if (urgency == Urgency::essential || console_.out().backlog() <= client_backlog_bytes)
+      return console_.print(std::move(message) + '\n');
+    const bool first = held_.empty();
+    held_.hold(std::move(message), urgency);
+    if (first && !held_.empty())
+      console_.out().when_below(client_backlog_bytes, [weak = weak_from_this()] {
+        if (const auto self = weak.lock())
+          for (const auto& news : self->held_.take())
+            self->console_.print(news + '\n');
+      });
+  }
+
+  void reply(ClientReply reply) override {
+    if (!reply.text.empty())
+      console_.print(std::move(reply.text) + '\n', std::move(reply.receipt));
+  }
+
+private:
+  Console& console_;
+  HeldNews held_;
+};
 
 } // namespace
 
 StdioMcpServer::StdioMcpServer(boost::asio::io_context& loop, Console& console, Host& host,
                                RoomId room, const Limits& limits)
-    : loop_{loop}, console_{console}, limits_{limits}, input_{loop} {
-  const auto notify = [this](std::string message) {
-    if (!std::exchange(owes_notification_, true))
-      when_client_keeps_up([this, message = std::move(message)] {
-        owes_notification_ = false;
-        console_.print(message + '\n');
-      });
-  };
-  session_ = ClientSession::make(host, std::move(room), {.on_notification = notify});
+    : loop_{loop}, console_{console}, limits_{limits}, input_{loop},
+      channel_{std::make_shared<StdoutChannel>(console)}, session_{loop,
+                                                                   host,
+                                                                   std::move(room),
+                                                                   {.standing = channel_}} {
+  session_.set_limits(limits);
   read();
 }
 
 void StdioMcpServer::read() {
   // The room is about to refuse all past its limit, and reading must not outrun that.
-  if (session_->pending() > limits_.pending_calls + requests_past_limit)
+  if (session_.pending() > limits_.pending_calls + requests_past_limit)
     return boost::asio::post(loop_, while_alive([this] { read(); }));
   input_.read([this](std::string_view bytes) { take(bytes); });
 }
@@ -39,6 +66,7 @@ void StdioMcpServer::read() {
 void StdioMcpServer::take(std::string_view bytes) {
   if (bytes.empty()) {
     end_line();
+    session_.end_input();
     ended_ = true;
     return;
   }
@@ -47,7 +75,7 @@ void StdioMcpServer::take(std::string_view bytes) {
     end_line();
   }
   extend_line(bytes);
-  when_client_keeps_up([this] { read(); });
+  console_.out().when_below(client_backlog_bytes, while_alive([this] { read(); }));
 }
 
 void StdioMcpServer::extend_line(std::string_view piece) {
@@ -75,27 +103,15 @@ void StdioMcpServer::end_line() {
                                   &Limits::json_depth));
   if (!message)
     return refuse_line(message.error());
-  const auto on_progress = [this](std::string progress) {
-    if (console_.out().backlog() <= client_backlog_bytes)
-      console_.print(std::move(progress) + '\n');
-  };
-  session_->receive(*message, {on_progress, [this](auto answer) { reply(std::move(answer)); }});
+  session_.receive(ClientMessage{*message}, channel_);
 }
 
 /// Text that is not JSON has no id that could be trusted.
 void StdioMcpServer::refuse_line(const Error& cause) {
   const auto id = Json::parse(std::string{overflow_->asks()});
   overflow_.reset();
-  reply(ClientSession::unreadable(cause, id && cause.code == Errc::limit_exceeded ? *id : Json{}));
-}
-
-void StdioMcpServer::reply(ClientSession::Reply reply) {
-  if (!reply.text.empty())
-    console_.print(std::move(reply.text) + '\n', std::move(reply.receipt));
-}
-
-void StdioMcpServer::when_client_keeps_up(std::function<void()> then) {
-  console_.out().when_below(client_backlog_bytes, while_alive(std::move(then)));
+  const bool trusted = id && cause.code == Errc::limit_exceeded && is_id_or_token(*id);
+  channel_->reply(mcp_answer::unreadable(cause, trusted ? *id : Json{}));
 }
 
 std::function<void()> StdioMcpServer::while_alive(std::function<void()> step) const {

@@ -15,7 +15,7 @@ public:
                  const Limits& limits);
 
   /// Whether the input has ended, and all that it asked has been answered.
-  bool finished() const { return ended_ && session_->pending() == 0; }
+  bool finished() const { return ended_ && session_.pending() == 0; }
 
 private:
   void read();
@@ -23,20 +23,18 @@ private:
   void extend_line(std::string_view piece);
   void end_line();
   void refuse_line(const Error& cause);
-  void reply(ClientSession::Reply reply);
-  void when_client_keeps_up(std::function<void()> then);
   std::function<void()> while_alive(std::function<void()> step) const;
 
   boost::asio::io_context& loop_;
   Console& console_;
   Limits limits_;
   Input input_;
-  std::shared_ptr<ClientSession> session_;
+  ClientChannelPtr channel_;
+  ClientSession session_;
   std::string line_;
   /// Set once the line is too long to keep.
   std::optional<IdScanner> overflow_;
   bool ended_ = false;
-  bool owes_notification_ = false;
   /// For what waits on stdout or on the loop, which outlive this.
   std::shared_ptr<const bool> alive_ = std::make_shared<bool>();
 };

@@ -3,20 +3,52 @@
 #include <roomhost/messages/to_json.hpp>
 #include <roomhost/messages/version.hpp>
 
-#include <fmt/core.h>
-
 namespace roomhost::mcp_answer {
-namespace {
 
-template <class Value>
-std::string response(JsonView id, std::string_view kind, const Value& value) {
-  return JsonObject{}.add("jsonrpc", "2.0").add("id", id).add(kind, value).take();
+bool has_code(JsonView error, Code code) {
+  return error["code"].integer() == static_cast<int>(code);
 }
 
-JsonObject notification(std::string_view method) {
-  JsonObject message;
-  message.add("jsonrpc", "2.0").add("method", method);
-  return message;
+ClientReply refusal(JsonView id, Code code, std::string_view message, JsonView data) {
+  JsonObject error;
+  error.add("code", static_cast<int>(code)).add("message", message);
+  return response(id, "error", error.add_if_present("data", data));
+}
+
+ClientReply refusal(JsonView id, Code code, const Error& cause) {
+  return refusal(id, code, cause.message(), to_json(cause).json());
+}
+
+ClientReply modern_refusal(JsonView id, Code code, std::string_view message, JsonView data) {
+  auto reply = refusal(id, code, message, data);
+  if (code == Code::method_not_found)
+    reply.http_status = 404;
+  else if (code == Code::header_mismatch || code == Code::capability_missing ||
+           code == Code::unsupported_revision)
+    reply.http_status = 400;
+  return reply;
+}
+
+ClientReply malformed(JsonView id, Code code, std::string_view message) {
+  return {refusal(id, code, message).text, 400};
+}
+
+ClientReply unreadable(const Error& cause, JsonView id) {
+  const auto code = cause.code == Errc::limit_exceeded ? Code::invalid_request : Code::parse_error;
+  return {refusal(id, code, cause).text, 400};
+}
+
+JsonObject server_info() {
+  JsonObject info;
+  info.add("name", "roomhost").add("version", version());
+  return info;
+}
+
+/// All of them: a client outlives generations, and the next one may have any server.
+JsonView server_capabilities() {
+  return JsonView{R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
+                  R"("resources":{"listChanged":true,"subscribe":true},)"
+                  R"("logging":{},"completions":{}})"};
 }
 
 JsonObject text_content(std::string_view text) {
@@ -25,95 +57,22 @@ JsonObject text_content(std::string_view text) {
   return content;
 }
 
-/// `execution` would offer tasks, which are not relayed.
-JsonObject listed(const Tool& tool) {
-  JsonObject definition;
-  definition.add("name", tool.name).add("description", tool.description);
-  for (const auto& member : tool.definition.members())
-    if (!member.key.equals("name") && !member.key.equals("description") &&
-        !member.key.equals("execution"))
-      definition.add(member);
-  return definition;
+JsonObject without(JsonView object, std::string_view key) {
+  JsonObject rest;
+  for (const auto& member : object.members())
+    if (!member.key.equals(key))
+      rest.add(member);
+  return rest;
 }
 
-/// Revisions are dates, so they compare as text.
-JsonArray content_for(std::string_view revision, JsonView content) {
-  JsonArray known;
-  for (const auto& piece : content.elements()) {
-    if (piece["type"].equals("resource_link"))
-      known.add(text_content(fmt::format("{}: {}", piece["name"].string(), piece["uri"].string())));
-    else if (piece["type"].equals("audio") && revision < "2025-03-26")
-      known.add(text_content(fmt::format("[{} left out]", piece["mimeType"].string())));
-    else
-      known.add(piece);
-  }
-  return known;
+std::string request(JsonView id, std::string_view method, JsonView params) {
+  JsonObject message;
+  message.add("jsonrpc", "2.0").add_if_present("id", id).add("method", method);
+  return message.add_if_present("params", params).take();
 }
 
-/// A model will read this, so what a server or resolver said is left to the operator.
-std::string text_for_model(const Error& cause) {
-  const bool quotes_a_peer =
-      cause.code == Errc::server_failed || cause.code == Errc::resolver_failed;
-  if (!quotes_a_peer)
-    return cause.message();
-  return fmt::format("{}: {}", name_of(cause.code),
-                     cause.retryable || cause.code == Errc::resolver_failed
-                         ? "the tool is not available, and the call did not run"
-                         : "the tool's server failed; if the call reached it, it may have run");
-}
-
-} // namespace
-
-std::string refusal(JsonView id, Code code, std::string_view message) {
-  return response(id, "error",
-                  JsonObject{}.add("code", static_cast<int>(code)).add("message", message));
-}
-
-std::string refusal(JsonView id, Code code, const Error& cause) {
-  JsonObject error;
-  error.add("code", static_cast<int>(code)).add("message", cause.message());
-  return response(id, "error", error.add("data", to_json(cause)));
-}
-
-std::string initialized(JsonView id, std::string_view revision) {
-  JsonObject result;
-  result.add("protocolVersion", revision);
-  result.add("capabilities", JsonView{R"({"tools":{"listChanged":true}})"});
-  result.add("serverInfo", JsonObject{}.add("name", "roomhost").add("version", version()));
-  return response(id, "result", result);
-}
-
-std::string pong(JsonView id) {
-  return response(id, "result", JsonObject{});
-}
-
-std::string tool_list(JsonView id, const std::vector<Tool>& tools) {
-  JsonArray definitions;
-  for (const auto& tool : tools)
-    definitions.add(listed(tool));
-  return response(id, "result", JsonObject{}.add("tools", definitions));
-}
-
-std::string tool_result(JsonView id, JsonView result, std::string_view revision) {
-  if (revision.empty() || revision >= "2025-06-18")
-    return response(id, "result", result);
-  JsonObject older;
-  for (const auto& member : result.members())
-    if (member.key.equals("content") && member.value.is_array())
-      older.add("content", content_for(revision, member.value));
-    else
-      older.add(member);
-  return response(id, "result", older);
-}
-
-std::string call_failure(JsonView id, const Error& cause) {
-  if (!cause.upstream.empty())
-    return response(id, "error", JsonView{cause.upstream});
-  if (cause.code == Errc::unknown_tool)
-    return refusal(id, Code::invalid_params, cause);
-  JsonObject result;
-  result.add("content", JsonArray{}.add(text_content(text_for_model(cause)))).add("isError", true);
-  return response(id, "result", result);
+std::string notification(std::string_view method, JsonView params) {
+  return request({}, method, params);
 }
 
 std::string progress(JsonView token, JsonView params) {
@@ -122,11 +81,26 @@ std::string progress(JsonView token, JsonView params) {
   for (const auto& member : params.members())
     if (!member.key.equals("progressToken"))
       relayed.add(member);
-  return notification("notifications/progress").add("params", relayed).take();
+  return notification("notifications/progress", JsonView{relayed.take()});
 }
 
-std::string tools_changed() {
-  return notification("notifications/tools/list_changed").take();
+Urgency urgency_of(Notice::Kind kind) {
+  switch (kind) {
+  case Notice::Kind::tools_changed:
+  case Notice::Kind::prompts_changed:
+  case Notice::Kind::resources_changed:
+    return Urgency::change;
+  case Notice::Kind::resource_updated:
+  case Notice::Kind::elicitation_complete:
+    return Urgency::update;
+  case Notice::Kind::log:
+    break;
+  }
+  return Urgency::advisory;
+}
+
+bool reaches(JsonView log, Severity least) {
+  return severity_named(log["level"].string()).value_or(Severity::debug) >= least;
 }
 
 } // namespace roomhost::mcp_answer

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <roomhost/messages/tool.hpp>
+#include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/relay.hpp>
+#include <roomhost/node/mcp/client_channel.hpp>
 
 // What a room says to its MCP clients. `id` is the request's own, as it was spelt.
 
@@ -12,22 +14,47 @@ enum class Code {
   method_not_found = -32601,
   invalid_params = -32602,
   internal_error = -32603,
+  /// Legacy only, as is the next.
+  resource_not_found = -32002,
+  url_elicitation_required = -32042,
+  header_mismatch = -32020,
+  capability_missing = -32021,
+  unsupported_revision = -32022,
 };
 
-std::string refusal(JsonView id, Code code, std::string_view message);
+/// Whether that JSON-RPC error has the code.
+bool has_code(JsonView error, Code code);
+
+template <class Value>
+ClientReply response(JsonView id, std::string_view kind, const Value& value) {
+  return {JsonObject{}.add("jsonrpc", "2.0").add("id", id).add(kind, value).take()};
+}
+
+/// Its HTTP status is the one that the modern era gives the code.
+ClientReply modern_refusal(JsonView id, Code code, std::string_view message, JsonView data = {});
+ClientReply refusal(JsonView id, Code code, std::string_view message, JsonView data = {});
 /// A JSON-RPC error whose `data` is roomhost's own.
-std::string refusal(JsonView id, Code code, const Error& cause);
+ClientReply refusal(JsonView id, Code code, const Error& cause);
+/// For a message that is not fit to be looked at further: over HTTP, a 400.
+ClientReply malformed(JsonView id, Code code, std::string_view message);
+/// For a message that could not be parsed, or was too large to be.
+ClientReply unreadable(const Error& cause, JsonView id = {});
 
-std::string initialized(JsonView id, std::string_view revision);
-std::string pong(JsonView id);
-std::string tool_list(JsonView id, const std::vector<Tool>& tools);
+JsonObject server_info();
+JsonView server_capabilities();
+JsonObject text_content(std::string_view text);
 
-/// The result as it came, but for kinds of content that `revision` does not have.
-std::string tool_result(JsonView id, JsonView result, std::string_view revision);
-std::string call_failure(JsonView id, const Error& cause);
+/// The object's members, but for the one with that key.
+JsonObject without(JsonView object, std::string_view key);
 
+/// `params` may be absent.
+std::string notification(std::string_view method, JsonView params);
+std::string request(JsonView id, std::string_view method, JsonView params);
 /// The server's progress under the client's own token.
 std::string progress(JsonView token, JsonView params);
-std::string tools_changed();
+
+Urgency urgency_of(Notice::Kind kind);
+/// Whether the message with these `params` is at least that severe.
+bool reaches(JsonView log, Severity least);
 
 } // namespace roomhost::mcp_answer

@@ -9,16 +9,24 @@
 namespace roomhost::test {
 namespace {
 
+struct OwnStream final : ClientChannel {
+  bool streams() const override { return false; }
+  void send(std::string /*message*/, Urgency /*urgency*/) override {}
+  void reply(ClientReply got) override { replied.handler()(got.text); }
+
+  Pending<std::string> replied;
+};
+
 struct SharedIdClient {
   struct Asked {
     Pending<std::string> reply;
-    Operation operation;
+    ClientChannelPtr channel;
   };
 
   Asked send(std::string message) {
-    const Pending<std::string> reply;
-    const auto on_reply = [done = reply.handler()](ClientSession::Reply got) { done(got.text); };
-    return {reply, session->receive(must(Json::parse(std::move(message))), {.on_reply = on_reply})};
+    const auto channel = std::make_shared<OwnStream>();
+    session->receive(ClientMessage{must(Json::parse(std::move(message)))}, channel);
+    return {channel->replied, channel};
   }
 
   /// Every call has id 1.
@@ -36,8 +44,8 @@ struct SharedIdClient {
   RealHost real;
   FaultServer server{real, "s"};
   RoomId room = real.put("room", settings_with({server.spec}));
-  std::shared_ptr<ClientSession> session =
-      ClientSession::make(real.host(), room, {.equal_ids = ClientSession::EqualIds::allow});
+  std::unique_ptr<ClientSession> session = std::make_unique<ClientSession>(
+      real.loop(), real.host(), room, ClientSession::Options{ClientSession::EqualIds::allow});
 };
 
 TEST_CASE_METHOD(SharedIdClient, "a cancel that names a shared id hits neither call",
@@ -58,7 +66,7 @@ TEST_CASE_METHOD(SharedIdClient, "giving up one request leaves its namesake", "[
   const auto kept = call("hold", "kept");
   server.wait_to_see(real, "tools/call", 2);
 
-  given_up.operation.cancel();
+  session->give_up(*given_up.channel);
   CHECK(must(real.wait(given_up.reply)).empty());
   call("release");
   CHECK(answer_to(kept) == "kept");

@@ -100,12 +100,12 @@ scenario("[P6] each kind of failure takes its own form", async (scene) => {
     call(2, "reject", { error }),
     call(3, "drop", { stderr: "out of cheese" }),
     call(4, "echo", [1]),
-    request(5, "resources/list"),
+    request(5, "tasks/list"),
     request(6, "server/discover"),
   );
 
   const codes = [1, 4, 5, 6].map((id) => to(id).error.code);
-  assert.deepEqual(codes, [-32602, -32602, -32601, -32601]);
+  assert.deepEqual(codes, [-32602, -32602, -32601, -32602]);
   assert(stdout.includes(`"id":2,"error":${error}}`));
   assert.equal(to(3).result.isError, true);
   assert.match(to(3).result.content[0].text, /^server_failed: .*may have run/);

@@ -103,12 +103,16 @@ test(
     assert.equal((await client.ask("POST", notice)).status, 202);
     assert.equal((await node.get(a.path)).generation, 0, "none of this starts the room");
 
-    // T5: a caller that has gone leaves no call behind.
+    // A dropped connection is no cancel in this era. T5: a session that ends leaves no call behind.
     const abort = new AbortController();
     const held = client.call(1, "f__hold", {}, { signal: abort.signal });
     await scene.seen("f", "tools/call");
     abort.abort();
     await assert.rejects(held);
+    await client.call(2, "f__say", { text: "" });
+    assert.equal((await node.get(a.path)).pendingCalls, 1);
+    assert.deepEqual(scene.saw("f", "notifications/cancelled"), []);
+    await client.ask("DELETE");
     await scene.seen("f", "notifications/cancelled");
   }),
 );

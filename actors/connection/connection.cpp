@@ -1,7 +1,8 @@
 #include <roomhost/actors/connection/connection.hpp>
 
-#include <roomhost/actors/connection/pacing.hpp>
-#include <roomhost/actors/connection/server_errors.hpp>
+#include <roomhost/actors/connection/greeter.hpp>
+#include <roomhost/actors/connection/notices.hpp>
+#include <roomhost/actors/connection/subscriptions.hpp>
 #include <roomhost/actors/connection/upstream_calls.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/environment.hpp>
@@ -13,6 +14,11 @@ namespace {
 constexpr std::size_t envelope_bytes = 64 * kib;
 constexpr std::size_t least_message_bytes = 4 * mib;
 
+msg::ServerOffer offer_of(const mcp::Greeting& greeting) {
+  return {greeting.era, greeting.prompts, greeting.resources, greeting.subscriptions,
+          greeting.completions};
+}
+
 //   down ──▶ greeting ──▶ listing ──▶ ready
 //     ▲          ▲                      │ the MCP session expired
 //     │          └──────────────────────┤
@@ -20,7 +26,8 @@ constexpr std::size_t least_message_bytes = 4 * mib;
 class ConnectionActor final : public ResourceOwner {
 public:
   static constexpr const char* name = "connection";
-  using Handle = AcceptsAll<Accepts<msg::Received, msg::ResourceClosed>, msg::Connection>;
+  using Handle =
+      AcceptsAll<Accepts<msg::Received, msg::ResourceClosed, msg::InputAnswered>, msg::Connection>;
   struct Setup {
     ChildContext context;
     std::shared_ptr<const Snapshot> snapshot;
@@ -30,16 +37,24 @@ public:
 
   ConnectionActor(caf::scheduled_actor& self, Setup setup)
       : ResourceOwner{self, std::move(setup.context)}, index_{setup.server},
-        server_{setup.snapshot, &setup.snapshot->servers[index_]}, errors_{server_->spec,
-                                                                           limits()} {
+        server_{setup.snapshot, &setup.snapshot->servers[index_]},
+        greeter_{upstream_, setup.remembered,
+                 [this](Result<mcp::Greeting> greeting) { take_greeting(std::move(greeting)); }} {
     open();
   }
 
   using ResourceOwner::on;
 
   void on(msg::Invoke& call) { calls_.add(std::move(call)); }
-  void on(msg::Revoke& revoke) { calls_.revoke(revoke.call, channel_.get()); }
-  void on(msg::Follow& follow) { followed_ = std::move(follow.uris); }
+  void on(msg::Revoke& revoke) {
+    if (!dismissed())
+      calls_.revoke(revoke.call);
+  }
+  void on(msg::InputAnswered& answered) {
+    if (!dismissed())
+      calls_.take_input(answered.id, std::move(answered.answer));
+  }
+  void on(msg::Follow& follow) { subscriptions_.follow(std::move(follow.uris)); }
   void on(msg::PauseReading& pause) { paused_ = pause.paused; }
   void on(msg::Revive&) { revived_ = phase_ == Phase::down; }
 
@@ -57,7 +72,7 @@ public:
     if (phase_ == Phase::down)
       return plan_restart();
     if (phase_ == Phase::ready) {
-      calls_.send_waiting(*channel_);
+      calls_.send_waiting();
       plan_relisting();
     }
     if (!paused_ && std::exchange(owes_resume_, false))
@@ -82,7 +97,8 @@ private:
     else
       channel_ = world.connect(std::get<HttpServer>(server_->spec.link), options, sink);
     hold(channel_);
-    report(ServerState::connecting);
+    if (!std::exchange(retry_at_once_, false))
+      report(ServerState::connecting);
     greet();
   }
 
@@ -90,14 +106,18 @@ private:
     forget_own_request();
     phase_ = Phase::greeting;
     calls_.begin_session();
-    const auto id = next_own_request();
-    channel_->send({mcp::initialize_request(id), id, Outgoing::Role::opens_session});
+    subscriptions_.end();
+    greeter_.begin();
     start_deadline();
   }
 
   void start_deadline() {
-    timer_.start(server_->spec.start_timeout.value_or(limits().start_timeout),
-                 [this] { take_own(errors_.too_slow(own_method())); });
+    timer_.start(server_->spec.start_timeout.value_or(limits().start_timeout), [this] {
+      if (phase_ == Phase::greeting)
+        go_down(greeter_.give_up_waiting());
+      else
+        take_page(errors_.too_slow("tools/list"));
+    });
   }
 
   void go_down(const Error& error) {
@@ -111,6 +131,9 @@ private:
   void disconnect() {
     phase_ = Phase::down;
     channel_.reset();
+    greeter_.stop();
+    subscriptions_.end();
+    notices_.clear();
     listing_.reset();
     own_request_ = {};
     owes_resume_ = revived_ = false;
@@ -119,7 +142,7 @@ private:
 
   void plan_restart() {
     // A required server that never came up has failed the start.
-    const bool wanted = (tools_ || !server_->spec.required) &&
+    const bool wanted = (tools_ || !server_->spec.required || retry_at_once_) &&
                         (!restarts_.on_demand() || revived_ || calls_.any_waiting());
     if (!wanted || timer_.running() || (holding() && !close_failed_))
       return;
@@ -141,6 +164,8 @@ private:
     warn(error);
     if (!close_failed_)
       return;
+    if (std::exchange(retry_at_once_, false))
+      report(ServerState::failed, error);
     calls_.fail_all(error);
     restarts_.failed(now());
     revived_ = false;
@@ -150,60 +175,128 @@ private:
 
   // -- What arrives -----------------------------------------------------------------------------
 
-  void take(Json& message) {
+  void take(Json& message) { take_messages(message, {}); }
+  void take(Related& related) { take_messages(related.message, related.request); }
+
+  void take_messages(const Json& message, RequestId related) {
     for (auto& each : mcp::read_server_messages(message))
       if (channel_)
-        std::visit([this](auto& read) { this->take(read); }, each);
+        std::visit([this, related](auto& read) { this->hear(read, related); }, each);
   }
 
-  void take(Related& related) { take(related.message); }
-
-  void take(mcp::Response& response) {
+  void hear(mcp::Response& response, RequestId) {
     const auto id = response.id;
-    if (id == own_request_)
-      take_own(errors_.result_of(std::move(response), own_method()));
-    else if (std::max(response.result.text().size(), response.error.text().size()) >
-             limits().result_bytes)
-      calls_.answer(id, errors_.unreadable(Unreadable::Cause::too_large));
-    else if (calls_.contains(id))
-      calls_.answer(id, errors_.result_of(std::move(response), "the call"));
+    if (!is_own(id) && std::max(response.result.text().size(), response.error.text().size()) >
+                           limits().result_bytes)
+      return take_answer(id, errors_.unreadable(Unreadable::Cause::too_large));
+    const bool outdated =
+        response.error.present() && upstream_.dialect.is_outdated_by(response.error);
+    auto result = errors_.result_of(std::move(response), method_of(id));
+    if (!outdated || !(id == own_request_ || calls_.contains(id)))
+      return take_answer(id, std::move(result));
+    // It is about this hop, so the caller must not take it for the room's own.
+    result.error().upstream.clear();
+    if (!renew_session(id, calls_.contains(id)))
+      take_answer(id, std::move(result));
   }
 
-  void take(mcp::Progress& progress) { calls_.progress(progress.id, std::move(progress.params)); }
-  void take(mcp::ToolsChanged&) { tools_stale_ = true; }
-  void take(mcp::Reply& reply) {
+  void hear(mcp::Progress& progress, RequestId) {
+    calls_.progress(progress.id, std::move(progress.params));
+  }
+
+  void hear(mcp::InputWanted& wanted, RequestId related) {
+    calls_.take_request(std::move(wanted), related);
+  }
+
+  void hear(mcp::Reply& reply, RequestId) {
     channel_->send({std::move(reply.line), {}, Outgoing::Role::advisory});
   }
 
+  void hear(mcp::ServerCancelled& cancelled, RequestId) {
+    if (upstream_.dialect.has_session())
+      calls_.take_cancellation(cancelled.key);
+    else if (subscriptions_.contains(cancelled.ours))
+      subscriptions_.take_end(cancelled.ours, nullptr);
+  }
+
+  void hear(mcp::ListenAcknowledged& listen, RequestId) {
+    using Opened = UpstreamSubscriptions::Opened;
+    const auto opened = subscriptions_.take_acknowledgement(listen.id);
+    if (opened == Opened::after_a_gap)
+      announce_unseen_changes();
+    // Over HTTP the listing can overtake the listen, and a change between the two is told to
+    // nobody.
+    if (opened == Opened::after_a_gap || (opened == Opened::first && phase_ == Phase::ready))
+      tools_stale_ = tools_stale_ || upstream_.dialect.greeting().tools_change;
+  }
+
+  void hear(Notice& notice, RequestId related) {
+    using Kind = Notice::Kind;
+    const auto kind = notice.kind;
+    if (kind == Kind::tools_changed)
+      tools_stale_ = true;
+    else if (!(kind == Kind::log && calls_.take_log(notice, related)) &&
+             !(kind == Kind::elicitation_complete && calls_.take_completed_elicitation(notice)) &&
+             !(kind == Kind::resource_updated && subscriptions_.followed().empty()))
+      notices_.add(std::move(notice));
+  }
+
+  /// For a time the server could not tell of any.
+  void announce_unseen_changes() {
+    const auto& greeting = upstream_.dialect.greeting();
+    if (greeting.prompts)
+      notices_.add({Notice::Kind::prompts_changed});
+    if (greeting.resources)
+      notices_.add({Notice::Kind::resources_changed});
+    if (greeting.subscriptions)
+      for (const auto& uri : subscriptions_.followed())
+        notices_.add({Notice::Kind::resource_updated, JsonObject{}.add("uri", uri).json()});
+  }
+
   void take(Unreadable& unreadable) {
-    if (unreadable.answers && unreadable.answers == own_request_)
-      take_own(errors_.unreadable(unreadable.cause));
-    else
-      calls_.answer(unreadable.answers, errors_.unreadable(unreadable.cause));
+    if (unreadable.answers)
+      take_answer(unreadable.answers, errors_.unreadable(unreadable.cause));
   }
 
   void take(RequestFailed& failed) {
     using Cause = RequestFailed::Cause;
-    const bool of_call = calls_.contains(failed.request);
+    const auto id = failed.request;
+    const bool of_call = calls_.contains(id);
     // With no id it is the session's own event stream.
-    if (failed.request && failed.request != own_request_ && !of_call)
+    if (id && !is_own(id) && !of_call)
       return;
     if (failed.cause == Cause::unauthorized)
       report_refusal();
-    if (failed.cause == Cause::session_expired && renew_session(failed.request, of_call))
+    if (failed.cause == Cause::session_expired && !subscriptions_.contains(id) &&
+        renew_session(id, of_call))
       return;
+    const auto error = errors_.about(failed.detail);
+    const bool tells_of_era =
+        failed.cause == Cause::unknown_outcome || failed.cause == Cause::session_expired;
     if (of_call)
-      calls_.fail(failed.request, errors_.about(failed.detail),
-                  failed.cause == Cause::unknown_outcome);
-    else if (failed.request)
-      take_own(errors_.about(failed.detail));
+      calls_.fail(id, error, failed.cause == Cause::unknown_outcome);
+    else if (greeter_.contains(id) && !tells_of_era)
+      go_down(error);
+    else if (id)
+      take_answer(id, error);
   }
 
   void take(ChannelEnded& ended) {
     if (ended.cause == ChannelEnded::Cause::unauthorized)
       report_refusal();
+    if (ended.cause == ChannelEnded::Cause::other &&
+        std::holds_alternative<StdioServer>(server_->spec.link) && greeter_.blames_the_probe())
+      return start_over();
     const bool lost = ended.cause == ChannelEnded::Cause::guard_lost;
-    go_down(errors_.about({lost ? Errc::guard_lost : Errc::server_failed, ended.detail}));
+    go_down(greeter_.explain(
+        errors_.about({lost ? Errc::guard_lost : Errc::server_failed, ended.detail})));
+  }
+
+  /// It counts as the same attempt, so nobody hears of it.
+  void start_over() {
+    disconnect();
+    retry_at_once_ = revived_ = true;
+    let_go();
   }
 
   /// Says whether the request will be made again. Many refusals make one new session.
@@ -219,23 +312,57 @@ private:
 
   // -- The connection's own requests ------------------------------------------------------------
 
-  RequestId next_own_request() { return own_request_ = RequestId{2 * own_requests_++ + 1}; }
-  std::string_view own_method() const {
-    return phase_ == Phase::greeting ? "initialize" : "tools/list";
+  bool is_own(RequestId id) const {
+    return id == own_request_ || greeter_.contains(id) || subscriptions_.contains(id);
+  }
+
+  std::string_view method_of(RequestId id) const {
+    if (greeter_.contains(id))
+      return greeter_.method_of(id);
+    if (subscriptions_.contains(id))
+      return "a subscription";
+    return id == own_request_ ? "tools/list" : "the call";
+  }
+
+  void take_answer(RequestId id, Result<Json> result) {
+    if (greeter_.contains(id)) {
+      greeter_.take(id, result);
+    } else if (id == own_request_) {
+      take_page(result);
+    } else if (subscriptions_.contains(id)) {
+      if (!result && !result.error().upstream.empty())
+        warn({result.error().code, result.error().detail});
+      subscriptions_.take_end(id, result ? nullptr : &result.error());
+    } else {
+      calls_.answer(id, std::move(result));
+    }
   }
 
   void forget_own_request() {
-    if (const auto id = std::exchange(own_request_, {}))
-      channel_->withdraw(id, "");
+    upstream_.drop(std::exchange(own_request_, {}));
     listing_.reset();
     timer_.stop();
   }
 
-  void take_own(const Result<Json>& result) {
-    if (phase_ == Phase::greeting)
-      return take_greeting(result);
+  void take_greeting(Result<mcp::Greeting> greeting) {
+    if (!greeting)
+      return go_down(greeting.error());
+    upstream_.dialect.adopt(*greeting);
+    if (upstream_.dialect.has_session())
+      channel_->send({mcp::Dialect::initialized(),
+                      {},
+                      Outgoing::Role::confirms_session,
+                      greeting->protocol_version});
+    phase_ = Phase::listing;
+    subscriptions_.begin();
+    list();
+  }
+
+  void take_page(const Result<Json>& result) {
     const bool refused = !result && !result.error().upstream.empty();
-    if (refused && (listing_->follows_empty_cursor() || !declares_tools_))
+    const bool has_none = !upstream_.dialect.greeting().tools &&
+                          (refused || (result && !(*result)["tools"].is_array()));
+    if (has_none || (refused && listing_->follows_empty_cursor()))
       return take_tools();
     if (!result)
       return fail_listing(result.error());
@@ -249,53 +376,49 @@ private:
       request_page();
   }
 
-  void take_greeting(const Result<Json>& result) {
-    if (!result)
-      return go_down({result.error().code, result.error().detail});
-    const auto greeting = mcp::read_greeting(*result);
-    if (!greeting)
-      return go_down(errors_.about(errors_.secrets()->mask(greeting.error().detail)));
-    declares_tools_ = greeting->declares_tools;
-    channel_->send({mcp::initialized_notification(),
-                    {},
-                    Outgoing::Role::confirms_session,
-                    greeting->protocol_version});
-    phase_ = Phase::listing;
-    list();
-  }
-
   void list() {
     tools_stale_ = false;
     listing_.emplace(server_->spec, *context().settings);
-    request_page();
+    if (upstream_.dialect.may_have_tools())
+      request_page();
+    else
+      take_tools();
   }
 
   void request_page() {
-    const auto id = next_own_request();
-    channel_->send({mcp::list_tools_request(id, listing_->cursor()), id});
+    own_request_ = upstream_.next_request();
+    upstream_.send(own_request_, upstream_.dialect.list_tools(own_request_, listing_->cursor()));
   }
 
   void plan_relisting() {
     if (!tools_stale_ || timer_.running())
       return;
     timer_.start(relistings_.next_delay(now()), [this] {
-      list();
       start_deadline();
+      list();
     });
   }
 
   void take_tools() {
-    auto tools = listing_->take();
+    std::vector<std::string> left_out;
+    auto tools = upstream_.dialect.admit(listing_->take(), left_out);
+    const bool came_back = tools_ && phase_ != Phase::ready;
+    const auto offer_before = std::exchange(offer_, offer_of(upstream_.dialect.greeting()));
     const bool changed = !tools_ || *tools != *tools_;
-    if (changed)
+    if (changed) {
       tools_ = std::move(tools);
+      for (const auto& clause : left_out)
+        warn(errors_.about({Errc::invalid_catalog, errors_.secrets()->mask(clause)}));
+    }
+    if (came_back)
+      announce_unseen_changes();
     own_request_ = {};
     forget_own_request();
     relistings_.listed(now());
     phase_ = Phase::ready;
     if (reported_ != ServerState::ready)
       restarts_.came_up(now());
-    if (changed || reported_ != ServerState::ready)
+    if (changed || offer_ != offer_before || reported_ != ServerState::ready)
       report(ServerState::ready);
   }
 
@@ -311,7 +434,7 @@ private:
 
   void report(ServerState state, std::optional<Error> error = std::nullopt) {
     reported_ = state;
-    tell(context().room, msg::ServerChanged{index_, state, tools_, std::move(error)});
+    tell(context().room, msg::ServerChanged{index_, state, tools_, std::move(error), offer_});
   }
 
   /// An optional server that has never taken these credentials is no reason to retire the rest.
@@ -327,13 +450,14 @@ private:
 
   std::size_t index_;
   std::shared_ptr<const SnapshotServer> server_;
-  ServerErrors errors_;
+  Upstream upstream_{*this, server_->spec, limits()};
+  const ServerErrors& errors_ = upstream_.errors;
   Phase phase_ = Phase::down;
   ServerState reported_ = ServerState::connecting;
   /// The wait for its own request, for the next listing or for the next attempt.
   Timer timer_{*this};
 
-  std::shared_ptr<Channel> channel_;
+  std::shared_ptr<Channel>& channel_ = upstream_.channel;
   msg::ChannelId channel_id_;
   bool paused_ = false;
   bool owes_resume_ = false;
@@ -341,17 +465,22 @@ private:
   RestartPacing restarts_;
   bool revived_ = false;
   bool close_failed_ = false;
+  bool retry_at_once_ = false;
 
-  std::uint64_t own_requests_ = 0;
+  UpstreamGreeter greeter_;
+  msg::ServerOffer offer_;
+  /// For a page of tools.
   RequestId own_request_;
-  bool declares_tools_ = false;
   std::optional<mcp::ToolListing> listing_;
   RelistPacing relistings_;
   bool tools_stale_ = false;
   ServerTools tools_;
-  std::set<std::string> followed_;
 
-  UpstreamCalls calls_{*this};
+  UpstreamSubscriptions subscriptions_{upstream_};
+  UpstreamNotices notices_{*this, [this](Notice notice) {
+                             tell(context().room, msg::ServerNoticed{index_, std::move(notice)});
+                           }};
+  UpstreamCalls calls_{upstream_, context().tenancy.claim->workspace()};
 };
 
 } // namespace

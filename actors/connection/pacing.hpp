@@ -2,8 +2,9 @@
 
 #include <roomhost/actors/runtime/actor.hpp>
 #include <roomhost/messages/backoff.hpp>
+#include <roomhost/messages/limits.hpp>
 
-// How often a connection starts its server again, and lists its tools again.
+// How often a connection starts its server again, lists its tools again, and passes things on.
 
 namespace roomhost {
 
@@ -51,6 +52,27 @@ private:
 
   unsigned in_a_row_ = 0;
   Time last_;
+};
+
+/// Thins out progress and logs: they are advisory, and the mailboxes that they cross have no bound.
+class AdvisoryPacing {
+public:
+  bool admits(std::size_t bytes, Time now) {
+    if (now - since_ >= std::chrono::seconds{1}) {
+      since_ = now;
+      bytes_ = 0;
+    }
+    if (bytes_ + bytes > bytes_per_second)
+      return false;
+    bytes_ += bytes;
+    return true;
+  }
+
+private:
+  static constexpr std::size_t bytes_per_second = 256 * kib;
+
+  std::size_t bytes_ = 0;
+  Time since_;
 };
 
 } // namespace roomhost

@@ -15,6 +15,7 @@ const config::Keys shown_keys{
     "required", "prefix", "alwaysLoad", "startTimeoutMs", "callTimeoutMs", "timeout",
     "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "includeTools", "excludeTools",
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
+    "era", "sampling", "elicitation", "roots",
     "model", "delivery", "approval", "instructions", "builtinTools"};
 const config::Keys keys_with_urls{
     "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args"};

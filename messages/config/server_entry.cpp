@@ -22,7 +22,8 @@ const Keys entry_keys{
     "includeTools", "excludeTools", "environment", "env_vars", "serverUrl", "httpUrl",
     "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "transportType",
     "transport", "timeout", "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
-    "enabled_tools", "allowedTools", "disabled_tools", "disabledTools", "tools", "sandboxEnabled"};
+    "enabled_tools", "allowedTools", "disabled_tools", "disabledTools", "tools", "sandboxEnabled",
+    "era", "sampling", "elicitation", "roots"};
 
 /// Other clients' keys that change nothing about which server runs, or what it may do.
 const Keys inert_entry_keys{
@@ -144,6 +145,18 @@ void read_timeouts(const Section& entry, BareTimeout meaning, ServerSpec& server
                    for_start ? none : bare, meaning == BareTimeout::call_in_seconds);
 }
 
+std::optional<Era> read_era(const Field& field, const ServerSpec& server) {
+  const auto era = field.literal();
+  if (!field || era == "auto")
+    return std::nullopt;
+  if (era != "legacy" && era != "modern")
+    field.fail(R"(must be one of "auto", "legacy", "modern")");
+  const auto* http = std::get_if<HttpServer>(&server.link);
+  if (era == "modern" && http != nullptr && http->transport == HttpTransport::sse)
+    field.fail(R"(cannot be "modern" over HTTP+SSE, which that era does not have)");
+  return era == "modern" ? Era::modern : Era::legacy;
+}
+
 } // namespace
 
 bool is_switched_off(const Section& entry) {
@@ -170,6 +183,10 @@ ServerSpec read_server(std::string name, const Section& entry, BareTimeout bare_
   server.required = entry["required"].flag(server.required);
   server.prefix = entry["prefix"].flag(server.prefix);
   server.always_load = entry["alwaysLoad"].flag(server.always_load);
+  server.era = read_era(entry["era"], server);
+  server.sampling = entry["sampling"].flag(server.sampling);
+  server.elicitation = entry["elicitation"].flag(server.elicitation);
+  server.roots = entry["roots"].flag(server.roots);
   server.tools = read_entry_filter(entry);
   read_timeouts(entry, bare_timeout, server);
   return server;

@@ -2,7 +2,6 @@
 
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
-#include <roomhost/messages/version.hpp>
 
 #include <algorithm>
 #include <array>
@@ -10,18 +9,10 @@
 namespace roomhost::mcp {
 namespace {
 
-/// The newest first.
-constexpr auto client_revisions =
-    std::to_array<std::string_view>({"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"});
+constexpr auto legacy_client_revisions = std::to_array<std::string_view>(
+    {legacy_client_revision, "2025-06-18", "2025-03-26", "2024-11-05"});
 
-JsonObject client_message(std::string_view method, RequestId id = {}) {
-  JsonObject message;
-  message.add("jsonrpc", "2.0");
-  if (id)
-    message.add("id", id);
-  message.add("method", method);
-  return message;
-}
+constexpr std::string_view subscription_id_key = "io.modelcontextprotocol/subscriptionId";
 
 /// Some servers give a number back as a string.
 RequestId own_request(JsonView id) {
@@ -30,14 +21,46 @@ RequestId own_request(JsonView id) {
       std::max<std::int64_t>(JsonView{digits}.integer().value_or(0), 0))};
 }
 
-Reply reply_to_server(JsonView id, JsonView method) {
-  JsonObject reply;
-  reply.add("jsonrpc", "2.0").add("id", id);
-  if (method.equals("ping"))
-    reply.add("result", JsonObject{});
-  else
-    reply.add("error", JsonObject{}.add("code", -32601).add("message", "Method not found"));
-  return {reply.take()};
+bool lists_modern_revision(JsonView revisions) {
+  const auto all = revisions.elements();
+  return std::any_of(all.begin(), all.end(),
+                     [](JsonView each) { return each.equals(modern_client_revision); });
+}
+
+Greeting greeting_with(Era era, std::string revision, JsonView capabilities) {
+  const auto tools = capabilities["tools"];
+  const auto prompts = capabilities["prompts"];
+  const auto resources = capabilities["resources"];
+  return {.era = era,
+          .protocol_version = std::move(revision),
+          .tools = !tools.missing(),
+          .prompts = !prompts.missing(),
+          .resources = !resources.missing(),
+          .subscriptions = resources["subscribe"].is_true(),
+          .completions = !capabilities["completions"].missing(),
+          .logging = !capabilities["logging"].missing(),
+          .tools_change = tools["listChanged"].is_true(),
+          .prompts_change = prompts["listChanged"].is_true(),
+          .resources_change = resources["listChanged"].is_true()};
+}
+
+void read_server_notification(const Json& message, JsonView method, JsonView params,
+                              std::vector<ServerMessage>& out) {
+  using Kind = Notice::Kind;
+  if (method.equals("notifications/progress")) {
+    out.emplace_back(Progress{own_request(params["progressToken"]), message.share(params)});
+  } else if (method.equals("notifications/cancelled")) {
+    const auto id = params["requestId"];
+    out.emplace_back(ServerCancelled{message.share(id), own_request(id)});
+  } else if (method.equals("notifications/subscriptions/acknowledged")) {
+    out.emplace_back(ListenAcknowledged{own_request(params["_meta"][subscription_id_key])});
+  } else if (const auto kind = notice_named(method.string())) {
+    if (kind == Kind::tools_changed || kind == Kind::prompts_changed ||
+        kind == Kind::resources_changed)
+      out.emplace_back(Notice{*kind});
+    else if (params.is_object())
+      out.emplace_back(Notice{*kind, without_hop_fields(params)});
+  }
 }
 
 void read_server_message(const Json& message, std::vector<ServerMessage>& out) {
@@ -58,59 +81,47 @@ void read_server_message(const Json& message, std::vector<ServerMessage>& out) {
   if (!method.is_string()) {
     if (const auto request = own_request(id))
       out.emplace_back(Response{request, message.share(body), message.share(error)});
-  } else if (!id.missing()) {
-    out.emplace_back(reply_to_server(id, method));
-  } else if (method.equals("notifications/progress")) {
-    out.emplace_back(Progress{own_request(body["progressToken"]), message.share(body)});
-  } else if (method.equals("notifications/tools/list_changed")) {
-    out.emplace_back(ToolsChanged{});
+  } else if (id.missing()) {
+    read_server_notification(message, method, body, out);
+  } else if (method.equals("ping")) {
+    out.emplace_back(Reply{result_line(id, JsonView{"{}"})});
+  } else {
+    out.emplace_back(InputWanted{message.share(id), method.string(),
+                                 body.is_object() ? message.share(body) : Json::trusted("{}")});
   }
 }
 
 } // namespace
 
-std::string initialize_request(RequestId id) {
-  JsonObject params;
-  params.add("protocolVersion", client_revisions.front()).add("capabilities", JsonObject{});
-  params.add("clientInfo", JsonObject{}.add("name", "roomhost").add("version", version()));
-  return client_message("initialize", id).add("params", params).take();
-}
-
-std::string initialized_notification() {
-  return client_message("notifications/initialized").take();
-}
-
-std::string list_tools_request(RequestId id, JsonView cursor) {
-  JsonObject params;
-  params.add_if_present("cursor", cursor);
-  return client_message("tools/list", id).add("params", params).take();
-}
-
-std::string call_tool_request(RequestId id, std::string_view tool, JsonView arguments,
-                              bool wants_progress) {
-  JsonObject params;
-  params.add("name", tool);
-  if (wants_progress)
-    params.add("_meta", JsonObject{}.add("progressToken", id));
-  params.add("arguments", arguments.present() ? arguments : JsonView{"{}"});
-  return client_message("tools/call", id).add("params", params).take();
-}
-
-std::string cancelled_notification(RequestId id) {
-  return client_message("notifications/cancelled")
-      .add("params", JsonObject{}.add("requestId", id))
-      .take();
-}
-
 Result<Greeting> read_greeting(JsonView result) {
-  auto revision = result["protocolVersion"].string();
+  const auto revision = result["protocolVersion"].string();
   if (revision.empty())
     return Error{Errc::server_failed, "answered initialize with no protocolVersion"};
-  if (std::find(client_revisions.begin(), client_revisions.end(), revision) ==
-      client_revisions.end())
+  if (std::find(legacy_client_revisions.begin(), legacy_client_revisions.end(), revision) ==
+      legacy_client_revisions.end())
     return Error{Errc::server_failed,
                  "speaks MCP revision " + in_quotes(revision) + ", which roomhost does not"};
-  return Greeting{std::move(revision), !result["capabilities"]["tools"].missing()};
+  auto greeting = greeting_with(Era::legacy, revision, result["capabilities"]);
+  // The oldest revision has completion, but no capability to declare it with.
+  if (revision == legacy_client_revisions.back() && (greeting.prompts || greeting.resources))
+    greeting.completions = true;
+  return greeting;
+}
+
+Result<Greeting> read_discovery(JsonView result) {
+  if (!lists_modern_revision(result["supportedVersions"]))
+    return Error{Errc::server_failed, "answered server/discover without offering MCP revision " +
+                                          std::string{modern_client_revision}};
+  return greeting_with(Era::modern, std::string{modern_client_revision}, result["capabilities"]);
+}
+
+bool refuses_revision(JsonView error) {
+  // Before 2026-07-28 the code alone was any server's to use.
+  return error["code"].integer() == -32022 && error["data"]["supported"].is_array();
+}
+
+bool offers_modern_revision(JsonView error) {
+  return refuses_revision(error) && lists_modern_revision(error["data"]["supported"]);
 }
 
 std::vector<ServerMessage> read_server_messages(const Json& message) {
@@ -120,6 +131,42 @@ std::vector<ServerMessage> read_server_messages(const Json& message) {
   for (const auto& element : message.elements())
     read_server_message(message.share(element), messages);
   return messages;
+}
+
+Json without_hop_fields(JsonView object) {
+  JsonObject kept;
+  for (const auto& member : object.members()) {
+    const auto key = member.key;
+    if (key.equals("ttlMs") || key.equals("cacheScope") ||
+        (key.equals("resultType") && member.value.equals("complete")))
+      continue;
+    if (!key.equals("_meta")) {
+      kept.add(member);
+      continue;
+    }
+    JsonObject meta;
+    for (const auto& entry : member.value.members())
+      if (!entry.key.equals(subscription_id_key) &&
+          !entry.key.equals("io.modelcontextprotocol/serverInfo"))
+        meta.add(entry);
+    if (const auto rest = meta.take(); rest != "{}")
+      kept.add("_meta", JsonView{rest});
+  }
+  return kept.json();
+}
+
+std::string result_line(JsonView id, JsonView result) {
+  return JsonObject{}.add("jsonrpc", "2.0").add("id", id).add("result", result).take();
+}
+
+std::string error_line(JsonView id, const Error& error) {
+  auto object = Json::parse(error.upstream);
+  if (!object || !object->is_object())
+    object = JsonObject{}
+                 .add("code", error.code == Errc::not_found ? -32601 : -32603)
+                 .add("message", error.detail)
+                 .json();
+  return JsonObject{}.add("jsonrpc", "2.0").add("id", id).add("error", *object).take();
 }
 
 } // namespace roomhost::mcp

@@ -8,6 +8,7 @@ void FakeServer::send(Outgoing message) {
   const auto request = Json::trusted(std::move(message.text));
   const auto method = request["method"];
   const auto id = message.request;
+  heard_.push_back(request);
   const auto crash = [this] { die(); };
   if (method.equals("tools/call")) {
     take_call(id, request);
@@ -15,6 +16,10 @@ void FakeServer::send(Outgoing message) {
     const JsonView greeting{R"({"protocolVersion":"2025-11-25","capabilities":{"tools":{}}})"};
     add_deed(
         name() + ": initialize", [=, this] { respond(id, "result", greeting); }, crash);
+  } else if (method.equals("server/discover")) {
+    const JsonView unknown{R"({"code":-32601,"message":"Method not found"})"};
+    add_deed(
+        name() + ": discover", [=, this] { respond(id, "error", unknown); }, crash);
   } else if (method.equals("tools/list")) {
     add_deed(
         name() + ": list", [=, this] { respond(id, "result", JsonView{listing()}); }, crash);

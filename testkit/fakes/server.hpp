@@ -4,8 +4,9 @@
 
 namespace roomhost::testkit {
 
-/// One life of an MCP server. Its deeds are `NAME: initialize` and `NAME: list`, whose failure is
-/// its death, and `NAME: call TOOL`, whose failure is a JSON-RPC error.
+/// One life of an MCP server. Its deeds are `NAME: discover`, which it refuses as the legacy era
+/// does, `NAME: initialize` and `NAME: list`, whose failure is its death, and `NAME: call TOOL`,
+/// whose failure is a JSON-RPC error.
 ///
 /// Each tool answers with its `credential` as text and its arguments as structured content.
 class FakeServer final : public FakePeer {
@@ -26,6 +27,8 @@ public:
   /// Its `TOKEN` variable or `Authorization` header.
   const std::string& credential() const { return credential_; }
   const std::vector<Call>& calls() const { return calls_; }
+  /// Every message that it was sent.
+  const std::vector<Json>& heard() const { return heard_; }
 
   /// Each is about `calls()[call]`.
   void progress(std::size_t call);
@@ -45,6 +48,7 @@ private:
   std::string credential_;
   std::shared_ptr<const std::vector<std::string>> tools_;
   std::vector<Call> calls_;
+  std::vector<Json> heard_;
 };
 
 } // namespace roomhost::testkit

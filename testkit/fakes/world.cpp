@@ -13,11 +13,13 @@ constexpr std::string_view fake_agent_program = "fake-agent";
 } // namespace
 
 ServerSpec stdio_server(const std::string& name) {
-  return {name, StdioServer{name}};
+  return {.name = name, .link = StdioServer{name}, .era = Era::legacy};
 }
 
 ServerSpec http_server(const std::string& name) {
-  return {name, HttpServer{fmt::format("{}{}.test/mcp", fake_scheme, name)}};
+  return {.name = name,
+          .link = HttpServer{fmt::format("{}{}.test/mcp", fake_scheme, name)},
+          .era = Era::legacy};
 }
 
 AgentSpec fake_agent() {

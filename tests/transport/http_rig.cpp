@@ -158,7 +158,10 @@ HttpProbe::HttpProbe(HttpRig& rig, HttpServer server) : rig_{rig} {
   secrets->add(ServerSpec{"peer", server});
   channel = rig.world.connect(std::move(server), {limit, 32, std::nullopt, std::move(secrets)},
                               [this](const std::vector<Incoming>& batch) {
-                                received.insert(received.end(), batch.begin(), batch.end());
+                                for (const auto& item : batch) {
+                                  const auto* related = std::get_if<Related>(&item);
+                                  received.push_back(related ? related->message : item);
+                                }
                                 if (resumes)
                                   channel->resume();
                               });

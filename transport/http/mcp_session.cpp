@@ -1,5 +1,6 @@
 #include <roomhost/transport/http/mcp_session.hpp>
 
+#include <roomhost/messages/json/json.hpp>
 #include <roomhost/messages/text.hpp>
 
 namespace roomhost {
@@ -24,6 +25,21 @@ bool McpSession::is_unknown_to(unsigned status, std::string_view body) const {
   const auto text = to_lower(body);
   return (!id.empty() && text.find("session") != std::string::npos) ||
          text.find("not initialized") != std::string::npos;
+}
+
+bool demands_session(unsigned status, std::string_view body) {
+  if (status != 400)
+    return false;
+  // With any other code it may have run, and be speaking of a session of some other kind.
+  const auto message = Json::parse(std::string{body});
+  const auto code = message ? (*message)["error"]["code"].integer() : std::nullopt;
+  if (code && code != -32000 && code != -32600)
+    return false;
+  const auto text = to_lower(body);
+  return text.find("session id") != std::string::npos ||
+         text.find("session-id") != std::string::npos ||
+         text.find("not initialized") != std::string::npos ||
+         text.find("unsupported protocol version") != std::string::npos;
 }
 
 } // namespace roomhost

@@ -21,4 +21,7 @@ struct McpSession {
   bool is_unknown_to(unsigned status, std::string_view body) const;
 };
 
+/// Whether the refusal of a request that belongs to no session says that it needs one.
+bool demands_session(unsigned status, std::string_view body);
+
 } // namespace roomhost

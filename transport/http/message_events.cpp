@@ -12,7 +12,10 @@ void MessageEvents::on_event(std::string_view type) {
   if (!item || type != "message")
     return;
   if (const auto* message = std::get_if<Json>(&*item)) {
-    answered_ = answered_ || responds_to(*message, awaited_);
+    if (responds_to(*message, awaited_))
+      answered_ = true;
+    else if (awaited_ && (*message)["method"].present())
+      return inbox_.add(Related{awaited_, *message});
   } else if (const auto& unreadable = std::get<Unreadable>(*item); !unreadable.answers) {
     lost_ = unreadable.cause;
   } else {

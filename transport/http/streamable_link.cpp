@@ -22,6 +22,8 @@ void StreamableLink::on_send(Outgoing message) {
     session_->confirming = true;
     return start({std::move(message), session_});
   }
+  if (!message.headers.empty())
+    return start({std::move(message), no_session_});
   if (message.request || admits(message, waiting_.size() + notices_in_flight_))
     waiting_.push_back({std::move(message), session_});
   dispatch();
@@ -68,6 +70,8 @@ bool StreamableLink::on_withdraw(RequestId request) {
 awaitable<Result<HttpResponseHead>> StreamableLink::post(Errand& errand, Letter& letter) {
   auto request = new_post(letter.message);
   letter.session->stamp(request);
+  for (const auto& [name, value] : letter.message.headers)
+    request.set(name, value);
   return errand.exchange().send(std::move(request));
 }
 
@@ -124,7 +128,9 @@ awaitable<void> StreamableLink::take_refusal(Errand& errand, const Letter& lette
   const bool opening = letter.message.role == Outgoing::Role::opens_session;
   if (errand.stopped())
     co_return;
-  if (!opening && letter.session->is_unknown_to(refusal.status, refusal.body)) {
+  if (letter.session == no_session_
+          ? demands_session(refusal.status, refusal.body)
+          : !opening && letter.session->is_unknown_to(refusal.status, refusal.body)) {
     letter.session->forgotten = true;
     inbox_.deliver(RequestFailed{request, RequestFailed::Cause::session_expired, refusal.detail});
     co_return;

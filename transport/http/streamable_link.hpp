@@ -55,6 +55,8 @@ private:
   void report_unanswered(RequestId request, Errand& errand, std::string detail);
 
   Session session_ = std::make_shared<McpSession>();
+  /// Stays empty. It is that of the requests that bring headers of their own.
+  Session no_session_ = std::make_shared<McpSession>();
   std::deque<Letter> waiting_;
   std::map<RequestId, Pending> pending_;
   std::size_t notices_in_flight_ = 0;

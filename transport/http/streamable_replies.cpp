@@ -69,6 +69,8 @@ awaitable<void> StreamableLink::take_stream(Errand& errand, RequestId request, S
       co_await skip_body(errand);
       co_return;
     }
+    if (session == no_session_)
+      break;
     open = co_await resume_stream(errand, *session, place);
   }
   report_unanswered(request, errand, "ended its event stream without the response");

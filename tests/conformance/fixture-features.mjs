@@ -154,7 +154,10 @@ export const tools = {
   }),
   test_input_required_result_capabilities: tool(async (_, call) => {
     const { sampling: samples, elicitation } = call.capabilities;
-    const requests = { ...(samples && { said: sampling("Hello") }), ...(elicitation && { confirm }) };
+    const requests = {
+      ...(samples && { said: sampling("Hello") }),
+      ...(elicitation && { confirm }),
+    };
     return shows(await call.ask(requests));
   }),
 

@@ -60,7 +60,10 @@ class Call {
   announce = announce;
   /** How many requests are being served, this one included. */
   load = () => serving.size;
-  watched = () => [...session.uris, ...[...listens.values()].flatMap((filter) => filter.resourceSubscriptions ?? [])];
+  watched = () => [
+    ...session.uris,
+    ...[...listens.values()].flatMap((filter) => filter.resourceSubscriptions ?? []),
+  ];
 
   progress(progress, total) {
     const { progressToken } = this.meta;
@@ -121,7 +124,11 @@ const modernMethods = {
 };
 
 const listOf = (table) =>
-  Object.entries(table).map(([name, { definition }]) => ({ name, description: name, ...definition }));
+  Object.entries(table).map(([name, { definition }]) => ({
+    name,
+    description: name,
+    ...definition,
+  }));
 
 const use = (table) => (params, call) => {
   if (!Object.hasOwn(table, params.name)) throw new RpcError(-32602, `no ${params.name}`);
@@ -140,13 +147,19 @@ const methods = {
 function inThisEra(method, result) {
   if (!modern) return result;
   const hints = /list$|read$|discover$/.test(method) && { ttlMs: 1000, cacheScope: "public" };
-  return { resultType: "complete", ...hints, ...result, _meta: { [key("serverInfo")]: serverInfo } };
+  return {
+    resultType: "complete",
+    ...hints,
+    ...result,
+    _meta: { [key("serverInfo")]: serverInfo },
+  };
 }
 
 async function outcomeOf(id, method, params) {
   try {
     if (!Object.hasOwn(methods, method)) throw new RpcError(-32601, `no method ${method}`);
-    if (modern && !params._meta?.[key("clientCapabilities")]) throw new RpcError(-32602, "no _meta");
+    if (modern && !params._meta?.[key("clientCapabilities")])
+      throw new RpcError(-32602, "no _meta");
     const call = new Call(params);
     return { result: inThisEra(method, (await methods[method](params, call, id)) ?? {}) };
   } catch (thrown) {

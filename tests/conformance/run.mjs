@@ -40,7 +40,9 @@ function required(role, revision) {
 /** The suite needs Node 22, or the pinned Bun. */
 function runSuite(scene, ...args) {
   const preload = inCheckout("tests/conformance/on-loopback.mjs");
-  return scene.spawn("bun", ["--preload", preload, `${suiteFolder}/dist/index.js`, ...args]).ended();
+  return scene
+    .spawn("bun", ["--preload", preload, `${suiteFolder}/dist/index.js`, ...args])
+    .ended();
 }
 
 /** The suite cannot send a token. This adds the room's, and passes all else on as it is. */
@@ -62,10 +64,13 @@ async function frontOf(node, room) {
 
 /** What went wrong in a server scenario, by its saved checks. A warning counts. */
 function faultsIn(results, scenario) {
-  const folder = readdirSync(results).find((name) => name.replace(/-\d{4}-\d\d-\d\dT.*/, "") === `server-${scenario}`);
+  const folder = readdirSync(results).find(
+    (name) => name.replace(/-\d{4}-\d\d-\d\dT.*/, "") === `server-${scenario}`,
+  );
   if (!folder) return ["it did not run"];
   const checks = JSON.parse(readFileSync(`${results}/${folder}/checks.json`, "utf8"));
-  if (!checks.some(({ status }) => status === "SUCCESS")) checks.push({ status: "FAILURE", id: "no check passed" });
+  if (!checks.some(({ status }) => status === "SUCCESS"))
+    checks.push({ status: "FAILURE", id: "no check passed" });
   return checks
     .filter(({ status }) => status === "FAILURE" || status === "WARNING")
     .map(({ id, errorMessage = "" }) => `${id}: ${errorMessage}`);
@@ -88,7 +93,9 @@ async function testAsServer(node, scene, revision, era) {
     (scenarios) => scenarios.filter(chosen),
   );
   if (scored.length + unscored.length === 0) return;
-  const room = await node.room(`${revision}-${era}`, { mcpServers: { fixture: fixtureServer(era) } });
+  const room = await node.room(`${revision}-${era}`, {
+    mcpServers: { fixture: fixtureServer(era) },
+  });
   // Some checks wait for less than a second.
   await node.post(`${room.path}/start`);
   const front = await frontOf(node, room);

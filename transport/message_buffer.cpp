@@ -1,28 +1,43 @@
 #include <roomhost/transport/message_buffer.hpp>
 
-#include <roomhost/messages/json/validator.hpp>
+#include <roomhost/messages/limits.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace roomhost {
+namespace {
+
+/// From this size on, a message is checked as it arrives.
+constexpr std::size_t long_message_bytes = 16 * kib;
+/// From this size on it grows in long strides, since untouched memory is free and a copy is not.
+constexpr std::size_t huge_message_bytes = 512 * kib;
+constexpr std::size_t huge_message_growth = 32;
+
+} // namespace
 
 void MessageBuffer::append(std::string_view piece) {
   if (!overflow_ && piece.size() > max_bytes_ - text_.size())
     overflow_.emplace().scan(std::exchange(text_, {}));
   if (overflow_)
-    overflow_->scan(piece);
-  else
-    text_ += piece;
+    return overflow_->scan(piece);
+  const auto size = text_.size() + piece.size();
+  if (size > text_.capacity() && size >= huge_message_bytes)
+    text_.reserve(std::min(max_bytes_, size * huge_message_growth));
+  text_ += piece;
+  if (size >= long_message_bytes)
+    validator_.advance(text_);
 }
 
 std::optional<Incoming> MessageBuffer::finish() {
+  auto validator = std::exchange(validator_, JsonValidator{max_depth_});
   if (const auto scanner = std::exchange(overflow_, std::nullopt))
     return Unreadable{Unreadable::Cause::too_large, scanner->answers()};
 
   auto text = std::exchange(text_, {});
-  const auto valid = validate_json(text, max_depth_);
+  auto valid = validator.finish(text);
   if (valid)
-    return Json::trusted(std::move(text));
+    return std::move(*valid);
 
   IdScanner scanner;
   scanner.scan(text);

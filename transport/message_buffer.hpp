@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/json/id_scanner.hpp>
+#include <roomhost/messages/json/validator.hpp>
 #include <roomhost/transport/channel.hpp>
 
 #include <optional>
@@ -25,6 +26,7 @@ private:
   std::size_t max_bytes_;
   std::size_t max_depth_;
   std::string text_;
+  JsonValidator validator_{max_depth_};
   /// Set once the message is too large.
   std::optional<IdScanner> overflow_;
 };

@@ -3,9 +3,16 @@
 #include <roomhost/messages/json/validator.hpp>
 #include <roomhost/messages/text.hpp>
 
+#include <algorithm>
 #include <charconv>
 
 namespace roomhost {
+
+struct JsonSource {
+  std::string text;
+  std::vector<JsonExtent> large;
+};
+
 namespace {
 
 // These run only on validated text, so they never look for its end.
@@ -26,8 +33,11 @@ std::size_t end_of_string(std::string_view text, std::size_t at) {
 std::size_t end_of_value(std::string_view text, std::size_t at) {
   if (text[at] == '"')
     return end_of_string(text, at);
-  if (text[at] != '{' && text[at] != '[')
-    return text.find_first_of(",]} \t\r\n", at);
+  if (text[at] != '{' && text[at] != '[') {
+    while (text[at] > ' ' && text[at] != ',' && text[at] != ']' && text[at] != '}')
+      ++at;
+    return at;
+  }
   std::size_t depth = 0;
   do {
     const char c = text[at];
@@ -39,25 +49,6 @@ std::size_t end_of_value(std::string_view text, std::size_t at) {
   } while (depth > 0);
   return at;
 }
-
-/// Yields a container's values in turn. An object's keys count as values.
-class ContainerCursor {
-public:
-  explicit ContainerCursor(std::string_view container) : text_{container} {}
-
-  JsonView next() {
-    while (text_[at_] <= ' ' || text_[at_] == ',' || text_[at_] == ':')
-      ++at_;
-    if (at_ + 1 == text_.size())
-      return {};
-    const auto start = std::exchange(at_, end_of_value(text_, at_));
-    return JsonView{text_.substr(start, at_ - start)};
-  }
-
-private:
-  std::string_view text_;
-  std::size_t at_ = 1;
-};
 
 std::uint32_t code_unit(std::string_view digits) {
   std::uint32_t unit = 0;
@@ -102,17 +93,52 @@ std::optional<Number> whole_number(std::string_view text) {
 
 } // namespace
 
+/// Yields a container's values in turn. An object's keys count as values.
+class JsonView::Cursor {
+public:
+  explicit Cursor(JsonView container) : text_{container.text_}, source_{container.source_} {}
+
+  JsonView next() {
+    while (text_[at_] <= ' ' || text_[at_] == ',' || text_[at_] == ':')
+      ++at_;
+    if (at_ + 1 == text_.size())
+      return {};
+    const auto start = at_;
+    const auto size = known_size();
+    at_ = size > 0 ? at_ + size : end_of_value(text_, at_);
+    return {{text_.data() + start, at_ - start}, size > 0 ? source_ : nullptr};
+  }
+
+private:
+  /// Zero unless a large container starts here.
+  std::size_t known_size() const {
+    if (source_ == nullptr)
+      return 0;
+    const std::size_t offset = text_.data() + at_ - source_->text.data();
+    const auto found = std::partition_point(source_->large.begin(), source_->large.end(),
+                                            [&](JsonExtent each) { return each.begin < offset; });
+    return found != source_->large.end() && found->begin == offset ? found->end - offset : 0;
+  }
+
+  std::string_view text_;
+  const JsonSource* source_;
+  std::size_t at_ = 1;
+};
+
 bool JsonView::equals(std::string_view value) const {
   if (!is_string())
     return false;
   const auto inner = text_.substr(1, text_.size() - 2);
-  return inner.find('\\') == std::string_view::npos ? inner == value : string() == value;
+  // An escape is always longer than what it stands for.
+  if (inner.size() <= value.size())
+    return inner == value && inner.find('\\') == std::string_view::npos;
+  return inner.find('\\') != std::string_view::npos && string() == value;
 }
 
 JsonView JsonView::operator[](std::string_view key) const {
   if (!is_object())
     return {};
-  ContainerCursor cursor{text_};
+  Cursor cursor{*this};
   for (auto name = cursor.next(); name.present(); name = cursor.next())
     if (const auto value = cursor.next(); name.equals(key))
       return value;
@@ -123,7 +149,8 @@ std::vector<JsonMember> JsonView::members() const {
   std::vector<JsonMember> found;
   if (!is_object())
     return found;
-  ContainerCursor cursor{text_};
+  found.reserve(8);
+  Cursor cursor{*this};
   for (auto name = cursor.next(); name.present(); name = cursor.next())
     found.push_back({name, cursor.next()});
   return found;
@@ -133,7 +160,7 @@ std::vector<JsonView> JsonView::elements() const {
   std::vector<JsonView> found;
   if (!is_array())
     return found;
-  ContainerCursor cursor{text_};
+  Cursor cursor{*this};
   for (auto value = cursor.next(); value.present(); value = cursor.next())
     found.push_back(value);
   return found;
@@ -162,14 +189,12 @@ std::optional<double> JsonView::number() const {
 }
 
 Result<Json> Json::parse(std::string text, std::size_t max_depth) {
-  if (auto valid = validate_json(text, max_depth); !valid)
-    return valid.error();
-  return trusted(std::move(text));
+  return JsonValidator{max_depth}.finish(text);
 }
 
-Json Json::trusted(std::string text) {
-  auto bytes = std::make_shared<const std::string>(std::move(text));
-  const JsonView whole{trim(*bytes)};
+Json Json::trusted(std::string text, std::vector<JsonExtent> large) {
+  auto bytes = std::make_shared<const JsonSource>(JsonSource{std::move(text), std::move(large)});
+  const JsonView whole{trim(bytes->text), bytes->large.empty() ? nullptr : bytes.get()};
   return Json{std::move(bytes), whole};
 }
 

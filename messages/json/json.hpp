@@ -12,9 +12,17 @@
 namespace roomhost {
 
 struct JsonMember;
+struct JsonSource;
+
+/// Where an array or object lies in a text.
+struct JsonExtent {
+  std::size_t begin;
+  std::size_t end;
+};
 
 /// Reads valid JSON where it lies. A lookup that finds nothing gives an absent view, so lookups
-/// chain. Each one scans the value, so walk `members()` once where there may be many.
+/// chain. Each one scans the value, so walk `members()` once where there may be many. In a parsed
+/// payload it steps over the large containers near the top.
 class JsonView {
 public:
   JsonView() = default;
@@ -46,7 +54,14 @@ public:
   std::optional<double> number() const;
 
 private:
+  friend class Json;
+  class Cursor;
+
+  JsonView(std::string_view text, const JsonSource* source) : text_{text}, source_{source} {}
+
   std::string_view text_;
+  /// What holds the text, if that knows of any large containers.
+  const JsonSource* source_ = nullptr;
 };
 
 struct JsonMember {
@@ -66,17 +81,17 @@ public:
   /// never quotes the text. Line breaks between tokens become spaces.
   static Result<Json> parse(std::string text, std::size_t max_depth = default_depth);
 
-  /// For text that is known to be valid and on one line, such as a writer's.
-  static Json trusted(std::string text);
+  /// For text that is known to be valid and on one line, such as a writer's. `large` is in order.
+  static Json trusted(std::string text, std::vector<JsonExtent> large = {});
 
   /// A part of this payload that keeps its bytes alive.
   Json share(JsonView part) const { return Json{bytes_, part}; }
 
 private:
-  Json(std::shared_ptr<const std::string> bytes, JsonView part)
+  Json(std::shared_ptr<const JsonSource> bytes, JsonView part)
       : JsonView{part}, bytes_{std::move(bytes)} {}
 
-  std::shared_ptr<const std::string> bytes_;
+  std::shared_ptr<const JsonSource> bytes_;
 };
 
 } // namespace roomhost

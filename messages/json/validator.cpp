@@ -4,89 +4,75 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
 namespace roomhost {
 namespace {
 
-/// Whether any of eight bytes is a quote, a backslash, a control character or not ASCII.
-bool needs_a_look(std::uint64_t word) {
+constexpr std::size_t large_container_bytes = 4096;
+/// A pass that stops further than this from the end has met a fault or an endless number.
+constexpr std::size_t longest_unfinished_token = 256;
+
+/// Flags those of eight bytes that are a quote, a backslash, a control character or not ASCII.
+/// Only the lowest flag is exact.
+std::uint64_t bytes_to_look_at(std::uint64_t word) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   const auto quote = (word ^ (ones * '"')) - ones;
   const auto backslash = (word ^ (ones * '\\')) - ones;
   const auto control = word - ones * 0x20;
-  return ((word | quote | backslash | control) & (ones * 0x80)) != 0;
+  return (word | quote | backslash | control) & (ones * 0x80);
 }
 
-/// Relies on the NUL that ends a std::string: no token holds one, so every scan stops there.
-class JsonValidator {
-public:
-  JsonValidator(std::string& text, std::size_t max_depth)
-      : begin_{text.data()}, at_{begin_}, end_{begin_ + text.size()}, max_depth_{max_depth} {}
-
-  Result<void> run() {
-    if (document())
-      return {};
-    if (closers_.size() > max_depth_)
-      return Error{Errc::limit_exceeded,
-                   fmt::format("JSON is nested too deeply (limits.jsonDepth is {})", max_depth_)};
-    if (at_ == end_)
-      return Error{Errc::invalid_request, "JSON ends too early"};
-    return Error{Errc::invalid_request, fmt::format("invalid JSON at byte {}", at_ - begin_ + 1)};
-  }
-
-private:
-  bool document() {
-    for (;;) {
-      skip_space();
-      if (*at_ == '{' || *at_ == '[') {
-        closers_ += *at_++ == '{' ? '}' : ']';
-        if (closers_.size() > max_depth_)
-          return false;
-        skip_space();
-        if (*at_ != closers_.back()) {
-          if (!key_if_in_object())
-            return false;
-          continue;
-        }
-      } else if (!scalar()) {
-        return false;
-      }
-      for (skip_space(); !closers_.empty() && take(closers_.back()); skip_space())
-        closers_.pop_back();
-      if (closers_.empty())
-        return at_ == end_;
-      if (!take(',') || !key_if_in_object())
-        return false;
+/// The first byte from `at` on that does not simply stand for itself in a string.
+char* end_of_plain_run(char* at, const char* end) {
+  for (std::uint64_t eight = 0; end - at >= 8; at += 8) {
+    std::memcpy(&eight, at, 8);
+    if (const auto flags = bytes_to_look_at(eight)) {
+      if constexpr (std::endian::native == std::endian::little)
+        return at + std::countr_zero(flags) / 8;
+      break;
     }
   }
+  while (static_cast<signed char>(*at) >= 0x20 && *at != '"' && *at != '\\')
+    ++at;
+  return at;
+}
 
-  bool key_if_in_object() {
-    if (closers_.back() != '}')
-      return true;
-    skip_space();
-    if (!take('"') || !rest_of_string())
-      return false;
-    skip_space();
-    return take(':');
+} // namespace
+
+/// Reads tokens. It relies on the NUL that ends a std::string: no token holds one, so every scan
+/// stops there.
+class JsonValidator::Scanner {
+public:
+  Scanner(std::string& text, std::size_t offset, bool whole)
+      : begin_{text.data()}, at_{begin_ + offset}, sound_{at_}, end_{begin_ + text.size()},
+        whole_{whole} {}
+
+  std::size_t offset() const { return at_ - begin_; }
+  /// Where the last token, or character of a string, began.
+  std::size_t sound_offset() const { return sound_ - begin_; }
+  bool at_end() const { return at_ == end_; }
+  char peek() const { return *at_; }
+
+  void begin_token() {
+    for (; *at_ <= ' ' && (*at_ == ' ' || *at_ == '\t' || *at_ == '\n' || *at_ == '\r'); ++at_)
+      *at_ = ' ';
+    sound_ = at_;
   }
 
-  bool scalar() {
-    if (take('"'))
-      return rest_of_string();
-    return word("true") || word("false") || word("null") || number();
+  bool take(char wanted) {
+    if (*at_ != wanted)
+      return false;
+    ++at_;
+    return true;
   }
 
   bool rest_of_string() {
     for (;;) {
-      for (std::uint64_t eight = 0; end_ - at_ >= 8; at_ += 8) {
-        std::memcpy(&eight, at_, 8);
-        if (needs_a_look(eight))
-          break;
-      }
-      while (static_cast<signed char>(*at_) >= 0x20 && *at_ != '"' && *at_ != '\\')
-        ++at_;
+      sound_ = at_ = end_of_plain_run(at_, end_);
       if (take('"'))
         return true;
       if (!(take('\\') ? escape() : wide_character()))
@@ -94,11 +80,18 @@ private:
     }
   }
 
+  /// A number at the end of what has arrived may yet go on.
+  bool word_or_number() {
+    return word("true") || word("false") || word("null") || (number() && (whole_ || !at_end()));
+  }
+
+private:
   bool escape() {
     if (!take('u'))
-      return take_any("\"\\/bfnrt");
+      return take('n') || take('"') || take('\\') || take('t') || take('r') || take('/') ||
+             take('b') || take('f');
     for (int digit = 0; digit < 4; ++digit)
-      if (!take_any("0123456789abcdefABCDEF"))
+      if (!take_between('0', '9') && !take_between('a', 'f') && !take_between('A', 'F'))
         return false;
     return true;
   }
@@ -117,55 +110,124 @@ private:
       return false;
     if (take('.') && !digits())
       return false;
-    if (!take_any("eE"))
+    if (!take('e') && !take('E'))
       return true;
-    take_any("+-");
+    if (!take('+'))
+      take('-');
     return digits();
   }
 
   bool digits() {
     const char* first = at_;
-    while (*at_ >= '0' && *at_ <= '9')
-      ++at_;
+    while (take_between('0', '9')) {
+    }
     return at_ != first;
   }
 
   bool word(std::string_view literal) {
-    if (!rest().starts_with(literal))
+    if (*at_ != literal.front() || !rest().starts_with(literal))
       return false;
     at_ += literal.size();
     return true;
   }
 
-  bool take(char wanted) {
-    if (*at_ != wanted)
-      return false;
-    ++at_;
-    return true;
-  }
-
-  bool take_any(std::string_view wanted) {
-    return wanted.find(*at_) != std::string_view::npos && take(*at_);
-  }
-
-  void skip_space() {
-    for (; *at_ == ' ' || *at_ == '\t' || *at_ == '\n' || *at_ == '\r'; ++at_)
-      *at_ = ' ';
-  }
+  bool take_between(char least, char most) { return *at_ >= least && *at_ <= most && take(*at_); }
 
   std::string_view rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
 
   char* begin_;
   char* at_;
+  char* sound_;
   char* end_;
-  std::size_t max_depth_;
-  std::string closers_;
+  bool whole_;
 };
 
-} // namespace
+void JsonValidator::advance(std::string& text) {
+  if (stalled_)
+    return;
+  Scanner in{text, checked_, false};
+  run(in);
+  checked_ = in.sound_offset();
+  stalled_ = text.size() - checked_ > longest_unfinished_token;
+}
 
-Result<void> validate_json(std::string& text, std::size_t max_depth) {
-  return JsonValidator{text, max_depth}.run();
+Result<Json> JsonValidator::finish(std::string& text) {
+  Scanner in{text, checked_, true};
+  if (run(in)) {
+    std::sort(large_.begin(), large_.end(),
+              [](JsonExtent one, JsonExtent other) { return one.begin < other.begin; });
+    return Json::trusted(std::move(text), std::move(large_));
+  }
+  if (too_deep_)
+    return Error{Errc::limit_exceeded,
+                 fmt::format("JSON is nested too deeply (limits.jsonDepth is {})", max_depth_)};
+  if (in.at_end())
+    return Error{Errc::invalid_request, "JSON ends too early"};
+  return Error{Errc::invalid_request, fmt::format("invalid JSON at byte {}", in.offset() + 1)};
+}
+
+[[gnu::flatten]] bool JsonValidator::run(Scanner& in) {
+  do {
+    if (next_ != Next::rest_of_string && next_ != Next::rest_of_key)
+      in.begin_token();
+    if (next_ == Next::comma_or_end && closers_.empty())
+      return in.at_end();
+  } while (step(in));
+  return false;
+}
+
+/// A step that fails changes nothing here, so it can be tried again when more has arrived.
+bool JsonValidator::step(Scanner& in) {
+  switch (next_) {
+  case Next::value:
+    return take_value(in);
+  case Next::value_or_end:
+    return take_end(in) || take_value(in);
+  case Next::key:
+    return in.take('"') && then(Next::rest_of_key);
+  case Next::key_or_end:
+    return take_end(in) || (in.take('"') && then(Next::rest_of_key));
+  case Next::colon:
+    return in.take(':') && then(Next::value);
+  case Next::comma_or_end:
+    return in.take(',') ? then(closers_.back() == '}' ? Next::key : Next::value) : take_end(in);
+  case Next::rest_of_string:
+    return in.rest_of_string() && then(Next::comma_or_end);
+  case Next::rest_of_key:
+    return in.rest_of_string() && then(Next::colon);
+  }
+  return false;
+}
+
+bool JsonValidator::take_value(Scanner& in) {
+  if (in.take('"'))
+    return then(Next::rest_of_string);
+  const char opener = in.peek();
+  if (opener != '{' && opener != '[')
+    return in.word_or_number() && then(Next::comma_or_end);
+  too_deep_ = closers_.size() >= max_depth_;
+  if (too_deep_)
+    return false;
+  if (closers_.size() < openings_.size())
+    openings_[closers_.size()] = in.offset();
+  in.take(opener);
+  closers_ += opener == '{' ? '}' : ']';
+  return then(opener == '{' ? Next::key_or_end : Next::value_or_end);
+}
+
+bool JsonValidator::take_end(Scanner& in) {
+  if (!in.take(closers_.back()))
+    return false;
+  closers_.pop_back();
+  if (const auto depth = closers_.size();
+      depth < openings_.size() && in.offset() - openings_[depth] >= large_container_bytes)
+    large_.push_back({openings_[depth], in.offset()});
+  return then(Next::comma_or_end);
+}
+
+bool JsonValidator::then(Next next) {
+  next_ = next;
+  return true;
 }
 
 } // namespace roomhost

@@ -8,6 +8,11 @@
 #include <cmath>
 
 namespace roomhost {
+namespace {
+
+constexpr std::size_t usual_object_bytes = 119;
+
+} // namespace
 
 void append_json(std::string& out, std::string_view text) {
   const auto is_plain = [](char c) {
@@ -78,6 +83,8 @@ JsonObject& JsonObject::add(const JsonMember& member) {
 void JsonObject::start_member(std::string_view key) {
   if (text_.size() > 1)
     text_ += ',';
+  else
+    text_.reserve(usual_object_bytes);
   append_json(text_, key);
   text_ += ':';
 }

@@ -2,6 +2,7 @@
 #include "invariant.hpp"
 
 #include <roomhost/messages/json/id_scanner.hpp>
+#include <roomhost/messages/json/validator.hpp>
 #include <roomhost/messages/json/writer.hpp>
 
 namespace roomhost::fuzz {
@@ -14,6 +15,14 @@ RequestId scanned_id(std::string_view text, std::size_t piece) {
   for (std::size_t at = 0; at < text.size(); at += piece)
     scanner.scan(text.substr(at, piece));
   return scanner.answers();
+}
+
+bool valid_byte_by_byte(std::string_view text) {
+  JsonValidator validator{depth_limit};
+  std::string arrived;
+  for (const char byte : text)
+    validator.advance(arrived += byte);
+  return bool{validator.finish(arrived)};
 }
 
 /// The scanner knows a key only in its plain spelling, and JSON gives no meaning to a repeated one.
@@ -49,7 +58,9 @@ void try_input(const std::string& input) {
 
   const auto scanned = scanned_id(input, input.size());
   invariant(scanned == scanned_id(input, 1), "the scanned id does not depend on the split");
-  if (const auto json = Json::parse(input, depth_limit))
+  const auto json = Json::parse(input, depth_limit);
+  invariant(bool{json} == valid_byte_by_byte(input), "the verdict does not depend on the split");
+  if (json)
     check_valid(*json, scanned);
 
   invariant(bool{Json::parse(JsonArray{}.add(input).take())}, "any bytes are written validly");

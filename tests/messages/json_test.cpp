@@ -1,5 +1,6 @@
 #include "json_oracle.hpp"
 
+#include <roomhost/messages/json/validator.hpp>
 #include <roomhost/messages/json/writer.hpp>
 
 #include <catch2/catch.hpp>
@@ -65,6 +66,20 @@ std::string as_json_text(std::string_view text) {
   std::string out;
   append_json(out, text);
   return out;
+}
+
+std::string verdict(const Result<Json>& parsed) {
+  return parsed ? std::string{parsed->text()} : parsed.error().message();
+}
+
+Result<Json> parse_in_pieces(std::string_view text, std::size_t piece, std::size_t depth) {
+  JsonValidator validator{depth};
+  std::string arrived;
+  for (std::size_t at = 0; at < text.size(); at += piece) {
+    arrived += text.substr(at, piece);
+    validator.advance(arrived);
+  }
+  return validator.finish(arrived);
 }
 
 } // namespace
@@ -229,6 +244,36 @@ TEST_CASE("random JSON and damaged JSON are read as Boost reads them") {
     refused += Json::parse(damaged) ? 0 : 1;
   }
   CHECK(refused > 500);
+}
+
+TEST_CASE("JSON that is checked as it arrives gets the verdict of the whole") {
+  JsonMaker maker{6};
+  for (std::size_t round = 0; round < 2000; ++round) {
+    const auto text = round % 2 == 0 ? maker.value(4) : maker.damage(maker.value(4));
+    const auto depth = 2 + round % 3;
+    INFO(text);
+    for (const std::size_t piece : {1, 3, 11})
+      REQUIRE(verdict(parse_in_pieces(text, piece, depth)) == verdict(Json::parse(text, depth)));
+  }
+  const auto long_number = "[" + std::string(2000, '7') + ",1]";
+  CHECK(verdict(parse_in_pieces(long_number, 100, 2)) == long_number);
+}
+
+TEST_CASE("lookups step over large containers to the right place") {
+  JsonMaker maker{7};
+  std::string text = "[]";
+  for (int depth = 0; depth < 4; ++depth) {
+    JsonArray many;
+    for (int count = 0; count < 200; ++count)
+      many.add(JsonView{maker.value(2)});
+    const JsonView inner{text};
+    text = JsonObject{}.add("a", inner).add("b", many.add(inner)).add("last", depth).take();
+    const auto parsed = parse_in_pieces(" " + text, 1000, 16);
+    REQUIRE(parsed);
+    CHECK(parsed->share((*parsed)["b"]).elements().size() == 201);
+    CHECK((*parsed)["last"].integer() == depth);
+    CHECK(reads_as(*parsed, boost::json::parse(text)));
+  }
 }
 
 } // namespace roomhost::test

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <roomhost/actors/runtime/actor.hpp>
+#include <roomhost/actors/runtime/dispatch.hpp>
+
+#include <array>
 
 namespace roomhost {
 
@@ -26,28 +29,29 @@ public:
   }
 
 private:
-  typename State::Handle::behavior_type make_behavior() override {
+  using Behavior = typename State::Handle::behavior_type;
+
+  Behavior make_behavior() override {
+    static constexpr std::array reactions{
+        Reaction{&typeid(Messages), &react<Messages>, Request<Messages>}...};
     state_.emplace(*this, std::move(*setup_));
     setup_.reset();
-    return {handler<Messages>()...};
+    return Behavior{typename Behavior::unsafe_init{}, behavior_of(*this, reactions)};
   }
 
   template <class M>
-  auto handler() {
-    return [this](M& message) {
-      if constexpr (Request<M>) {
-        using Reply = typename M::Reply;
-        const auto sender = this->current_sender();
-        const auto promise = this->make_response_promise();
-        this->current_sender() = sender; // Making the promise took it out of the message.
-        state_->on(message, Promise<Reply>{promise, state_->sender()});
-        state_->settle();
-        return caf::delegated<Result<Reply>>{};
-      } else {
-        state_->on(message);
-        state_->settle();
-      }
-    };
+  static void react(caf::scheduled_actor& actor, void* content) {
+    auto& self = static_cast<ActorShell&>(actor);
+    auto& message = *static_cast<M*>(content);
+    if constexpr (Request<M>) {
+      const auto sender = self.current_sender();
+      const auto promise = self.make_response_promise();
+      self.current_sender() = sender; // Making the promise took it out of the message.
+      self.state_->on(message, Promise<typename M::Reply>{promise, self.state_->sender()});
+    } else {
+      self.state_->on(message);
+    }
+    self.state_->settle();
   }
 
   std::optional<typename State::Setup> setup_;

@@ -1,10 +1,12 @@
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 namespace roomhost {
 namespace {
@@ -88,7 +90,9 @@ std::string_view utf8_suffix(std::string_view text, std::size_t bytes) {
 }
 
 std::string printable(std::string_view text) {
-  std::string out;
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  std::string out{text.begin(), std::find_if_not(text.begin(), text.end(), is_plain)};
+  text.remove_prefix(out.size());
   while (!text.empty()) {
     const auto length = utf8_length(text);
     const auto lead = static_cast<unsigned char>(text[0]);
@@ -128,9 +132,18 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 }
 
 std::string sha256_hex(std::string_view bytes) {
+  // Every request's token is hashed, and finding the algorithm costs more than running it.
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), hash.data());
-  return fmt::format("{:02x}", fmt::join(hash, ""));
+  if (EVP_Digest(bytes.data(), bytes.size(), hash.data(), nullptr, algorithm, nullptr) != 1)
+    throw std::runtime_error{"OpenSSL cannot compute SHA-256"};
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex(2 * hash.size(), '0');
+  for (std::size_t i = 0; i < hash.size(); ++i) {
+    hex[2 * i] = digits[hash[i] >> 4U];
+    hex[2 * i + 1] = digits[hash[i] & 0xFU];
+  }
+  return hex;
 }
 
 } // namespace roomhost

@@ -3,6 +3,9 @@
 namespace roomhost::httpd {
 namespace {
 
+/// A socket may take megabytes at once, and every other client would wait for that copy.
+constexpr std::size_t most_bytes_per_write = std::size_t{256} * 1024;
+
 std::size_t parcel_size(const Outbox::Parcel& parcel) {
   return parcel.before.size() + size_of(parcel.content) + parcel.after.size();
 }
@@ -21,14 +24,18 @@ void Outbox::push(Parcel parcel) {
 std::span<const boost::asio::const_buffer> Outbox::front() {
   std::size_t count = 0;
   std::size_t skip = offset_;
+  std::size_t left = most_bytes_per_write;
   for (const auto& [before, content, after, written] : parcels_) {
     const std::array<std::string_view, 5> parts{before, content.text, content.shared,
                                                 content.suffix, after};
     for (const auto part : parts) {
-      if (count == buffers_.size())
-        return buffers_;
-      if (skip < part.size())
-        buffers_[count++] = {part.data() + skip, part.size() - skip};
+      if (count == buffers_.size() || left == 0)
+        return {buffers_.data(), count};
+      if (skip < part.size()) {
+        const auto piece = part.substr(skip, left);
+        buffers_[count++] = {piece.data(), piece.size()};
+        left -= piece.size();
+      }
       skip -= std::min(skip, part.size());
     }
   }

@@ -1,14 +1,21 @@
 #include <roomhost/transport/http_server/request_reader.hpp>
 
-#include <boost/beast/http/parser.hpp>
+#include <boost/beast/core/string.hpp>
+#include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <vector>
 
 namespace roomhost::httpd {
 namespace {
 
 namespace beast_http = boost::beast::http;
+
+constexpr std::size_t usual_head_bytes = 640;
+constexpr std::size_t usual_fields = 16;
 
 Refusal too_large(unsigned status, std::string_view part, std::string_view key, std::size_t limit) {
   return {status,
@@ -26,7 +33,86 @@ std::string_view reason_for(unsigned status) {
   return beast_http::obsolete_reason(beast_http::int_to_status(status));
 }
 
-struct RequestReader::Parser : beast_http::request_parser<beast_http::string_body> {};
+/// Beast's grammar, with the whole head kept in one string: its own container allocates for each
+/// field.
+class RequestReader::Parser final : public beast_http::basic_parser<true> {
+public:
+  std::string_view method() const { return text_of(method_); }
+  std::string_view target() const { return text_of(target_); }
+  int version() const { return version_; }
+  std::string& body() { return body_; }
+
+  std::string_view header(std::string_view name) const {
+    for (const auto& field : fields_)
+      if (field.name.size == name.size() && boost::beast::iequals(text_of(field.name), name))
+        return text_of(field.value);
+    return {};
+  }
+
+  std::ptrdiff_t count(beast_http::field kind) const {
+    return std::count_if(fields_.begin(), fields_.end(),
+                         [&](const Field& field) { return field.kind == kind; });
+  }
+
+private:
+  using Text = boost::beast::string_view;
+  using Code = boost::beast::error_code;
+
+  struct Span {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+  struct Field {
+    beast_http::field kind;
+    Span name;
+    Span value;
+  };
+
+  Span keep(Text text) {
+    head_.append(text.data(), text.size());
+    return {head_.size() - text.size(), text.size()};
+  }
+  std::string_view text_of(Span span) const { return {head_.data() + span.offset, span.size}; }
+
+  void on_request_impl(beast_http::verb, Text method, Text target, int version, Code&) override {
+    head_.reserve(usual_head_bytes);
+    fields_.reserve(usual_fields);
+    method_ = keep(method);
+    target_ = keep(target);
+    version_ = version;
+  }
+
+  /// A trailer is no header, and comes after the head has been judged.
+  void on_field_impl(beast_http::field kind, Text name, Text value, Code&) override {
+    if (!is_header_done())
+      fields_.push_back({kind, keep(name), keep(value)});
+  }
+
+  void on_body_init_impl(const boost::optional<std::uint64_t>& length, Code&) override {
+    body_.reserve(length.value_or(0));
+  }
+
+  std::size_t on_body_impl(Text piece, Code&) override {
+    body_.append(piece.data(), piece.size());
+    return piece.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t, Text piece, Code& code) override {
+    return on_body_impl(piece, code);
+  }
+
+  void on_response_impl(int, Text, int, Code&) override {}
+  void on_header_impl(Code&) override {}
+  void on_chunk_header_impl(std::uint64_t, Text, Code&) override {}
+  void on_finish_impl(Code&) override {}
+
+  std::string head_;
+  Span method_;
+  Span target_;
+  int version_ = 11;
+  std::vector<Field> fields_;
+  std::string body_;
+};
 
 RequestReader::RequestReader(const ServerLimits& limits)
     : parser_{std::make_unique<Parser>()}, header_limit_{limits.header_bytes},
@@ -42,12 +128,7 @@ std::optional<Refusal> RequestReader::take(std::string& bytes) {
   const bool in_head = !has_head();
   parser_->eager(!in_head);
   boost::system::error_code failure;
-  std::size_t taken = 0;
-  try {
-    taken = parser_->put(boost::asio::const_buffer{bytes.data(), bytes.size()}, failure);
-  } catch (const std::length_error&) {
-    return malformed("one of its fields is over 64 KiB");
-  }
+  const auto taken = parser_->put(boost::asio::const_buffer{bytes.data(), bytes.size()}, failure);
   bytes.erase(0, taken);
   const bool wants_more = failure == beast_http::error::need_more;
   if (in_head)
@@ -60,9 +141,9 @@ std::optional<Refusal> RequestReader::take(std::string& bytes) {
   if (failure && !wants_more)
     return malformed(failure.message());
   if (in_head && has_head()) {
-    if (parser_->get().count(beast_http::field::host) > 1)
+    if (parser_->count(beast_http::field::host) > 1)
       return malformed("it has more than one Host");
-    if (!parser_->chunked() && parser_->get().count(beast_http::field::transfer_encoding) > 0)
+    if (!parser_->chunked() && parser_->count(beast_http::field::transfer_encoding) > 0)
       return malformed("its Transfer-Encoding is not chunked");
   }
   return std::nullopt;
@@ -77,19 +158,19 @@ bool RequestReader::complete() const {
 }
 
 std::string_view RequestReader::method() const {
-  return parser_->get().method_string();
+  return parser_->method();
 }
 
 std::string_view RequestReader::target() const {
-  return parser_->get().target();
+  return parser_->target();
 }
 
 std::string_view RequestReader::header(std::string_view name) const {
-  return parser_->get()[name];
+  return parser_->header(name);
 }
 
 bool RequestReader::is_current_version() const {
-  return parser_->get().version() >= 11;
+  return parser_->version() >= 11;
 }
 
 bool RequestReader::keep_alive() const {
@@ -97,7 +178,7 @@ bool RequestReader::keep_alive() const {
 }
 
 std::string& RequestReader::body() {
-  return parser_->get().body();
+  return parser_->body();
 }
 
 } // namespace roomhost::httpd

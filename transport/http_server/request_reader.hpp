@@ -34,7 +34,7 @@ public:
   std::string& body();
 
 private:
-  struct Parser;
+  class Parser;
 
   std::unique_ptr<Parser> parser_;
   std::size_t header_limit_;

@@ -2,6 +2,8 @@
 
 #include <roomhost/transport/blocked_signals.hpp>
 
+#include <boost/asio/post.hpp>
+
 #include <algorithm>
 #include <array>
 
@@ -10,6 +12,7 @@
 namespace roomhost {
 namespace {
 
+constexpr std::size_t most_gathered_bytes = 32 * kib;
 constexpr std::size_t advisory_backlog_bytes = 256 * kib;
 
 /// A room's limits bound its requests and results. Nothing but this bounds the rest, such as the
@@ -39,7 +42,8 @@ ssize_t write_without_signal(int pipe, const iovec* parts, std::size_t count) {
 
 PipeWriter::PipeWriter(boost::asio::io_context& loop, std::optional<Millis> stall_timeout,
                        std::function<void(Fault)> on_fault)
-    : pipe_{loop}, timer_{loop}, stall_timeout_{stall_timeout}, on_fault_{std::move(on_fault)} {}
+    : loop_{loop}, pipe_{loop}, timer_{loop}, stall_timeout_{stall_timeout}, on_fault_{std::move(
+                                                                                 on_fault)} {}
 
 void PipeWriter::open(Descriptor pipe) {
   if (closed_)
@@ -59,7 +63,7 @@ void PipeWriter::send(Outgoing message) {
   queued_bytes_ += message.text.size();
   unmetered_bytes_ += unmetered_size(message);
   queue_.push_back(std::move(message));
-  flush();
+  flush_or_gather();
 }
 
 bool PipeWriter::take_back(RequestId request) {
@@ -89,6 +93,20 @@ void PipeWriter::close() {
   timer_.cancel();
   offset_ = queued_bytes_ = unmetered_bytes_ = 0;
   queue_.clear();
+}
+
+/// The first message of a turn of the loop leaves at once. Those that follow it share one write.
+void PipeWriter::flush_or_gather() {
+  if (!std::exchange(gathering_, true)) {
+    const auto end_of_turn = lifetime_.while_alive([this] {
+      gathering_ = false;
+      flush();
+    });
+    boost::asio::post(loop_, [end_of_turn] { end_of_turn({}); });
+  } else if (queued_bytes_ < most_gathered_bytes) {
+    return;
+  }
+  flush();
 }
 
 void PipeWriter::flush() {

@@ -40,6 +40,7 @@ public:
 private:
   using Queue = std::list<Outgoing>;
 
+  void flush_or_gather();
   void flush();
   ssize_t write_some();
   void advance(std::size_t written);
@@ -47,6 +48,7 @@ private:
   void wait_for_room();
   void fail(Fault fault);
 
+  boost::asio::io_context& loop_;
   boost::asio::posix::stream_descriptor pipe_;
   /// The stall timeout, and then the limit of `finish`.
   boost::asio::steady_timer timer_;
@@ -58,6 +60,7 @@ private:
   std::size_t queued_bytes_ = 0;
   std::size_t unmetered_bytes_ = 0;
   bool waiting_ = false;
+  bool gathering_ = false;
   bool finishing_ = false;
   bool closed_ = false;
   Lifetime lifetime_;

@@ -47,7 +47,11 @@ JsonObject& add_activity(JsonObject& out, const Activity& activity) {
 
 std::string rfc3339(std::chrono::system_clock::time_point time) {
   const auto millis = std::chrono::duration_cast<Millis>(time.time_since_epoch()).count();
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(millis / 1000), millis % 1000);
+  // Events come many to a second, and the calendar is slow.
+  thread_local std::pair<std::int64_t, std::string> last_second{-1, {}};
+  if (std::exchange(last_second.first, millis / 1000) != millis / 1000)
+    last_second.second = fmt::format("{:%FT%T}.", fmt::gmtime(millis / 1000));
+  return last_second.second + std::to_string(1000 + millis % 1000).substr(1) + 'Z';
 }
 
 void add_body(JsonObject& out, const EventBody& body) {

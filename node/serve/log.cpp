@@ -3,28 +3,20 @@
 #include <roomhost/messages/overloaded.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
-#include <roomhost/transport/blocked_signals.hpp>
+#include <roomhost/node/serve/stderr_sink.hpp>
 
-#include <spdlog/async_logger.h>
-#include <spdlog/details/thread_pool.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/logger.h>
 
-#include <future>
-
-#include <unistd.h>
+#include <algorithm>
+#include <array>
 
 namespace roomhost::serve {
 namespace {
 
-constexpr std::size_t lines_queued = 2048;
+constexpr std::size_t usual_line_bytes = 200;
 
-/// With a stream of its own: a stalled write would hold the lock of `stderr`, which exiting takes.
-spdlog::sink_ptr stderr_sink() {
-  using Sink = spdlog::sinks::stdout_sink_base<spdlog::details::console_nullmutex>;
-  auto* stream = fdopen(STDERR_FILENO, "w");
-  if (stream)
-    std::setvbuf(stream, nullptr, _IONBF, 0);
-  return std::make_shared<Sink>(stream ? stream : stderr);
+std::string_view unquoted(JsonView text) {
+  return text.text().substr(1, text.text().size() - 2);
 }
 
 LogLevel level_unless(const std::optional<Error>& error, LogLevel level) {
@@ -64,14 +56,15 @@ std::optional<LogLevel> level_of(const EventBody& body) {
 bool is_left_out(JsonView key) {
   static constexpr std::array<std::string_view, 8> keys{"url",    "text", "title",      "options",
                                                         "schema", "room", "generation", "time"};
-  return std::any_of(keys.begin(), keys.end(), [&](auto each) { return key.equals(each); });
+  return std::find(keys.begin(), keys.end(), unquoted(key)) != keys.end();
 }
 
 /// `key=value`, with quotes only where a value needs them.
 void append_plain(std::string& line, const JsonMember& field) {
-  const auto unquoted = [](JsonView text) { return text.text().substr(1, text.text().size() - 2); };
-  const bool bare = field.value.is_string() && field.value.text().size() > 2 &&
-                    field.value.text().find_first_of(" \\=") == std::string_view::npos;
+  const auto text = field.value.text();
+  const bool bare = field.value.is_string() && text.size() > 2 &&
+                    std::none_of(text.begin(), text.end(),
+                                 [](char c) { return c == ' ' || c == '\\' || c == '='; });
   line.append(" ").append(unquoted(field.key)).append("=");
   line.append(bare ? unquoted(field.value) : field.value.text());
 }
@@ -79,29 +72,14 @@ void append_plain(std::string& line, const JsonMember& field) {
 } // namespace
 
 Log::Log(LogFormat format, LogLevel least) : format_{format}, least_{least} {
-  const auto inherited = BlockedSignals::all();
-  writer_ = std::make_shared<spdlog::details::thread_pool>(lines_queued, 1);
-  logger_ = std::make_shared<spdlog::async_logger>("roomhost", stderr_sink(), writer_,
-                                                   spdlog::async_overflow_policy::overrun_oldest);
+  logger_ = std::make_shared<spdlog::logger>("roomhost", make_stderr_sink());
   logger_->set_level(spdlog::level::debug);
   logger_->set_pattern(format == LogFormat::json ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v})"
                                                  : "%Y-%m-%dT%T.%eZ %-7l %v",
                        spdlog::pattern_time_type::utc);
 }
 
-/// The writer's destructor waits for its last line, for ever if nobody reads stderr.
-Log::~Log() {
-  std::promise<void> drained;
-  const auto done = drained.get_future();
-  std::thread closer{[writer = std::move(writer_), drained = std::move(drained)]() mutable {
-    writer = nullptr;
-    drained.set_value();
-  }};
-  if (done.wait_for(std::chrono::seconds{2}) == std::future_status::ready)
-    closer.join();
-  else
-    closer.detach();
-}
+Log::~Log() = default;
 
 void Log::note(LogLevel level, std::string_view message, const RoomId& room,
                Generation generation) {
@@ -116,12 +94,14 @@ void Log::record(const Event& event) {
 
 void Log::write(LogLevel level, const RoomId& room, Generation generation, std::string fields) {
   const bool json = format_ == LogFormat::json;
+  std::string line;
+  line.reserve(usual_line_bytes);
   // A room's id needs no escaping.
-  auto line =
-      json ? fmt::format(R"("room":{},"generation":{})",
-                         room.value.empty() ? "null" : '"' + room.value + '"', generation.value)
-           : fmt::format("room={} generation={}", room.value.empty() ? "-" : room.value,
-                         generation.value);
+  if (json)
+    line.append(R"("room":)").append(room.value.empty() ? "null" : '"' + room.value + '"');
+  else
+    line.append("room=").append(room.value.empty() ? "-" : room.value);
+  line.append(json ? R"(,"generation":)" : " generation=").append(std::to_string(generation.value));
   for (const auto& field : JsonView{fields}.members()) {
     if (is_left_out(field.key))
       continue;

@@ -6,9 +6,6 @@
 
 namespace spdlog {
 class logger;
-namespace details {
-class thread_pool;
-} // namespace details
 } // namespace spdlog
 
 namespace roomhost::serve {
@@ -35,7 +32,6 @@ private:
 
   LogFormat format_;
   LogLevel least_;
-  std::shared_ptr<spdlog::details::thread_pool> writer_;
   std::shared_ptr<spdlog::logger> logger_;
 };
 

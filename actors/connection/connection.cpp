@@ -72,7 +72,8 @@ public:
     if (phase_ == Phase::down)
       return plan_restart();
     if (phase_ == Phase::ready) {
-      calls_.send_waiting();
+      if (!subscriptions_.catching_up())
+        calls_.send_waiting();
       plan_relisting();
     }
     if (!paused_ && std::exchange(owes_resume_, false))

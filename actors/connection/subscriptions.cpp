@@ -12,6 +12,7 @@ constexpr std::size_t most_subscribes_at_once = 8;
 constexpr Backoff relisten_delays{Millis{250}, Millis{30'000}};
 /// A listen that lasted this long was in good order, and a proxy may have cut it.
 constexpr Millis healthy_listen_life{10'000};
+constexpr Millis longest_catch_up{1000};
 
 } // namespace
 
@@ -21,11 +22,25 @@ void UpstreamSubscriptions::follow(std::set<std::string> uris) {
   const auto before = std::exchange(followed_, std::move(uris));
   if (!active_ || !upstream_.dialect.greeting().subscriptions)
     return;
-  if (!upstream_.dialect.has_session())
-    return listen();
-  std::set_symmetric_difference(before.begin(), before.end(), followed_.begin(), followed_.end(),
-                                std::inserter(unsettled_, unsettled_.end()));
-  subscribe();
+  if (upstream_.dialect.has_session()) {
+    std::set_symmetric_difference(before.begin(), before.end(), followed_.begin(), followed_.end(),
+                                  std::inserter(unsettled_, unsettled_.end()));
+    subscribe();
+  } else {
+    listen();
+  }
+  if (!std::includes(before.begin(), before.end(), followed_.begin(), followed_.end()))
+    hold_calls();
+}
+
+void UpstreamSubscriptions::hold_calls() {
+  if (!catching_up())
+    catch_up_.start(longest_catch_up, [] {});
+}
+
+void UpstreamSubscriptions::release_calls() {
+  if (!opening_ && asking_.empty())
+    catch_up_.stop();
 }
 
 void UpstreamSubscriptions::begin() {
@@ -41,6 +56,7 @@ void UpstreamSubscriptions::end() {
   active_ = gap_ = false;
   drops_ = 0;
   retry_.stop();
+  catch_up_.stop();
   subscribed_.clear();
   unsettled_.clear();
   for (const auto& entry : std::exchange(asking_, {}))
@@ -83,6 +99,7 @@ UpstreamSubscriptions::Opened UpstreamSubscriptions::take_acknowledgement(Reques
   const auto replaced = std::exchange(listening_, std::exchange(opening_, {}));
   upstream_.cancel(replaced);
   listening_since_ = upstream_.actor.now();
+  release_calls();
   if (std::exchange(gap_, false))
     return Opened::after_a_gap;
   return replaced ? Opened::without_a_gap : Opened::first;
@@ -91,13 +108,15 @@ UpstreamSubscriptions::Opened UpstreamSubscriptions::take_acknowledgement(Reques
 void UpstreamSubscriptions::take_end(RequestId id, const Error* error) {
   if (auto asked = asking_.extract(id)) {
     unsettled_.insert(std::move(asked.mapped()));
-    return subscribe();
+    subscribe();
+    return release_calls();
   }
   upstream_.drop(id);
   if (id == listening_ && upstream_.actor.now() - listening_since_ >= healthy_listen_life)
     drops_ = 0;
   (id == listening_ ? listening_ : opening_) = {};
   gap_ = !listening_;
+  release_calls();
   const bool unknown_method =
       error != nullptr && JsonView{error->upstream}["code"].integer() == -32601;
   if (!opening_ && !unknown_method)

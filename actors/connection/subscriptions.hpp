@@ -19,6 +19,9 @@ public:
   void begin();
   void end();
 
+  /// Calls wait while it is, since over HTTP one could cause an update that is not yet asked for.
+  bool catching_up() const { return catch_up_.running(); }
+
   bool contains(RequestId id) const {
     return id && (id == opening_ || id == listening_ || asking_.contains(id));
   }
@@ -31,10 +34,13 @@ public:
 private:
   void subscribe();
   void listen();
+  void hold_calls();
+  void release_calls();
 
   Upstream& upstream_;
   std::set<std::string> followed_;
   bool active_ = false;
+  Timer catch_up_{upstream_.actor};
 
   std::set<std::string> subscribed_;
   /// Those that may be in only one of `followed_` and `subscribed_`.

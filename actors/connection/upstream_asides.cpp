@@ -30,7 +30,7 @@ UpstreamCalls::Suspects UpstreamCalls::suspects(RequestId related, bool only_tho
   ClientId client;
   for (auto each = calls_.rbegin(); each != calls_.rend(); ++each) {
     auto& pending = each->second;
-    if (!pending.request || (only_those_that_log && !caller_takes_logs(pending.call)))
+    if (!pending.engages_a_client() || (only_those_that_log && !caller_takes_logs(pending.call)))
       continue;
     if (!found.calls.empty() && (!client || client != pending.client()))
       return {{}, true};

@@ -152,7 +152,7 @@ void UpstreamCalls::come_back(Pending& pending) {
 }
 
 void UpstreamCalls::abandon(const Pending& pending) {
-  if (pending.request)
+  if (pending.engages_a_client())
     abandoned_.add(pending.request, pending.client(), upstream_.actor.now());
 }
 

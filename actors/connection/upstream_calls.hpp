@@ -83,6 +83,12 @@ private:
     std::vector<std::string> elicitation_ids;
     std::unique_ptr<Rounds> rounds;
 
+    /// Whether the server may be working on it for a client. Lists are the room's own.
+    bool engages_a_client() const {
+      return request && call.method != Method::list_prompts &&
+             call.method != Method::list_resources &&
+             call.method != Method::list_resource_templates;
+    }
     ClientId client() const { return call.context ? call.context->client : ClientId{}; }
   };
 

@@ -6,7 +6,7 @@
 namespace roomhost::testkit {
 
 /// Specs that the fake world understands. Each server has the one tool `echo` until `tools` is
-/// changed.
+/// changed. Its era is pinned, so that it is not probed until `era` is reset.
 ServerSpec stdio_server(const std::string& name);
 ServerSpec http_server(const std::string& name);
 AgentSpec fake_agent();

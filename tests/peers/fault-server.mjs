@@ -13,6 +13,7 @@ const { values: flags } = parseArgs({
     tool: { type: "string", multiple: true }, // Its only tools. Each answers "TAG/NAME".
     tag: { type: "string", default: "fault" },
     pages: { type: "string", default: "one" }, // A key of `paging`.
+    probe: { type: "string" }, // What `server/discover` does to it: "kills", "ignored", "deafens".
     gate: { type: "string" }, // Answers `initialize` only once this file exists.
     "down-while": { type: "string" }, // Exits at once while this file exists.
     "token-file": { type: "string" }, // Answers 401 to all but the bearer token now in this file.
@@ -54,6 +55,7 @@ const listChanged = notification("notifications/tools/list_changed");
 
 const held = [];
 const sessions = new Set();
+let deafened = false;
 
 // A tool returns its result's text, or nothing if it answers in some other way.
 const tools = {
@@ -137,7 +139,12 @@ async function receive(line, link) {
   const { method, params = {} } = JSON.parse(line);
   note(method ?? "response", line.length < 4096 ? line : `{"bytes":${line.length}}`);
   const id = raw(line, "id");
-  if (id === undefined || method === undefined) return;
+  if (id === undefined || method === undefined || deafened) return;
+  if (method === "server/discover" && flags.probe) {
+    if (flags.probe === "kills") process.exit(5);
+    deafened = flags.probe === "deafens";
+    return;
+  }
   const answer = (result) => link.end(`{"jsonrpc":"2.0","id":${id},"result":${result}}`);
   const refuse = (code, message) =>
     link.end(`{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message })}}`);

@@ -81,7 +81,7 @@ TEST_CASE("a forgotten session is renewed once for ten callers", "[fault17][L11]
     call = real.begin_call(room, "web__say", R"({"text":"once"})");
   for (const auto& call : calls)
     CHECK(text_of(must(real.wait(call))) == "once");
-  CHECK(server.count("http-404") >= 1);
+  CHECK(server.count("http-404") >= 2); // One is for the probe.
   CHECK(server.count("initialize") == 2);
   CHECK(server.count("tools/call") == 1 + calls.size());
 }

@@ -202,6 +202,20 @@ scenario("an answer that is not read holds its call's slot", async (scene) => {
   assert.match(refused.result.content[0].text, /^at_capacity: /);
 });
 
+scenario("a change waits for a client that is behind with its reading", async (scene) => {
+  const server = scene.start("stdio");
+  const { stdin, stdout } = server.child;
+  stdout.pause();
+  const large = call(1, "sized", { bytes: 8 << 20 });
+  stdin.write(lines(hello("2025-11-25"), large, call(2, "add_tool", { name: "fresh" })));
+  await scene.seen("s", "tools/list", 2);
+  stdout.resume();
+  await server.printed(/list_changed/);
+  stdin.end();
+  const said = jsonLines((await server.ended()).stdout).map(({ id, method }) => id ?? method);
+  assert.deepEqual(said, [0, 1, 2, "notifications/tools/list_changed"]);
+});
+
 scenario("[T1][T2] each call of a flood is served or refused, once", async (scene) => {
   const flood = Array.from({ length: 5000 }, (_, id) => call(id, "say", { text: "served" }));
   const { answers } = await converse(scene, ...flood);

@@ -171,6 +171,10 @@ export const tools = {
     call.announce("notifications/resources/updated", { uri });
     return says("Touched.");
   }),
+  notify: tool(({ method, params }, call) => {
+    call.notify(method, params);
+    return says("Sent.");
+  }),
   inspect: tool((_, call) =>
     shows({ meta: call.meta, others: call.load() - 1, watched: call.watched() }),
   ),

@@ -58,6 +58,7 @@ class Call {
   }
 
   announce = announce;
+  notify = (method, params) => send({ method, params });
   /** How many requests are being served, this one included. */
   load = () => serving.size;
   watched = () => [

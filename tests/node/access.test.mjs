@@ -113,7 +113,10 @@ test(
         assertRefused(await ask({ origin }), 403, "forbidden", /allowedOrigins/);
       const origin = "https://app.example";
       assert.equal((await ask({ origin })).headers["access-control-allow-origin"], origin);
-      assert.equal((await ask({ origin }, "OPTIONS")).status, 204);
+      const own = "access-control-request-headers";
+      const preflight = await ask({ origin, [own]: "mcp-param-region" }, "OPTIONS");
+      assert.equal(preflight.status, 204);
+      assert.match(preflight.headers["access-control-allow-headers"], /Mcp-Name.*mcp-param-region/);
     },
   ),
 );

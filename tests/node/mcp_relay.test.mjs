@@ -185,7 +185,7 @@ async function checkPrivacy(ann, bob, serverEra) {
 for (const serverEra of ["legacy", "modern"])
   for (const era of ["legacy", "modern"])
     test(
-      `a ${era} client gets all of a ${serverEra} server, and nothing that is for another`,
+      `[M5] a ${era} client gets all of a ${serverEra} server, and nothing that is for another`,
       withNode({ mcpServers: { f: fixtureServer(serverEra) } }, async (node) => {
         const room = await node.room("a");
         const [ann, bob] = [await join(node, room, era, "ann"), await join(node, room, era, "bob")];
@@ -223,5 +223,28 @@ test(
       ["notifications/cancelled", { requestId: second }],
     );
     assert.match(textOf(response.result), /^generation_retired: /);
+  }),
+);
+
+test(
+  "[M5] news waits for a legacy client's stream, and only its own visits are reported to it",
+  withNode({ mcpServers: { f: fixtureServer("legacy") } }, async (node) => {
+    const room = await node.room("a");
+    const [ann, bob] = [await rawClient(node, room), await rawClient(node, room)];
+    const params = { elicitationId: "hers" };
+    await ann.call(1, "fail_with", { code: -32042, data: { elicitations: [params] } });
+    const completion = "notifications/elicitation/complete";
+    await bob.call(1, "notify", { method: completion, params });
+    await bob.call(1, "test_trigger_tool_change");
+
+    const change = "notifications/tools/list_changed";
+    async function heardBy(client) {
+      const { stream } = await client.ask("GET");
+      await stream.find({ method: change });
+      await client.ask("DELETE");
+      return (await stream.ended()).map(({ method }) => method);
+    }
+    assert.deepEqual(await heardBy(bob), [change]);
+    assert.deepEqual(await heardBy(ann), [completion, change]);
   }),
 );

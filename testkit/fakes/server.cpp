@@ -10,12 +10,27 @@ void FakeServer::send(Outgoing message) {
   const auto id = message.request;
   heard_.push_back(request);
   const auto crash = [this] { die(); };
-  if (method.equals("tools/call")) {
+  if (!method.present()) {
+    if (const auto asked = request["id"].integer();
+        asked > 0 && *asked <= std::ssize(elicitations_))
+      elicitations_[*asked - 1].answers.push_back(request);
+  } else if (method.equals("tools/call") || method.equals("prompts/get") ||
+             method.equals("resources/read") || method.equals("completion/complete")) {
     take_call(id, request);
+  } else if (method.equals("prompts/list")) {
+    take_list(id, request, "prompts", "name", &FakeOffer::prompts);
+  } else if (method.equals("resources/list")) {
+    take_list(id, request, "resources", "uri", &FakeOffer::resources);
+  } else if (method.equals("resources/templates/list")) {
+    take_list(id, request, "resourceTemplates", "uriTemplate", &FakeOffer::templates);
+  } else if (method.equals("resources/subscribe") || method.equals("resources/unsubscribe")) {
+    subscriptions_.erase(request["params"]["uri"].string());
+    if (method.equals("resources/subscribe"))
+      subscriptions_.insert(request["params"]["uri"].string());
+    respond(id, "result", JsonView{"{}"});
   } else if (method.equals("initialize")) {
-    const JsonView greeting{R"({"protocolVersion":"2025-11-25","capabilities":{"tools":{}}})"};
     add_deed(
-        name() + ": initialize", [=, this] { respond(id, "result", greeting); }, crash);
+        name() + ": initialize", [=, this] { respond(id, "result", JsonView{greeting()}); }, crash);
   } else if (method.equals("server/discover")) {
     const JsonView unknown{R"({"code":-32601,"message":"Method not found"})"};
     add_deed(
@@ -29,7 +44,9 @@ void FakeServer::send(Outgoing message) {
 void FakeServer::take_call(RequestId id, const Json& request) {
   const auto params = request["params"];
   const auto call = calls_.size();
-  calls_.push_back({id, params["name"].string(), request.share(params["arguments"])});
+  const bool of_tool = request["method"].equals("tools/call");
+  calls_.push_back({id, (of_tool ? params["name"] : request["method"]).string(),
+                    request.share(of_tool ? params["arguments"] : params)});
   add_deed(
       name() + ": call " + calls_.back().tool,
       [this, call] {
@@ -45,6 +62,25 @@ void FakeServer::take_call(RequestId id, const Json& request) {
         if (!std::exchange(calls_[call].answered, true))
           respond(calls_[call].id, "error", error);
       });
+}
+
+void FakeServer::take_list(RequestId id, const Json& request, std::string member, std::string key,
+                           std::optional<std::vector<std::string>> FakeOffer::*list) {
+  const auto first = std::stoull('0' + request["params"]["cursor"].string());
+  add_deed(
+      name() + ": list " + member,
+      [=, this] {
+        const auto keys = ((*offer_).*list).value_or(std::vector<std::string>{});
+        JsonArray items;
+        for (auto i = first; i < first + 2 && i < keys.size(); ++i)
+          items.add(JsonObject{}.add(key, keys[i]));
+        JsonObject page;
+        page.add(member, items);
+        if (first + 2 < keys.size())
+          page.add("nextCursor", std::to_string(first + 2));
+        respond(id, "result", page.json());
+      },
+      [this, id] { respond(id, "error", JsonView{R"({"code":-32000,"message":"no list"})"}); });
 }
 
 void FakeServer::withdraw(RequestId request, std::string notice) {
@@ -70,6 +106,27 @@ void FakeServer::refuse(std::size_t call, RequestFailed::Cause cause) {
     deliver(RequestFailed{calls_[call].id, cause, "refused the request"});
 }
 
+void FakeServer::elicit(std::size_t call) {
+  const JsonView form{R"({"type":"object","properties":{"word":{"type":"string"}}})"};
+  JsonObject params;
+  params.add("message", calls_.at(call).arguments.text()).add("requestedSchema", form);
+  elicitations_.push_back({call});
+  write(JsonObject{}
+            .add("jsonrpc", "2.0")
+            .add("id", elicitations_.size())
+            .add("method", "elicitation/create")
+            .add("params", params)
+            .take());
+}
+
+void FakeServer::announce_update(std::string_view uri) {
+  write(JsonObject{}
+            .add("jsonrpc", "2.0")
+            .add("method", "notifications/resources/updated")
+            .add("params", JsonObject{}.add("uri", uri))
+            .take());
+}
+
 void FakeServer::announce_changed_tools() {
   write(R"({"jsonrpc":"2.0","method":"notifications/tools/list_changed"})");
 }
@@ -78,9 +135,19 @@ void FakeServer::respond(RequestId id, std::string_view key, JsonView body) {
   write(JsonObject{}.add("jsonrpc", "2.0").add("id", id).add(key, body).take());
 }
 
+std::string FakeServer::greeting() const {
+  JsonObject capabilities;
+  capabilities.add("tools", JsonObject{});
+  if (offer_->prompts)
+    capabilities.add("prompts", JsonObject{}).add("completions", JsonObject{});
+  if (offer_->resources)
+    capabilities.add("resources", JsonObject{}.add("subscribe", true));
+  return JsonObject{}.add("protocolVersion", "2025-11-25").add("capabilities", capabilities).take();
+}
+
 std::string FakeServer::listing() const {
   JsonArray tools;
-  for (const auto& tool : *tools_)
+  for (const auto& tool : offer_->tools)
     tools.add(JsonObject{}.add("name", tool).add("inputSchema", JsonView{R"({"type":"object"})"}));
   return JsonObject{}.add("tools", tools).take();
 }

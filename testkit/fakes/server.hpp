@@ -2,13 +2,25 @@
 
 #include <roomhost/testkit/fakes/handle.hpp>
 
+#include <set>
+
 namespace roomhost::testkit {
 
+/// What a fake server lists: names, URIs and URI templates. An unset list is not offered.
+struct FakeOffer {
+  std::vector<std::string> tools{"echo"};
+  std::optional<std::vector<std::string>> prompts;
+  std::optional<std::vector<std::string>> resources;
+  std::optional<std::vector<std::string>> templates;
+};
+
 /// One life of an MCP server. Its deeds are `NAME: discover`, which it refuses as the legacy era
-/// does, `NAME: initialize` and `NAME: list`, whose failure is its death, and `NAME: call TOOL`,
-/// whose failure is a JSON-RPC error.
+/// does, `NAME: initialize` and `NAME: list`, whose failure is its death, and these, whose failure
+/// is a JSON-RPC error: `NAME: call TOOL`, `NAME: call METHOD` for a prompt, read or completion,
+/// and `NAME: list prompts`, `resources` or `resourceTemplates` for each page of two items.
 ///
-/// Each tool answers with its `credential` as text and its arguments as structured content.
+/// Each tool answers with its `credential` as text and its arguments as structured content. So do
+/// those methods, with their params.
 class FakeServer final : public FakePeer {
 public:
   struct Call {
@@ -19,14 +31,22 @@ public:
     bool cancelled = false;
   };
 
+  struct Elicitation {
+    std::size_t call;
+    /// JSON-RPC responses.
+    std::vector<Json> answers;
+  };
+
   FakeServer(Deeds& deeds, std::string name, Owner owner, ChannelSink sink, std::string credential,
-             std::shared_ptr<const std::vector<std::string>> tools)
+             std::shared_ptr<const FakeOffer> offer)
       : FakePeer{deeds, std::move(name), std::move(owner), std::move(sink)},
-        credential_{std::move(credential)}, tools_{std::move(tools)} {}
+        credential_{std::move(credential)}, offer_{std::move(offer)} {}
 
   /// Its `TOKEN` variable or `Authorization` header.
   const std::string& credential() const { return credential_; }
   const std::vector<Call>& calls() const { return calls_; }
+  const std::vector<Elicitation>& elicitations() const { return elicitations_; }
+  const std::set<std::string>& subscriptions() const { return subscriptions_; }
   /// Every message that it was sent.
   const std::vector<Json>& heard() const { return heard_; }
 
@@ -34,8 +54,11 @@ public:
   void progress(std::size_t call);
   void answer(std::size_t call, std::string_view result);
   void refuse(std::size_t call, RequestFailed::Cause cause);
+  /// Asks for a form with the one field `word`. Its message is the call's arguments.
+  void elicit(std::size_t call);
 
   void announce_changed_tools();
+  void announce_update(std::string_view uri);
 
   void send(Outgoing message) override;
   void withdraw(RequestId request, std::string notice) override;
@@ -43,11 +66,16 @@ public:
 private:
   void respond(RequestId id, std::string_view key, JsonView body);
   void take_call(RequestId id, const Json& request);
+  void take_list(RequestId id, const Json& request, std::string member, std::string key,
+                 std::optional<std::vector<std::string>> FakeOffer::*list);
+  std::string greeting() const;
   std::string listing() const;
 
   std::string credential_;
-  std::shared_ptr<const std::vector<std::string>> tools_;
+  std::shared_ptr<const FakeOffer> offer_;
   std::vector<Call> calls_;
+  std::vector<Elicitation> elicitations_;
+  std::set<std::string> subscriptions_;
   std::vector<Json> heard_;
 };
 

@@ -103,6 +103,7 @@ void FakeWorld::claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done
                 if (request.exclusive && !claims_.emplace(claim->workspace(), owner).second)
                   return refuse();
                 last = owner.generation;
+                on_lost_[request.room] = request.on_lost;
                 done(std::shared_ptr<Claim>{claim});
               },
               refuse});
@@ -137,7 +138,7 @@ std::shared_ptr<Channel> FakeWorld::launch(ProcessSpec process, Tenancy tenancy,
   const auto& owner = static_cast<const FakeClaim&>(*tenancy.claim).owner();
   if (const auto name = process.argv.front(); name != fake_agent_program) {
     auto server = std::make_shared<FakeServer>(deeds_, name, owner, std::move(sink),
-                                               process.env["TOKEN"], tools_of(name));
+                                               process.env["TOKEN"], offer_of(name));
     opened(Act::Kind::open, server);
     return server;
   }
@@ -154,7 +155,7 @@ std::shared_ptr<Channel> FakeWorld::connect(HttpServer server, ChannelOptions /*
   const auto name = host.substr(0, host.find_first_of(".:/"));
   const auto& token = server.headers["Authorization"];
   auto fake = std::make_shared<FakeServer>(deeds_, name, tokens_[token], std::move(sink), token,
-                                           tools_of(name));
+                                           offer_of(name));
   opened(Act::Kind::open, fake);
   return fake;
 }
@@ -183,11 +184,18 @@ void FakeWorld::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) 
       "save turn", [=, this] { saved_turns_.emplace_back(room, outcome); }, std::move(done));
 }
 
-const FakeWorld::Names& FakeWorld::tools_of(const std::string& server) {
-  auto& tools = tools_[server];
-  if (!tools)
-    tools = std::make_shared<std::vector<std::string>>(1, "echo");
-  return tools;
+const std::shared_ptr<FakeOffer>& FakeWorld::offer_of(const std::string& server) {
+  auto& offer = offers_[server];
+  if (!offer)
+    offer = std::make_shared<FakeOffer>();
+  return offer;
+}
+
+void FakeWorld::lose_claim(const RoomId& room) {
+  if (const auto on_lost = on_lost_.extract(room))
+    on_lost.mapped()(Error{
+        Errc::unavailable,
+        fmt::format("the lease ran out under generation {}", generations_[room].value), true});
 }
 
 void FakeWorld::add_storage_deed(std::string name, std::function<void()> effect,

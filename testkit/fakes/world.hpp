@@ -38,10 +38,13 @@ public:
   /// What the resolver answers. Each server gains a `TOKEN` variable or an `Authorization` header.
   ResolvedServers resolver_answer;
   /// What servers of that name list from now on.
-  std::vector<std::string>& tools(const std::string& server) { return *tools_of(server); }
+  FakeOffer& offer(const std::string& server) { return *offer_of(server); }
+  std::vector<std::string>& tools(const std::string& server) { return offer(server).tools; }
   /// The tools that agents show as their own.
   std::vector<std::string>& agent_tools() { return *agent_tools_; }
   std::function<void(const Act&)> on_act;
+  /// Has the room's newest claim lapse, as a lease does that could not be renewed.
+  void lose_claim(const RoomId& room);
 
   // -- What a test reads --------------------------------------------------------------------------
 
@@ -78,7 +81,7 @@ private:
   class FakeClaim;
   using Names = std::shared_ptr<std::vector<std::string>>;
 
-  const Names& tools_of(const std::string& server);
+  const std::shared_ptr<FakeOffer>& offer_of(const std::string& server);
   void add_storage_deed(std::string name, std::function<void()> effect, Handler<void> done);
   void opened(Act::Kind kind, std::shared_ptr<FakeHandle> handle);
   void act(const Act& act) const;
@@ -87,7 +90,8 @@ private:
   Stage& stage_;
   Deeds deeds_;
   Surroundings surroundings_{{{"PATH", "/bin"}}, "/state", "/bin/roomhost-guard"};
-  std::map<std::string, Names> tools_;
+  std::map<std::string, std::shared_ptr<FakeOffer>> offers_;
+  std::map<RoomId, std::function<void(Error)>> on_lost_;
   Names agent_tools_ = std::make_shared<std::vector<std::string>>(1, "read");
   std::vector<std::shared_ptr<FakeHandle>> handles_;
   std::map<std::string, Owner> claims_;

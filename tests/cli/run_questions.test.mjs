@@ -48,3 +48,19 @@ scenario("[N5] with no terminal a question is refused", async (scene) => {
   assert.match(stderr, /warning: refused .*no terminal/);
   assert.deepEqual(toolsCalled(scene), []);
 });
+
+test(
+  "[N5] a server's form is filled in on the terminal",
+  Scene.play(async (scene) => {
+    const all = { command: "mcp-server-everything", alwaysLoad: true };
+    scene.configure({ mcpServers: { all }, agent: await scene.scriptedAgent() });
+    const terminal = scene.onTerminal('"$ROOMHOST" run "CALL all_trigger_elicitation_request"');
+    await terminal.printed(/Server "all" asks: .*1\) answer.*refuse: /s);
+    // The name cannot be left out, and the box takes only yes or no. The rest keep their defaults.
+    terminal.child.stdin.write(`1\n\nAda\nperhaps\nyes\n${"\n".repeat(20)}`);
+
+    const { status, stdout } = await terminal.ended();
+    assert.equal(status, 0, stdout);
+    assert.match(stdout, /RESULT: .*Name: Ada.*Agreed to terms: true/s);
+  }),
+);

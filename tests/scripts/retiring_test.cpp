@@ -324,4 +324,26 @@ TEST_CASE_METHOD(Story, "a shutdown fails if a room does not close", "[L7]") {
   CHECK_THAT(done(stopped).error().message(), Contains("close_failed: room r:"));
 }
 
+TEST_CASE_METHOD(Story, "a claim that lapses fences its generation at once, and no later one",
+                 "[L1][T5]") {
+  auto& running = running_turn();
+  auto& pending = pending_call();
+  const bool late = GENERATE(false, true);
+  if (late) {
+    done(retire());
+    hold("claim");
+    auto& next = done(start());
+    world().lose_claim(room);
+    release("claim");
+    CHECK(done(next).outcome() == "ok");
+    return;
+  }
+  retire(RetireMode::drain);
+  world().lose_claim(room);
+  CHECK(done(pending).outcome() == "generation_retired");
+  CHECK(running.value().status == TurnStatus::failed);
+  CHECK(running.value().error->code == Errc::unavailable);
+  CHECK(leftovers().empty());
+}
+
 } // namespace roomhost::test

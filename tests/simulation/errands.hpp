@@ -9,6 +9,11 @@ using namespace testkit;
 /// Every tool's name has this in it, so that a name that leaks is found.
 inline constexpr std::string_view tool_word = "zebra";
 
+/// Each test client is also one MCP client.
+inline ClientId mcp_id_of(const Client& client) {
+  return {client.id()};
+}
+
 /// One thing that a client has asked for.
 template <class T>
 struct Errand {
@@ -26,6 +31,10 @@ struct Errand {
   std::size_t answers_checked = 0;
   std::size_t progress_checked = 0;
   std::size_t events_checked = 0;
+  std::size_t asides_checked = 0;
+  /// What a call asks for.
+  Method method = Method::call_tool;
+  std::string uri;
 };
 
 struct Errands {
@@ -35,6 +44,7 @@ struct Errands {
   /// Starts, removals, cancels, answers and the like.
   std::deque<Errand<void>> requests;
   std::deque<Errand<void>> watches;
+  std::deque<Errand<void>> listeners;
 
   template <class Visit>
   void for_each(Visit visit) {
@@ -42,7 +52,7 @@ struct Errands {
       visit(errand);
     for (auto& errand : turns)
       visit(errand);
-    for (auto* list : {&retirements, &requests, &watches})
+    for (auto* list : {&retirements, &requests, &watches, &listeners})
       for (auto& errand : *list)
         visit(errand);
   }

@@ -35,6 +35,8 @@ void Invariants::put(const RoomId& room, const RoomSettings& settings) {
 void Invariants::check() {
   for (auto& call : errands_.calls)
     check_call(call);
+  for (auto& listener : errands_.listeners)
+    check_listener(listener);
   for (auto& turn : errands_.turns)
     check_turn(turn);
   for (auto& watch : errands_.watches)
@@ -67,6 +69,11 @@ void Invariants::check_all_answered() {
     require(!owed(retirement), "L3", "a retirement was never answered");
   for (const auto& request : errands_.requests)
     require(!owed(request), "L2", "a request was never answered");
+  for (const auto& handle : rig_.world().handles())
+    if (const auto* server = dynamic_cast<const FakeServer*>(handle.get());
+        server && server->alive())
+      for (const auto& asked : server->elicitations())
+        require(!asked.answers.empty(), "M5", "a server's request was never answered");
   for (const auto& [id, room] : rooms_)
     require(!room.held || room.held > room.retiring, "L5", "a retirement did not go on to its end");
   check();

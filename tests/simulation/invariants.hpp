@@ -61,7 +61,7 @@ private:
   // -- messages.cpp -------------------------------------------------------------------------------
   void on_deliver(const Flow& flow);
   void on_client_message(const Flow& flow);
-  void on_retire(const msg::Retire& retire);
+  void on_retire(const RoomId& id, RetireMode mode);
   void on_agent_frames(const Flow& flow, const msg::Received& received);
   void on_agent_line(const Json& line);
 
@@ -69,9 +69,12 @@ private:
   void on_act(const FakeWorld::Act& act);
   void on_open(RoomView& room, FakeHandle& handle);
   void check_handles();
+  void check_elicitations(const FakeServer& server);
 
   // -- replies.cpp --------------------------------------------------------------------------------
   void check_call(Errand<ToolResult>& call);
+  void check_asides(Errand<ToolResult>& call);
+  void check_listener(Errand<void>& listener);
   void check_turn(Errand<TurnOutcome>& turn);
   void check_retirements();
   void check_room_events();

@@ -1,5 +1,7 @@
 #include "invariants.hpp"
 
+#include <fmt/core.h>
+
 // What the order of messages shows. A room's own mailbox is the order in which things happen to it.
 
 namespace roomhost::simulation {
@@ -17,6 +19,12 @@ void Invariants::on_deliver(const Flow& flow) {
         room.held = (*claimed->claim)->generation();
       if (std::exchange(room.claim_is_dead, false) && claimed->claim)
         room.retiring = room.dead = room.held;
+    } else if (const auto* lost = flow.as<msg::ClaimLost>()) {
+      // The fake world's error names the generation, so that a late one retires nothing.
+      const auto& id = room_actors_.at(flow.receiver());
+      if (rooms_[id].held &&
+          lost->error.detail.ends_with(fmt::format(" {}", rooms_[id].held.value)))
+        on_retire(id, RetireMode::now);
     } else if (flow.as<msg::TurnFinalized>() != nullptr) {
       require(announced_turns_.contains(flow.sender()), "L4",
               "a turn was finalized before its last event was out");
@@ -55,7 +63,7 @@ void Invariants::on_client_message(const Flow& flow) {
     });
   };
   if (const auto* retire = flow.as<msg::Retire>()) {
-    on_retire(*retire);
+    on_retire(retire->room, retire->mode);
     hear(retire);
   } else if (const auto* leave = flow.as<msg::Leave>()) {
     find(leave->ticket, [](auto& errand) { errand.left = true; });
@@ -66,11 +74,11 @@ void Invariants::on_client_message(const Flow& flow) {
   }
 }
 
-void Invariants::on_retire(const msg::Retire& retire) {
-  auto& room = rooms_[retire.room];
+void Invariants::on_retire(const RoomId& id, RetireMode mode) {
+  auto& room = rooms_[id];
   room.retiring = std::max(room.retiring, room.held);
   const bool first_blow = room.claiming ? !std::exchange(room.claim_is_dead, true)
-                                        : retire.mode == RetireMode::now && room.held > room.dead;
+                                        : mode == RetireMode::now && room.held > room.dead;
   if (!first_blow)
     return;
   room.dead = std::max(room.dead, room.held);

@@ -15,8 +15,43 @@ Generation generation_in(JsonView credential) {
 
 } // namespace
 
+void Invariants::check_asides(Errand<ToolResult>& call) {
+  while (call.asides_checked < call.replies->asides.size()) {
+    const auto* request = std::get_if<InputRequest>(&call.replies->asides[call.asides_checked++]);
+    require(call.answers_checked == 0, "M3", "an aside came after the final answer");
+    require(!call.left, "M3", "an aside came after a cancel");
+    if (request == nullptr)
+      continue;
+    const auto nonce = Json::trusted(request->params["message"].string())["nonce"].integer();
+    require(std::any_of(errands_.calls.begin(), errands_.calls.end(),
+                        [&](const auto& cause) {
+                          return cause.nonce == nonce && cause.client == call.client &&
+                                 cause.replies->room == call.replies->room;
+                        }),
+            "M5", "a server's request reached a client that did not cause it");
+  }
+}
+
+void Invariants::check_listener(Errand<void>& listener) {
+  while (listener.asides_checked < listener.replies->asides.size()) {
+    const auto& notice = std::get<Notice>(listener.replies->asides[listener.asides_checked++]);
+    require(!listener.left, "M4", "a notice came after its listener left");
+    if (notice.kind != Notice::Kind::resource_updated)
+      continue;
+    require(std::any_of(errands_.calls.begin(), errands_.calls.end(),
+                        [&](const auto& call) {
+                          return call.method == Method::subscribe && call.heard &&
+                                 call.client == listener.client &&
+                                 call.replies->room == listener.replies->room &&
+                                 notice.params["uri"].equals(call.uri);
+                        }),
+            "M4", "an update reached a client that never subscribed to it");
+  }
+}
+
 void Invariants::check_call(Errand<ToolResult>& call) {
   const auto& replies = *call.replies;
+  check_asides(call);
   while (call.progress_checked < replies.progress.size()) {
     const auto& progress = replies.progress[call.progress_checked++];
     require(call.answers_checked == 0, "T1", "progress came after the final answer");
@@ -32,6 +67,9 @@ void Invariants::check_call(Errand<ToolResult>& call) {
   if (!answer)
     return require(answer.error().detail.find("token-") == std::string::npos, "P5",
                    "a credential is in an error");
+  if (call.method != Method::call_tool && call.method != Method::get_prompt &&
+      call.method != Method::read_resource)
+    return require(!answer->result["content"].present(), "T5", "a result reached the wrong caller");
   require(answer->result["structuredContent"]["nonce"].integer() == call.nonce, "T5",
           "a result reached the wrong caller");
   require(generation_in(answer->result["content"].elements().at(0)["text"]) >

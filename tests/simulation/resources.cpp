@@ -69,6 +69,18 @@ void Invariants::on_open(RoomView& room, FakeHandle& handle) {
   }
 }
 
+void Invariants::check_elicitations(const FakeServer& server) {
+  require(server.subscriptions().size() <= limits_.subscriptions, "limits",
+          "a server has too many subscriptions");
+  for (const auto& asked : server.elicitations()) {
+    require(asked.answers.size() <= 1, "M5", "a server's request was answered twice");
+    for (const auto& answer : asked.answers)
+      if (const auto word = answer["result"]["content"]["word"]; word.present())
+        require(word.equals(server.calls()[asked.call].arguments.text()), "M5",
+                "an answer reached another request of the server");
+  }
+}
+
 /// Only while no message is on its way.
 void Invariants::check_handles() {
   for (const auto& handle : rig_.world().handles()) {
@@ -76,6 +88,7 @@ void Invariants::check_handles() {
     const auto* server = dynamic_cast<const FakeServer*>(handle.get());
     if (server == nullptr)
       continue;
+    check_elicitations(*server);
     for (const auto& seen : server->calls()) {
       const auto nonce = seen.arguments["nonce"].integer();
       for (const auto& call : errands_.calls) {

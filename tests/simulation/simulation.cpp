@@ -11,6 +11,8 @@ Limits tight_limits() {
   Limits limits;
   limits.pending_calls = 3;
   limits.queued_turns = 3;
+  limits.subscriptions = 2;
+  limits.input_requests = 2;
   limits.buffered_result_bytes = 100;
   limits.start_timeout = 3s;
   limits.call_timeout = 4s;
@@ -35,8 +37,11 @@ Simulation::Simulation(std::uint64_t seed, bool traced)
     world.resolver_answer.servers.emplace_back(stdio_server("two")).required = chance(50);
   if (chance(15))
     world.resolver_answer.expires_in = Millis{below(5000)};
-  for (const auto* server : {"one", "two"})
-    world.tools(server) = {std::string{tool_word}};
+  for (const std::string server : {"one", "two"})
+    world.offer(server) = {{std::string{tool_word}},
+                           {{"first", "second", "third"}},
+                           {{server + "://listed"}},
+                           {{server + "://{any}"}}};
 
   clients_ = {&rig_.add_client(), &rig_.add_client()};
   for (auto count = 1 + below(3); count > 0; --count)
@@ -51,6 +56,8 @@ void Simulation::run() {
       client_acts();
     else
       peer_acts();
+    if (chance(20))
+      answer_a_server();
     checkpoint();
     for (auto steps = below(pace); steps > 0 && take_step(true);)
       --steps;
@@ -66,9 +73,10 @@ void Simulation::run() {
   settle(10min);
   invariants_.check_all_answered();
 
-  for (auto& watch : errands_.watches)
-    if (watch.client->alive())
-      watch.client->leave(*watch.replies);
+  for (auto* lasting : {&errands_.watches, &errands_.listeners})
+    for (auto& errand : *lasting)
+      if (errand.client->alive())
+        errand.client->leave(*errand.replies);
   settle(2h);
   invariants_.check_nothing_left();
 }

@@ -36,7 +36,9 @@ private:
   // -- workload.cpp: what clients and peers do ----------------------------------------------------
   void put(const RoomId& room);
   void client_acts();
+  void client_calls(Client& client, const RoomId& room);
   void client_leaves();
+  void answer_a_server();
   void answer_a_question(Client& client);
   void peer_acts();
   void server_acts(FakeServer& server);

@@ -1,5 +1,7 @@
 #include "simulation.hpp"
 
+#include <roomhost/messages/json/writer.hpp>
+
 #include <fmt/core.h>
 
 namespace roomhost::simulation {
@@ -39,10 +41,8 @@ void Simulation::client_acts() {
     return;
   }
   const auto act = below(100);
-  if (act < 34) {
-    const auto tool = fmt::format("{}__{}", chance(85) ? "one" : "two", tool_word);
-    auto& replies = client.send(msg::Call{room, {}, {}, tool, Json::trusted(arguments()), true});
-    errands_.calls.push_back({&client, &replies, nonce_});
+  if (act < 40) {
+    client_calls(client, room);
   } else if (act < 58) {
     errands_.turns.push_back({&client, &client.send(msg::Turn{room, {}, {"prompt"}})});
   } else if (act < 74) {
@@ -70,6 +70,46 @@ void Simulation::client_acts() {
   }
 }
 
+void Simulation::client_calls(Client& client, const RoomId& room) {
+  constexpr std::array relayed{Method::get_prompt, Method::read_resource,  Method::list_prompts,
+                               Method::subscribe,  Method::list_resources, Method::unsubscribe};
+  const auto method = chance(60) ? Method::call_tool : any_of(relayed);
+  const auto* server = chance(85) ? "one" : "two";
+  const auto uri = fmt::format("{}://{}", server, chance(70) ? "listed" : "other");
+  const auto params =
+      fmt::format(R"({{"nonce":{},"name":"{}__third","uri":"{}"}})", ++nonce_, server, uri);
+  if (method == Method::subscribe)
+    errands_.listeners.push_back(
+        {&client, &client.send(msg::Listen{.room = room, .client = mcp_id_of(client)})});
+  const auto context = std::make_shared<CallContext>(
+      CallContext{mcp_id_of(client), Json::trusted(R"({"elicitation":{}})")});
+  auto& replies = client.send(msg::Call{room,
+                                        {},
+                                        {},
+                                        fmt::format("{}__{}", server, tool_word),
+                                        Json::trusted(params),
+                                        true,
+                                        method,
+                                        context});
+  errands_.calls.push_back(
+      {.client = &client, .replies = &replies, .nonce = nonce_, .method = method, .uri = uri});
+}
+
+/// Any request that was ever heard, so that some answers are late and some are the second.
+void Simulation::answer_a_server() {
+  std::vector<InputRequest> heard;
+  for (const auto& call : errands_.calls)
+    for (auto& request : call.replies->heard<InputRequest>())
+      heard.push_back(std::move(request));
+  if (heard.empty())
+    return;
+  const auto& request = any_of(heard);
+  request.answer(JsonObject{}
+                     .add("action", "accept")
+                     .add("content", JsonObject{}.add("word", request.params["message"]))
+                     .json());
+}
+
 void Simulation::client_leaves() {
   std::vector<std::function<void()>> ways;
   errands_.for_each([&](auto& errand) {
@@ -90,7 +130,9 @@ void Simulation::answer_a_question(Client& client) {
   });
   if (asked == events.rend())
     return;
-  const msg::AnswerQuestion answer{asked->room, {}, std::get<Question>(asked->body).id, "Approve"};
+  const auto& question = std::get<Question>(asked->body);
+  const msg::AnswerQuestion answer{
+      asked->room, {}, question.id, question.schema.empty() ? "Approve" : "{}"};
   errands_.requests.push_back({&client, &client.send(answer)});
 }
 
@@ -102,7 +144,10 @@ void Simulation::peer_acts() {
   if (peers.empty())
     return;
   auto& peer = *any_of(peers);
-  if (chance(fault_percent_)) {
+  if (chance(fault_percent_ / 2)) {
+    rig_.stage().note("a lease runs out");
+    rig_.world().lose_claim(any_of(rooms_));
+  } else if (chance(fault_percent_)) {
     rig_.stage().note(peer.name() + " dies");
     if (chance(15))
       peer.lose_guard();
@@ -116,6 +161,10 @@ void Simulation::peer_acts() {
 
 void Simulation::server_acts(FakeServer& server) {
   using Cause = RequestFailed::Cause;
+  if (chance(server.subscriptions().empty() ? 5 : 50))
+    return server.announce_update(server.name() + (chance(70) ? "://listed" : "://other"));
+  if (chance(5))
+    return server.write(R"({"jsonrpc":"2.0","method":"notifications/resources/list_changed"})");
   if (server.calls().empty() || chance(15)) {
     auto& tools = rig_.world().tools(server.name());
     tools.resize(1 + below(2), fmt::format("other_{}", tool_word));
@@ -126,6 +175,8 @@ void Simulation::server_acts(FakeServer& server) {
   if (chance(2 * fault_percent_))
     server.refuse(call, std::array{Cause::not_sent, Cause::session_expired, Cause::unauthorized,
                                    Cause::unknown_outcome}[below(4)]);
+  else if (!server.calls()[call].answered && chance(60))
+    server.elicit(call);
   else
     server.progress(call);
 }

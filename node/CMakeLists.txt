@@ -7,7 +7,7 @@ find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 roomhost_layer(node EXCLUDE ^main.cpp)
 target_link_libraries(roomhost_node
   PUBLIC roomhost::actors
-  PRIVATE roomhost_store roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
+  PRIVATE roomhost_store roomhost_etcd roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
     spdlog::spdlog tomlplusplus::tomlplusplus ${PROMETHEUS_CORE_LIBRARY})
 
 # The OpenAPI document is built into the program.

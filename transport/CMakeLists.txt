@@ -1,4 +1,4 @@
-roomhost_layer(transport EXCLUDE "^(guard|store|http_server)/" PRECOMPILE <boost/asio.hpp>)
+roomhost_layer(transport EXCLUDE "^(guard|store|etcd|http_server)/" PRECOMPILE <boost/asio.hpp>)
 target_link_libraries(roomhost_transport
   PUBLIC roomhost::messages Boost::headers Threads::Threads
   PRIVATE Boost::url OpenSSL::SSL)
@@ -11,6 +11,7 @@ target_include_directories(roomhost-guard PRIVATE ${PROJECT_BINARY_DIR}/include/
 target_link_options(roomhost-guard PRIVATE -static -Wl,--gc-sections)
 add_dependencies(roomhost_transport roomhost-guard)
 
-# Only the node needs these, so an embedder links neither.
+# Only the node needs these, so an embedder links none.
 add_subdirectory(store)
+add_subdirectory(etcd)
 add_subdirectory(http_server)

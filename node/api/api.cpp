@@ -76,23 +76,31 @@ std::vector<RouteLabel> Api::labels() {
 }
 
 void Api::take(const httpd::ExchangePtr& http) {
-  if (!gate_.lets_in(*http))
-    return;
-  const auto target = boost::urls::parse_origin_form(http->target());
+  if (lets_in(*http))
+    dispatch(http, false);
+}
+
+Result<const Route*> Api::route(Request& request) {
+  const auto target = boost::urls::parse_origin_form(request.http->target());
   if (!target)
-    return http->refuse(bad_request("the request's target is not a valid path"));
-  const std::string_view path = target->encoded_path();
-  Request request{services_, http};
-  const auto* route = route_of(path, request);
+    return bad_request("the request's target is not a valid path");
+  const auto* route = route_of(target->encoded_path(), request);
   if (route)
-    http->set_label(route - routes().data() + 1);
-  if (auto allowed = authorize(route, request); !allowed)
-    return http->refuse(allowed.error());
-  if (!route)
-    return refuse_unrouted(*http, path);
-  if (target->has_query())
+    request.http->set_label(route - routes().data() + 1);
+  if (route && target->has_query())
     for (const auto& parameter : target->params())
       request.query.emplace(parameter.key, parameter.value);
+  return route;
+}
+
+void Api::dispatch(const httpd::ExchangePtr& http, bool admin) {
+  Request request{services_, http};
+  const auto found = Api::route(request);
+  if (auto allowed = found ? authorize(*found, request, admin) : found.error(); !allowed)
+    return http->refuse(allowed.error());
+  const auto* route = *found;
+  if (!route)
+    return refuse_unrouted(*http, http->target().substr(0, http->target().find('?')));
   if (route->method == "GET")
     return route->handle(request);
   http->read_body([route, request = std::move(request)](std::string body) mutable {
@@ -104,23 +112,35 @@ void Api::take(const httpd::ExchangePtr& http) {
   });
 }
 
-Result<void> Api::authorize(const Route* route, Request& request) const {
-  if (route && route->access == Access::anyone)
-    return {};
+Result<bool> Api::identify(const Route* route, const Request& request) const {
   auto& rooms = services_.rooms;
   const auto hash = sha256_hex(bearer_token(*request.http));
-  auto* room = rooms.find(request.room);
-  const bool admin = same_hash(hash, admin_hash_);
-  const bool tenant = room && route->access == Access::tenant && same_hash(hash, room->token_hash);
-  if (!admin && !tenant) {
-    if (!rooms.any_has_token(hash))
-      return Error{Errc::unauthorized, "this needs Authorization: Bearer with a valid token"};
-    // The same words, whether or not the room is there.
-    if (route)
-      return Error{Errc::forbidden, "a room's token does not open this"};
+  if (same_hash(hash, admin_hash_))
+    return true;
+  const auto* room = rooms.find(request.room);
+  if (room && route->access == Access::tenant && same_hash(hash, room->token_hash))
+    return false;
+  if (!rooms.any_has_token(hash))
+    return Error{Errc::unauthorized, "this needs Authorization: Bearer with a valid token"};
+  // The same words, whether or not the room is there.
+  if (route)
+    return Error{Errc::forbidden, "a room's token does not open this"};
+  return false;
+}
+
+Result<void> Api::authorize(const Route* route, Request& request, bool admin) const {
+  if (route && route->access == Access::anyone)
+    return {};
+  if (!admin) {
+    const auto identity = identify(route, request);
+    if (!identity)
+      return identity.error();
+    admin = *identity;
   }
   if (!route)
     return {};
+  auto& rooms = services_.rooms;
+  auto* room = rooms.find(request.room);
   if (room) {
     rooms.make_known(request.room, *room);
     request.grant = room->grant(admin);

@@ -26,6 +26,13 @@ void stream_events(Request& request, std::optional<RoomId> room, std::uint64_t o
     auto gap = to_json(own_event(request.room, {}, {}, event::Missed{0}));
     http->write({event_frame("missed", gap.add("restarted", true).take(), origin)});
   }
+  request.cancel_when_gone(relay_events(request.node.host, http, std::move(watch), origin));
+}
+
+} // namespace
+
+Operation relay_events(Host& host, const httpd::ExchangePtr& http, WatchRequest watch,
+                       std::uint64_t origin) {
   watch.on_events = [http, origin](const std::vector<Event>& events, std::function<void()> more) {
     std::string frames;
     for (const auto& event : events)
@@ -35,11 +42,8 @@ void stream_events(Request& request, std::optional<RoomId> room, std::uint64_t o
     else
       http->write({std::move(frames)}, std::move(more));
   };
-  request.cancel_when_gone(request.node.host.watch(
-      std::move(watch), [http](const Result<void>&) { http->end_stream(); }));
+  return host.watch(std::move(watch), [http](const Result<void>&) { http->end_stream(); });
 }
-
-} // namespace
 
 std::string event_frame(std::string_view type, std::string_view json, std::uint64_t id) {
   return id == 0 ? fmt::format("event: {}\ndata: {}\n\n", type, json)

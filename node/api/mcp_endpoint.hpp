@@ -19,6 +19,7 @@ public:
   /// For later sessions.
   void set_limits(std::size_t per_room, Millis idle);
   std::size_t sessions() const;
+  bool has_sessions(const RoomId& room) const { return rooms_.contains(room); }
 
   void post(Request& request);
   void listen(Request& request);

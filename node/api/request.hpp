@@ -19,6 +19,8 @@ struct Services {
   /// Of the stream of every room's events.
   std::uint64_t event_origin = new_event_origin();
   bool stopping = false;
+  /// Set in a cluster: the URL of the node that has the room, or nothing.
+  std::function<std::string(const RoomId&)> owner_of;
 };
 
 /// A request that was let in, with all of its body.

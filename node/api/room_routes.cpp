@@ -19,58 +19,80 @@ Handler<void> then_show_room(const Request& request) {
   };
 }
 
-/// Gathers one page of statuses, which may come in any order.
-struct RoomPage {
-  std::vector<std::optional<RoomStatus>> rooms;
-  std::optional<RoomId> next;
-  std::size_t awaited = 0;
+JsonObject status_json(const Services& node, const RoomStatus& status) {
+  auto json = to_json(status);
+  if (!node.owner_of)
+    return json;
+  const auto owner = node.owner_of(status.id);
+  return owner.empty() ? json.add("node", JsonView{}) : json.add("node", owner);
+}
 
-  std::string json() const {
-    JsonArray listed;
-    for (const auto& room : rooms)
-      if (room)
-        listed.add(to_json(*room));
-    JsonObject page;
-    page.add("rooms", listed);
-    return (next ? page.add("next", next->value) : page.add("next", JsonView{})).take();
-  }
-};
+/// One that has no status was deleted meanwhile.
+std::string page_json(const RoomPage& page) {
+  JsonArray listed;
+  for (const auto& id : page.ids)
+    if (const auto status = page.known.find(id); status != page.known.end())
+      listed.add(status->second);
+  JsonObject json;
+  json.add("rooms", listed);
+  return (page.next ? json.add("next", page.next->value) : json.add("next", JsonView{})).take();
+}
 
 } // namespace
 
-void list_rooms(Request& request) {
+Result<RoomPage> room_page_for(Request& request) {
   const auto limit = request.limit(100, 1000);
   if (!limit)
-    return request.http->refuse(limit.error());
-  auto ids = request.node.rooms.ids_after({request.query["cursor"]}, *limit + 1);
-  const auto page = std::make_shared<RoomPage>();
-  if (ids.size() > *limit) {
-    ids.pop_back();
-    page->next = ids.back();
+    return limit.error();
+  RoomPage page{request.node.rooms.ids_after({request.query["cursor"]}, *limit + 1)};
+  if (page.ids.size() > *limit) {
+    page.ids.pop_back();
+    page.next = page.ids.back();
   }
-  if (ids.empty())
-    return request.http->respond_json(200, page->json());
-  page->rooms.resize(ids.size());
-  page->awaited = ids.size();
-  for (std::size_t i = 0; i < ids.size(); ++i)
-    request.node.rooms.status(ids[i], [page, i, http = request.http](Result<RoomStatus> status) {
-      // One that fails was deleted meanwhile.
-      if (status)
-        page->rooms[i] = std::move(*status);
-      if (--page->awaited == 0)
-        http->respond_json(200, page->json());
-    });
+  return page;
+}
+
+/// The statuses may come in any order.
+void send_room_page(const Request& request, RoomPage page) {
+  const auto shared = std::make_shared<RoomPage>(std::move(page));
+  const auto awaited = std::make_shared<std::size_t>(1);
+  const auto count_down = [shared, awaited, http = request.http] {
+    if (--*awaited == 0)
+      http->respond_json(200, page_json(*shared));
+  };
+  const auto add = [&node = request.node, shared, count_down](Result<RoomStatus> status) {
+    if (status) {
+      if (const auto why = shared->unknown.find(status->id); why != shared->unknown.end())
+        status->last_error = why->second;
+      shared->known.emplace(status->id, status_json(node, *status).json());
+    }
+    count_down();
+  };
+  for (const auto& id : shared->ids) {
+    if (shared->known.contains(id))
+      continue;
+    ++*awaited;
+    request.node.rooms.status(id, add);
+  }
+  count_down();
+}
+
+void list_rooms(Request& request) {
+  if (auto page = room_page_for(request))
+    send_room_page(request, std::move(*page));
+  else
+    request.http->refuse(page.error());
 }
 
 void put_room(Request& request) {
   auto& rooms = request.node.rooms;
-  const auto answer = [&rooms, id = request.room,
+  const auto answer = [&node = request.node, id = request.room,
                        http = request.http](Exchange&, const std::optional<std::string>& token) {
     // The token is shown only here, so nothing that befalls the status may withhold it.
-    rooms.status(id, [id, http, token](const Result<RoomStatus>& status) {
+    node.rooms.status(id, [&node, id, http, token](const Result<RoomStatus>& status) {
       if (token)
         http->add_header("Location", "/v1/rooms/" + id.value);
-      auto room = to_json(status ? *status : RoomStatus{id});
+      auto room = status_json(node, status ? *status : RoomStatus{id});
       http->respond_json(token ? 201 : 200, room.add("token", token).take());
     });
   };
@@ -79,10 +101,11 @@ void put_room(Request& request) {
 }
 
 void show_room(Request& request) {
-  request.node.rooms.status(
-      request.room, request.answering<RoomStatus>([](Exchange& http, const RoomStatus& status) {
-        http.respond_json(200, to_json(status).take());
-      }));
+  request.node.rooms.status(request.room,
+                            request.answering<RoomStatus>(
+                                [&node = request.node](Exchange& http, const RoomStatus& status) {
+                                  http.respond_json(200, status_json(node, status).take());
+                                }));
 }
 
 void show_spec(Request& request) {

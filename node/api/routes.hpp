@@ -41,6 +41,18 @@ bool fits(std::string_view pattern, std::string_view path,
 /// The OpenAPI document.
 std::string_view api_description();
 
+/// One page of `GET /v1/rooms`.
+struct RoomPage {
+  std::vector<RoomId> ids;
+  std::optional<RoomId> next;
+  /// The statuses that other nodes gave, and why they gave none. The rest come from this node.
+  std::map<RoomId, Json> known;
+  std::map<RoomId, Error> unknown;
+};
+
+Result<RoomPage> room_page_for(Request& request);
+void send_room_page(const Request& request, RoomPage page);
+
 void list_rooms(Request& request);
 void put_room(Request& request);
 void show_room(Request& request);

@@ -3,6 +3,7 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/version.hpp>
 #include <roomhost/node/client/rooms_command.hpp>
+#include <roomhost/node/cluster/migrate_command.hpp>
 #include <roomhost/node/serve/serve_command.hpp>
 
 #include <CLI/App.hpp>
@@ -84,6 +85,55 @@ void add_check(CLI::App& app, ChosenCommand& chosen) {
   add_room_flags(parser, options);
 }
 
+/// Returns `--etcd` itself.
+CLI::Option* add_etcd_flags(CLI::App& parser, EtcdOptions& etcd) {
+  auto* urls =
+      add_text(parser, "--etcd", "URL,...", etcd.urls, "The members of the cluster's etcd");
+  add_text(parser, "--etcd-ca", "FILE", etcd.ca_file, "The authority of their certificates")
+      ->needs(urls);
+  auto* certificate = add_text(parser, "--etcd-cert", "FILE", etcd.certificate_file,
+                               "A PEM certificate to show them");
+  auto* key = add_text(parser, "--etcd-key", "FILE", etcd.key_file, "Its PEM key");
+  certificate->needs(urls, key);
+  key->needs(certificate);
+  add_text(parser, "--etcd-user", "NAME", etcd.user,
+           "A user of etcd, whose password is in $ROOMHOST_ETCD_PASSWORD")
+      ->needs(urls);
+  return urls;
+}
+
+void add_cluster_flags(CLI::App& parser, ClusterOptions& cluster) {
+  auto* etcd = add_etcd_flags(parser, cluster.etcd);
+  add_text(parser, "--advertise", "URL", cluster.advertise,
+           "Where other nodes reach this one (default: where it listens)")
+      ->needs(etcd);
+  add_text(parser, "--peer-ca", "FILE", cluster.peer_ca_file,
+           "The authority of the nodes' certificates")
+      ->needs(etcd);
+  add_text(parser, "--rooms-dir", "DIR", cluster.rooms_dir,
+           "A folder for conversations that all nodes mount")
+      ->needs(etcd);
+  parser
+      .add_option("--lease", cluster.lease_seconds,
+                  "How long a silent node keeps its rooms (default: 10)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 3600).description(""))
+      ->needs(etcd);
+}
+
+void add_migrate(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] = add_command(
+      app, chosen, "migrate", "Copy a stopped node's rooms into a cluster", migrate_command);
+  add_text(parser, "--state", "DIR", options.state,
+           "The node's state folder (default: under $XDG_STATE_HOME)");
+  add_text(parser, "--rooms-dir", "DIR", options.rooms_dir,
+           "The cluster's folder for conversations")
+      ->required();
+  add_etcd_flags(parser, options.etcd)->required();
+  parser.add_flag("--allow-plaintext", options.allow_plaintext,
+                  "Reach etcd beyond loopback without TLS");
+}
+
 void add_serve(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] =
       add_command(app, chosen, "serve", "Run a node: many rooms behind an HTTP API", serve_command);
@@ -103,13 +153,13 @@ void add_serve(CLI::App& app, ChosenCommand& chosen) {
   auto* key = add_text(parser, "--tls-key", "FILE", options.tls_key, "Its PEM key");
   certificate->needs(key);
   key->needs(certificate);
-  parser.add_flag("--allow-plaintext", options.allow_plaintext,
-                  "Listen beyond loopback without TLS");
+  parser.add_flag("--allow-plaintext", options.allow_plaintext, "Go beyond loopback without TLS");
   add_text(parser, "--log-format", "FORMAT", options.log_format, "text (the default) or json")
       ->check(CLI::IsMember({"text", "json"}).description(""));
   add_text(parser, "--log-level", "LEVEL", options.log_level,
            "debug, info (the default), warn or error")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}).description(""));
+  add_cluster_flags(parser, options.cluster);
 }
 
 void add_rooms(CLI::App& app, ChosenCommand& chosen) {
@@ -174,7 +224,8 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   app.group("Commands");
 
   ChosenCommand chosen;
-  for (const auto add : {add_run, add_tools, add_call, add_stdio, add_check, add_serve, add_rooms})
+  for (const auto add :
+       {add_run, add_tools, add_call, add_stdio, add_check, add_serve, add_rooms, add_migrate})
     add(app, chosen);
   try {
     app.parse(argc, argv);

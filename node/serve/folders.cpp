@@ -43,11 +43,15 @@ Result<void> WorkspaceRules::admit(const path& workspace) const {
                  fmt::format("the workspace {} {}", printable(workspace.native()), why)};
   };
   const auto real = destination_of(workspace);
-  const auto state = destination_of(state_dir_);
-  if (!real || !state)
-    return real ? state.error() : real.error();
-  if (is_within(*state, *real) || is_within(*real, *state / rooms_folder))
-    return refusal("overlaps the node's state folder, which holds every room's secrets");
+  if (!real)
+    return real.error();
+  for (const auto& state_dir : state_dirs_) {
+    const auto state = destination_of(state_dir);
+    if (!state)
+      return state.error();
+    if (is_within(*state, *real) || is_within(*real, *state / rooms_folder))
+      return refusal("overlaps the node's state folder, which holds every room's secrets");
+  }
   std::unique_lock lock{mutex_};
   const auto configured = root_;
   lock.unlock();
@@ -61,8 +65,12 @@ Result<void> WorkspaceRules::admit(const path& workspace) const {
   return {};
 }
 
+path room_folder(const path& state_dir, const RoomId& room) {
+  return state_dir / rooms_folder / room.value;
+}
+
 Result<void> erase_room_folder(const path& state_dir, const RoomId& room) {
-  return erase_paths(state_dir, {state_dir / rooms_folder / room.value});
+  return erase_paths(state_dir, {room_folder(state_dir, room)});
 }
 
 std::vector<Error> sweep_overlays(const path& state_dir,

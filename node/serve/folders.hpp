@@ -11,7 +11,9 @@ namespace roomhost::serve {
 /// Which folders a room may have as its workspace. Any thread may use it.
 class WorkspaceRules {
 public:
-  explicit WorkspaceRules(std::filesystem::path state_dir) : state_dir_{std::move(state_dir)} {}
+  /// `state_dirs` are the folders that hold the node's secrets or its rooms'.
+  explicit WorkspaceRules(std::vector<std::filesystem::path> state_dirs)
+      : state_dirs_{std::move(state_dirs)} {}
 
   void set_root(std::optional<std::filesystem::path> root);
 
@@ -20,10 +22,12 @@ public:
   Result<void> admit(const std::filesystem::path& workspace) const;
 
 private:
-  std::filesystem::path state_dir_;
+  std::vector<std::filesystem::path> state_dirs_;
   mutable std::mutex mutex_;
   std::optional<std::filesystem::path> root_;
 };
+
+std::filesystem::path room_folder(const std::filesystem::path& state_dir, const RoomId& room);
 
 /// Erases whatever an earlier room with this id left.
 Result<void> erase_room_folder(const std::filesystem::path& state_dir, const RoomId& room);

@@ -3,6 +3,7 @@
 #include <roomhost/messages/spec_check.hpp>
 #include <roomhost/node/api/api.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
+#include <roomhost/node/cluster/cluster.hpp>
 #include <roomhost/node/serve/init.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 
@@ -12,6 +13,12 @@
 namespace roomhost::serve {
 namespace {
 
+std::vector<std::filesystem::path> secret_folders(const NodeParts& parts) {
+  if (parts.rooms_dir == parts.state_dir)
+    return {parts.state_dir};
+  return {parts.state_dir, parts.rooms_dir};
+}
+
 class Node {
 public:
   Node(boost::asio::io_context& loop, NodeParts parts, Log& log)
@@ -20,12 +27,17 @@ public:
   Result<void> run() {
     configure(parts_.config);
     observe_rooms();
-    parts_.store->load_rooms([this](Result<std::vector<StoredRoom>> stored) {
-      if (stored)
-        return open(std::move(*stored));
-      outcome_ = stored.error();
-      stop();
-    });
+    const Handler<void> loaded = [this](const Result<void>& outcome) {
+      outcome_ = outcome;
+      if (outcome)
+        open();
+      else
+        stop();
+    };
+    if (parts_.directory)
+      join_cluster(loaded);
+    else
+      restore(loaded);
     while (!finished_)
       loop_.run_one();
     // What is still queued refers to this object.
@@ -38,7 +50,8 @@ private:
     // A resolver command gets all the rest.
     auto environment = parts_.environment;
     environment.erase(token_variable);
-    return {.state_dir = parts_.state_dir,
+    environment.erase(cluster::password_variable);
+    return {.state_dir = parts_.rooms_dir,
             .environment = std::move(environment),
             .ledger = parts_.store,
             .max_live_generations = parts_.config.node.max_live_generations,
@@ -70,19 +83,42 @@ private:
       for (const auto& event : events) {
         log_.record(event);
         metrics_.record(event);
+        if (cluster_)
+          cluster_->observe(event);
       }
       more();
     };
     host_.watch({.on_events = std::move(sink)}, [](const Result<void>&) {});
   }
 
-  void open(std::vector<StoredRoom> stored) {
-    rooms_.restore(std::move(stored));
-    const auto is_ours = [this](const RoomId& room) { return rooms_.find(room) != nullptr; };
-    for (const auto& failure : sweep_overlays(parts_.state_dir, is_ours))
-      log_.note(LogLevel::warn, failure.message());
+  void restore(const Handler<void>& done) {
+    parts_.store->load_rooms([this, done](Result<std::vector<StoredRoom>> stored) {
+      if (!stored)
+        return done(stored.error());
+      rooms_.restore(std::move(*stored));
+      const auto is_ours = [this](const RoomId& room) { return rooms_.find(room) != nullptr; };
+      for (const auto& failure : sweep_overlays(parts_.state_dir, is_ours))
+        log_.note(LogLevel::warn, failure.message());
+      done({});
+    });
+  }
+
+  void join_cluster(const Handler<void>& done) {
+    if (parts_.rooms_dir == parts_.state_dir)
+      log_.note(LogLevel::warn,
+                "conversations are in the state folder: unless all nodes share it, a room that "
+                "moves loses its own. Give them all one --rooms-dir");
+    cluster_ = std::make_unique<cluster::Cluster>(
+        cluster::Cluster::Parts{loop_, services_, api_, order_, log_, *parts_.directory,
+                                parts_.cluster, parts_.config.node.max_live_generations});
+    cluster_->join(done);
+  }
+
+  void open() {
     parts_.server->serve(
-        {[this](const httpd::ExchangePtr& http) { api_.take(http); },
+        {[this](const httpd::ExchangePtr& http) {
+           cluster_ ? cluster_->take(http) : api_.take(http);
+         },
          [this](std::size_t route, unsigned status, std::chrono::nanoseconds took) {
            metrics_.record_response(route, status, took);
          },
@@ -107,10 +143,16 @@ private:
       if (number == SIGHUP)
         reload();
       else if (services_.stopping)
-        host_.shutdown(Millis{0}, [](const Result<void>&) {});
+        hurry();
       else
         stop();
     });
+  }
+
+  void hurry() {
+    host_.shutdown(Millis{0}, [](const Result<void>&) {});
+    if (cluster_)
+      cluster_->hurry();
   }
 
   void reload() {
@@ -137,7 +179,9 @@ private:
               fmt::format("stopping; active turns have {} ms", parts_.drain.count()));
     const auto after_both = [this, awaited = std::make_shared<int>(2)] {
       if (--*awaited == 0)
-        turns_.when_quiet([this] { close(); });
+        turns_.when_quiet([this] {
+          cluster_ ? cluster_->finish_requests(parts_.drain, [this] { close(); }) : close();
+        });
     };
     order_.close(after_both);
     host_.shutdown(parts_.drain, [this, after_both](const Result<void>& closed) {
@@ -145,15 +189,20 @@ private:
         outcome_ = closed;
       after_both();
     });
+    if (cluster_)
+      cluster_->hand_over();
   }
 
   void close() {
     mcp_.end_all();
-    parts_.server->close([this] {
-      log_.note(LogLevel::info, "stopped");
-      signals_.cancel();
-      finished_ = true;
-    });
+    parts_.server->close(
+        [this] { cluster_ ? cluster_->leave(bool{outcome_}, [this] { finish(); }) : finish(); });
+  }
+
+  void finish() {
+    log_.note(LogLevel::info, "stopped");
+    signals_.cancel();
+    finished_ = true;
   }
 
   boost::asio::io_context& loop_;
@@ -161,10 +210,10 @@ private:
   Log& log_;
   Metrics metrics_{Api::labels()};
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
-  std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(parts_.state_dir);
+  std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));
   Host host_;
   RoomOrder order_{loop_, log_};
-  Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.state_dir}};
+  Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.rooms_dir}};
   Turns turns_{host_, *parts_.store, order_};
   McpEndpoint mcp_{loop_};
   Services services_{
@@ -172,6 +221,7 @@ private:
         return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions()});
       }};
   Api api_{services_, parts_.admin_hash};
+  std::unique_ptr<cluster::Cluster> cluster_;
   Result<void> outcome_;
   bool finished_ = false;
 };

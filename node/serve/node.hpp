@@ -1,8 +1,13 @@
 #pragma once
 
 #include <roomhost/node/api/request.hpp>
+#include <roomhost/node/cluster/settings.hpp>
 #include <roomhost/node/config/config_file.hpp>
 #include <roomhost/transport/http_server/server.hpp>
+
+namespace roomhost::etcd {
+class Directory;
+} // namespace roomhost::etcd
 
 namespace roomhost::serve {
 
@@ -13,7 +18,12 @@ struct NodeParts {
   std::filesystem::path config_file;
   Config config;
   std::filesystem::path state_dir;
+  /// Holds the conversations. Only in a cluster may it differ from `state_dir`.
+  std::filesystem::path rooms_dir;
   std::shared_ptr<Store> store;
+  /// Set in a cluster.
+  std::shared_ptr<etcd::Directory> directory;
+  cluster::Settings cluster;
   std::shared_ptr<httpd::Server> server;
   std::string own_host;
   std::string admin_hash;

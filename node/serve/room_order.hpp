@@ -33,6 +33,8 @@ public:
     enqueue(room, [change = std::move(change), then]() mutable { change(then); });
   }
 
+  bool busy(const RoomId& room) const { return waiting_.contains(room); }
+
   /// Refuses all later changes, and calls `quiet` once the earlier ones are complete.
   void close(std::function<void()> quiet);
 

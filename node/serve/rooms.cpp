@@ -4,6 +4,7 @@
 #include <roomhost/messages/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/transport/lease.hpp>
 
 #include <fmt/core.h>
 
@@ -154,6 +155,70 @@ void Rooms::warn_if_unconfined(const RoomId& id, const Room& room) {
          id);
 }
 
+// -- Other nodes' changes -------------------------------------------------------------------------
+
+void Rooms::mirror(StoredRoom stored, bool owned) {
+  auto* room = find(stored.id);
+  if (!room) {
+    adopt(std::move(stored));
+    return;
+  }
+  const bool new_spec = room->spec.body != stored.spec.body || room->spec.base != stored.spec.base;
+  const bool new_token = room->token_hash != stored.token_hash;
+  if (!owned && (new_spec || new_token || room->generation != stored.generation))
+    forget(stored.id);
+  room->spec = std::move(stored.spec);
+  room->generation = stored.generation;
+  if (new_spec && room->settings && !room->leaving)
+    install(stored.id, *room, SpecChange::drain);
+  if (new_token)
+    set_token_hash(*room, std::move(stored.token_hash));
+}
+
+void Rooms::mirror_all(std::vector<StoredRoom> stored,
+                       const std::function<bool(const RoomId&)>& owned) {
+  std::vector<RoomId> gone;
+  auto next = stored.begin();
+  for (const auto& known : rooms_) {
+    next =
+        std::find_if(next, stored.end(), [&](const auto& each) { return each.id >= known.first; });
+    if (next == stored.end() || next->id != known.first)
+      gone.push_back(known.first);
+  }
+  for (const auto& id : gone)
+    drop(id);
+  for (auto& each : stored) {
+    const bool is_owned = owned(each.id);
+    mirror(std::move(each), is_owned);
+  }
+}
+
+void Rooms::drop(const RoomId& id) {
+  forget(id);
+  if (auto gone = rooms_.extract(id)) {
+    token_hashes_.erase(gone.mapped().token_hash);
+    revoke(gone.mapped().token_grants);
+    revoke(gone.mapped().admin_grants);
+  }
+}
+
+void Rooms::forget(const RoomId& id) {
+  auto* room = find(id);
+  if (!room)
+    return;
+  if (std::exchange(room->settings, nullptr))
+    parts_.host.forget(id);
+  room->fault = nullptr;
+  room->event_origin = new_event_origin();
+}
+
+void Rooms::revoke_grants(const RoomId& id) {
+  if (auto* room = find(id)) {
+    revoke(room->token_grants);
+    revoke(room->admin_grants);
+  }
+}
+
 // -- Changes --------------------------------------------------------------------------------------
 
 void Rooms::put(RoomId id, std::string body, PutHandler done) {
@@ -165,6 +230,8 @@ void Rooms::put(RoomId id, std::string body, PutHandler done) {
     const bool is_new = find(id) == nullptr;
     const auto prepare = [this, id, is_new, workspace = read->workspace] {
       auto admitted = parts_.rules.admit(workspace);
+      if (admitted)
+        admitted = check_lease(parts_.store.lease().get());
       return admitted && is_new ? erase_room_folder(parts_.state_dir, id) : admitted;
     };
     pool_.run(prepare, [this, id, spec, is_new, then](const Result<void>& prepared) {
@@ -237,24 +304,32 @@ void Rooms::remove(RoomId id, Handler<void> done) {
 
 /// The host may have let go of the room, and of its count of events.
 void Rooms::keep_after_all(const RoomId& id) {
-  auto& room = rooms_.at(id);
-  room.leaving = false;
-  room.settings = nullptr;
-  room.event_origin = new_event_origin();
-  install(id, room, SpecChange::next_generation);
+  auto* room = find(id);
+  if (!room)
+    return;
+  room->leaving = false;
+  room->settings = nullptr;
+  room->event_origin = new_event_origin();
+  install(id, *room, SpecChange::next_generation);
 }
 
 void Rooms::erase_stored(const RoomId& id, const Handler<void>& done) {
-  parts_.store.delete_room(id, [this, id, done](const Result<void>& erased) {
+  const auto* room = find(id);
+  const auto last = room ? room->generation : Generation{};
+  parts_.store.delete_room(id, [this, id, last, done](const Result<void>& erased) {
     if (erased) {
-      auto gone = rooms_.extract(id);
-      token_hashes_.erase(gone.mapped().token_hash);
-      revoke(gone.mapped().token_grants);
-      revoke(gone.mapped().admin_grants);
-      parts_.log.note(LogLevel::info, "room deleted", id, gone.mapped().generation);
+      drop(id);
+      parts_.log.note(LogLevel::info, "room deleted", id, last);
     }
     done(erased);
   });
+}
+
+void Rooms::set_token_hash(Room& room, std::string hash) {
+  token_hashes_.erase(room.token_hash);
+  room.token_hash = std::move(hash);
+  token_hashes_.insert(room.token_hash);
+  revoke(room.token_grants);
 }
 
 void Rooms::rotate_token(RoomId id, Handler<std::string> done) {
@@ -264,11 +339,7 @@ void Rooms::rotate_token(RoomId id, Handler<std::string> done) {
     parts_.store.replace_token(id, hash, [this, id, token, hash, then](const Result<void>& saved) {
       if (!saved)
         return then(saved.error());
-      auto& room = rooms_.at(id);
-      token_hashes_.erase(room.token_hash);
-      room.token_hash = hash;
-      token_hashes_.insert(room.token_hash);
-      revoke(room.token_grants);
+      set_token_hash(rooms_.at(id), hash);
       note(LogLevel::info, "token replaced", id);
       then(token);
     });

@@ -84,7 +84,22 @@ public:
   void rotate_token(RoomId id, Handler<std::string> done);
   Operation status(const RoomId& id, Handler<RoomStatus> done);
 
+  // -- For a store that other nodes change too
+  // ------------------------------------------------------
+
+  /// Takes the room as the store now has it. `owned` means that it may be running here.
+  void mirror(StoredRoom stored, bool owned);
+  /// The same for all rooms, in order of id. Any other is dropped.
+  void mirror_all(std::vector<StoredRoom> stored, const std::function<bool(const RoomId&)>& owned);
+  /// The store no longer has the room.
+  void drop(const RoomId& id);
+  /// Takes an idle room from the host, as if nobody had asked about it yet.
+  void forget(const RoomId& id);
+  /// Ends whatever any credential has open in the room.
+  void revoke_grants(const RoomId& id);
+
 private:
+  void set_token_hash(Room& room, std::string hash);
   Result<RoomSpec> read_spec(const RoomId& id, const StoredSpec& spec) const;
   Room& adopt(StoredRoom stored);
   void install(const RoomId& id, Room& room, SpecChange change);

@@ -5,6 +5,7 @@
 #include <roomhost/node/serve/init.hpp>
 #include <roomhost/node/serve/node.hpp>
 #include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/transport/etcd/etcd_store.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
 #include <roomhost/transport/store/sqlite_store.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -35,6 +36,18 @@ LogLevel log_level_named(std::string_view name) {
                            : LogLevel::info;
 }
 
+Result<std::shared_ptr<Store>> open_cluster_store(boost::asio::io_context& loop,
+                                                  const ClusterOptions& options, NodeParts& parts) {
+  if (!options.rooms_dir.empty()) {
+    const auto shared = cluster::open_rooms_folder(options.rooms_dir);
+    if (!shared)
+      return shared.error();
+    parts.rooms_dir = *shared;
+  }
+  parts.directory = std::make_shared<etcd::Directory>(loop, parts.cluster.etcd);
+  return etcd::make_store(parts.directory, parts.config.node.turns_kept);
+}
+
 /// What is wrong with the flags or the config is found before the state folder is touched.
 Result<NodeParts> assemble(boost::asio::io_context& loop, const ServeOptions& options) {
   NodeParts parts;
@@ -52,12 +65,21 @@ Result<NodeParts> assemble(boost::asio::io_context& loop, const ServeOptions& op
     return server.error();
   parts.server = std::move(*server);
   parts.own_host = options.listen.substr(0, options.listen.rfind(':'));
+  const bool clustered = !options.cluster.etcd.urls.empty();
+  if (clustered) {
+    auto settings = cluster::read_settings(options.cluster, parts.environment, parts.server->url(),
+                                           options.allow_plaintext);
+    if (!settings)
+      return settings.error();
+    parts.cluster = std::move(*settings);
+  }
 
   const auto state = state_folder(options.state, parts.environment, "node");
   if (auto opened = state ? open_state_folder(*state) : state.error(); !opened)
     return opened.error();
-  parts.state_dir = *state;
-  auto store = open_sqlite_store(loop, *state, parts.config.node.turns_kept);
+  parts.rooms_dir = parts.state_dir = *state;
+  auto store = clustered ? open_cluster_store(loop, options.cluster, parts)
+                         : open_sqlite_store(loop, *state, parts.config.node.turns_kept);
   if (!store)
     return store.error();
   parts.store = std::move(*store);
@@ -87,7 +109,7 @@ ExitStatus serve_command(const ServeOptions& options) {
   if (outcome)
     return ExitStatus::done;
   log.note(serve::LogLevel::error, outcome.error().message());
-  return ExitStatus::failed;
+  return exit_status_of(outcome.error());
 }
 
 } // namespace roomhost

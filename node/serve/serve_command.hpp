@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/node/cli/exit_status.hpp>
+#include <roomhost/node/cluster/options.hpp>
 
 #include <string>
 
@@ -17,6 +18,7 @@ struct ServeOptions {
   unsigned drain_seconds = 0;
   std::string log_format = "text";
   std::string log_level = "info";
+  ClusterOptions cluster;
 };
 
 ExitStatus serve_command(const ServeOptions& options);

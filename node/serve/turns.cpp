@@ -104,6 +104,11 @@ void Turns::forget(const Key& key) {
     std::exchange(quiet_, nullptr)();
 }
 
+bool Turns::any_unfinished(const RoomId& room) const {
+  const auto first = unfinished_.lower_bound({room, TurnId{}});
+  return first != unfinished_.end() && first->first.first == room;
+}
+
 void Turns::when_quiet(std::function<void()> quiet) {
   if (unfinished_.empty())
     quiet();

@@ -44,6 +44,8 @@ public:
   void read(const RoomId& room, TurnId newest, std::size_t count,
             Handler<std::vector<TurnRecord>> done);
 
+  bool any_unfinished(const RoomId& room) const;
+
   /// Calls `quiet` once every accepted turn has ended and its followers have been told.
   void when_quiet(std::function<void()> quiet);
 

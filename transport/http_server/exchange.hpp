@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace roomhost::httpd {
 
@@ -17,6 +18,9 @@ struct Content {
   /// Kept until all is written: it may own `shared`.
   std::shared_ptr<const void> keep;
 };
+
+/// Names and values, as they came.
+using HeaderList = std::vector<std::pair<std::string_view, std::string_view>>;
 
 /// One request and its response. Use it on the server's loop only. Once the response is complete or
 /// the client is gone, all that would send does nothing.
@@ -30,6 +34,7 @@ public:
   virtual std::string_view target() const = 0;
   /// Empty if there is none.
   virtual std::string_view header(std::string_view name) const = 0;
+  virtual HeaderList headers() const = 0;
 
   /// No body is read, or asked for with `100 Continue`, before this. `done` may be called at once;
   /// it is never called for a body that is too large, too slow or cut off.

@@ -12,6 +12,7 @@ public:
   std::string_view method() const override { return request_.method(); }
   std::string_view target() const override { return request_.target(); }
   std::string_view header(std::string_view name) const override { return request_.header(name); }
+  HeaderList headers() const override { return request_.headers(); }
   void read_body(std::function<void(std::string)> done) override;
 
   void add_header(std::string_view name, std::string_view value) override;

@@ -49,6 +49,14 @@ public:
     return {};
   }
 
+  HeaderList headers() const {
+    HeaderList all;
+    all.reserve(fields_.size());
+    for (const auto& field : fields_)
+      all.emplace_back(text_of(field.name), text_of(field.value));
+    return all;
+  }
+
   std::ptrdiff_t count(beast_http::field kind) const {
     return std::count_if(fields_.begin(), fields_.end(),
                          [&](const Field& field) { return field.kind == kind; });
@@ -167,6 +175,10 @@ std::string_view RequestReader::target() const {
 
 std::string_view RequestReader::header(std::string_view name) const {
   return parser_->header(name);
+}
+
+HeaderList RequestReader::headers() const {
+  return parser_->headers();
 }
 
 bool RequestReader::is_current_version() const {

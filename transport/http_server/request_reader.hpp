@@ -28,6 +28,7 @@ public:
   std::string_view method() const;
   std::string_view target() const;
   std::string_view header(std::string_view name) const;
+  HeaderList headers() const;
   /// HTTP/1.1 and not 1.0: it knows chunks and `100 Continue`.
   bool is_current_version() const;
   bool keep_alive() const;

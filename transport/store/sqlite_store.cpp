@@ -21,10 +21,10 @@ Result<void> found_if(bool found, std::string_view what) {
   return Error{Errc::not_found, fmt::format("there is no such {}", what)};
 }
 
-/// From a row that starts with `turn, outcome`.
+/// From a row of `turn, outcome, key_hash, request_hash`.
 StoredTurn turn_in(const sqlite::Rows& row) {
   auto outcome = Json::parse(row.text(1));
-  return {TurnId{row.number(0)}, outcome ? *outcome : Json{}};
+  return {TurnId{row.number(0)}, outcome ? *outcome : Json{}, {row.text(2), row.text(3)}};
 }
 
 bool write_outcome(Database& db, const std::string& room, const TurnOutcome& outcome) {
@@ -36,21 +36,20 @@ void fail_unfinished_turns(Database& db) {
   std::vector<std::pair<std::string, TurnId>> unfinished;
   for (auto rows = db.query("SELECT room, turn FROM turns WHERE outcome IS NULL"); rows.next();)
     unfinished.emplace_back(rows.text(0), TurnId{rows.number(1)});
-  const Error cause{Errc::unavailable, "the node stopped before the turn ended"};
   db.execute("BEGIN");
   for (const auto& [room, turn] : unfinished)
-    write_outcome(db, room, {.turn = turn, .status = TurnStatus::failed, .error = cause});
+    write_outcome(db, room, interrupted_turn(turn));
   db.execute("COMMIT");
 }
 
 Result<NumberedTurn> number_or_join(Database& db, const std::string& room,
                                     const Idempotency& idempotency) {
-  if (auto same = db.query("SELECT turn, outcome, request_hash FROM turns"
+  if (auto same = db.query("SELECT turn, outcome, key_hash, request_hash FROM turns"
                            " WHERE room = ? AND key_hash = ?",
                            room, idempotency.key);
       same.next()) {
-    if (same.text(2) != idempotency.request)
-      return Error{Errc::invalid_request, "that Idempotency-Key came with a different request"};
+    if (same.text(3) != idempotency.request)
+      return reused_idempotency_key();
     return NumberedTurn{turn_in(same), true};
   }
   auto counted =
@@ -158,9 +157,9 @@ public:
     const auto from = newest ? std::min(newest.value, highest) : highest;
     jobs_.submit(std::move(done), [room, from, count](Database& db) {
       std::vector<StoredTurn> turns;
-      auto rows = db.query(
-          "SELECT turn, outcome FROM turns WHERE room = ? AND turn <= ? ORDER BY turn DESC LIMIT ?",
-          room.value, from, count);
+      auto rows = db.query("SELECT turn, outcome, key_hash, request_hash FROM turns"
+                           " WHERE room = ? AND turn <= ? ORDER BY turn DESC LIMIT ?",
+                           room.value, from, count);
       while (rows.next())
         turns.push_back(turn_in(rows));
       return turns;

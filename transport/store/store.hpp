@@ -23,18 +23,30 @@ struct StoredRoom {
   Generation generation;
 };
 
-struct StoredTurn {
-  TurnId turn;
-  /// As `to_json` spells it. Absent until the turn has ended.
-  Json outcome;
-};
-
 /// What makes a retry join its turn. Both are hashes: neither the key nor the prompt is kept.
 struct Idempotency {
   /// Empty: the request is never a retry.
   std::string key;
   std::string request;
 };
+
+struct StoredTurn {
+  TurnId turn;
+  /// As `to_json` spells it. Absent until the turn has ended.
+  Json outcome;
+  Idempotency idempotency;
+};
+
+/// What a turn reads as when its node went away.
+inline TurnOutcome interrupted_turn(TurnId turn) {
+  return {.turn = turn,
+          .status = TurnStatus::failed,
+          .error = Error{Errc::unavailable, "the node stopped before the turn ended"}};
+}
+
+inline Error reused_idempotency_key() {
+  return {Errc::invalid_request, "that Idempotency-Key came with a different request"};
+}
 
 struct NumberedTurn {
   StoredTurn stored;
@@ -45,9 +57,9 @@ struct NumberedTurn {
 /// All that a node keeps. What has succeeded survives a crash at any later moment, and what has
 /// failed has changed nothing.
 ///
-/// No call blocks. Calls from one thread take effect, and complete, in order. Handlers run on the
-/// store's loop. A room or turn that is not there is `not_found`; other faults are
-/// `storage_failed`.
+/// No call blocks. One thread's calls about one room take effect, and complete, in order.
+/// Handlers run on the store's loop. A room or turn that is not there is `not_found`; other faults
+/// are `storage_failed`.
 class Store : public Ledger {
 public:
   /// In order of id.

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <roomhost/node/cluster/context.hpp>
+#include <roomhost/node/cluster/journey.hpp>
+#include <roomhost/node/cluster/settings.hpp>
+
+namespace roomhost::cluster {
+
+/// Makes a node one of several. It stands between the server and the API, which sees only requests
+/// that this node is to answer, and it keeps the node's rooms in step with etcd's.
+class Cluster {
+public:
+  struct Parts {
+    boost::asio::io_context& loop;
+    serve::Services& node;
+    serve::Api& api;
+    const serve::RoomOrder& order;
+    serve::Log& log;
+    etcd::Directory& directory;
+    Settings settings;
+    std::size_t capacity;
+  };
+
+  explicit Cluster(Parts parts);
+  ~Cluster();
+
+  /// Completes after the first attempt, and fails only if trying again cannot help. Otherwise the
+  /// node keeps trying, also whenever it has lost its lease.
+  void join(Handler<void> done);
+
+  void take(const httpd::ExchangePtr& http);
+  /// To be given every event of the node's host.
+  void observe(const Event& event);
+
+  /// The steps of stopping. The host is shutting down, and each room goes once it has closed.
+  void hand_over();
+  /// Gives forwarded work until that time after `hand_over`, and then ends every request.
+  void finish_requests(Millis drain, std::function<void()> done);
+  void hurry() { hurried_ = true; }
+  /// Unless `all_closed`, the lease is left to run out.
+  void leave(bool all_closed, std::function<void()> done);
+
+private:
+  void attempt_to_join(Handler<void> first);
+  void on_lease_lost(const Error& cause);
+  void on_member_gone(etcd::LeaseId member);
+  void take_from_peer(const httpd::ExchangePtr& http);
+  void admit(const serve::Route* route, const serve::Request& request, bool caught_up);
+  void route_request(const serve::Route* route, serve::Request request, Sender sender);
+
+  Parts parts_;
+  etcd::Session& session_{parts_.directory.session()};
+  Passages passages_{session_};
+  Tenures tenures_{parts_.loop, session_, parts_.node, parts_.order};
+  Peers peers_{parts_.loop, parts_.settings.peer_ca_file};
+  Placement placement_{parts_.directory};
+  Context context_;
+  Alarm rejoining_{parts_.loop};
+  Alarm draining_{parts_.loop};
+  /// Logged once, however often it recurs.
+  std::string obstacle_;
+  EventId joined_at_;
+  EventId latest_event_;
+  std::chrono::steady_clock::time_point stopping_since_;
+  bool hurried_ = false;
+};
+
+} // namespace roomhost::cluster

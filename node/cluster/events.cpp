@@ -1,0 +1,192 @@
+#include <roomhost/node/cluster/events.hpp>
+
+#include <roomhost/messages/to_json.hpp>
+#include <roomhost/node/api/event_stream.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::cluster {
+namespace {
+
+/// The id that a member's stream begins after.
+constexpr const char* position_header = "roomhost-position";
+constexpr Millis between_reconciliations{200};
+constexpr Millis patience_before_opening{2000};
+
+using Positions = std::map<etcd::LeaseId, std::uint64_t>;
+
+/// `LEASE-POSITION.LEASE-POSITION…`. A plain number, as a single node gives, names no member.
+std::optional<Positions> positions_in(std::string_view id) {
+  Positions positions;
+  if (serve::decimal(id))
+    return positions;
+  for (std::size_t from = 0, dot = 0; dot != id.npos; from = dot + 1) {
+    dot = id.find('.', from);
+    const auto part = id.substr(from, dot - from);
+    const auto dash = part.find('-');
+    const auto lease = serve::decimal(part.substr(0, dash));
+    const auto position = serve::decimal(part.substr(dash + 1));
+    if (dash == part.npos || !lease || !position)
+      return std::nullopt;
+    positions[etcd::LeaseId{*lease}] = *position;
+  }
+  return positions;
+}
+
+/// Only its request keeps it. This node is a source like any other.
+class EventMerger {
+public:
+  /// With no `resumed`, it starts from now.
+  EventMerger(Context& context, std::shared_ptr<Passage> passage,
+              const std::optional<Positions>& resumed, bool gap)
+      : context_{context}, passage_{std::move(passage)}, gap_{gap}, tick_{context.loop},
+        opening_{context.loop} {
+    if (resumed)
+      for (const auto& place : *resumed)
+        sources_[place.first].position = place.second;
+    else
+      for (const auto& member : context.directory.members())
+        sources_[member.first].position.reset();
+    opening_.set(patience_before_opening, [this] { open(); });
+    reconcile();
+  }
+
+private:
+  struct Source {
+    /// Unset: from whenever it answers.
+    std::optional<std::uint64_t> position = 0;
+    Fetch fetch;
+    bool tried = false;
+    bool reported = false;
+    std::function<void()> resume;
+  };
+
+  void reconcile() {
+    const auto& members = context_.directory.members();
+    if (std::erase_if(sources_, [&](const auto& each) { return !members.contains(each.first); }))
+      gap_ = true;
+    for (const auto& member : members)
+      if (auto& source = sources_[member.first]; !source.fetch)
+        connect(member.second, source);
+    tell_gap();
+    tick_.set(between_reconciliations, [this] { reconcile(); });
+  }
+
+  void connect(const etcd::Member& member, Source& source) {
+    HttpRequest request;
+    request.url.target = "/v1/events";
+    request.headers[admin_header] = "1";
+    if (source.position)
+      request.headers["Last-Event-ID"] = std::to_string(*source.position);
+    FetchSink sink;
+    sink.wants_stream = [this, &source](const HttpResponseHead& head) {
+      if (!head.ok())
+        return false;
+      source.position = serve::decimal(head.header(position_header));
+      if (!passage_->streaming())
+        source.resume = source.fetch.pause();
+      note_tried(source);
+      return true;
+    };
+    sink.on_piece = [this, &source, frames = WholeFrames{}](std::string_view piece) mutable {
+      if (auto renumbered = renumber(source, frames.add(piece)); !renumbered.empty())
+        passage_->write({std::move(renumbered)}, source.fetch.pause());
+    };
+    sink.done = [this, &source, url = member.url](const Result<HttpAnswer>& ended) {
+      if (!ended && !std::exchange(source.reported, true))
+        context_.log.note(serve::LogLevel::warn, fmt::format("events are held up: the node {} {}",
+                                                             url, ended.error().detail));
+      source.fetch = {};
+      note_tried(source);
+    };
+    source.fetch = context_.peers.ask(member, std::move(request), std::move(sink));
+  }
+
+  /// Once the client has its answer, it may rely on getting whatever happens next.
+  void note_tried(Source& source) {
+    source.tried = true;
+    if (std::all_of(sources_.begin(), sources_.end(),
+                    [](const auto& each) { return each.second.tried; }))
+      open();
+  }
+
+  void open() {
+    opening_.cancel();
+    passage_->open_stream();
+    tell_gap();
+    for (auto& each : sources_)
+      if (const auto resume = std::exchange(each.second.resume, nullptr))
+        resume();
+  }
+
+  /// A member that is gone took its last events with it.
+  void tell_gap() {
+    if (!passage_->streaming() || !std::exchange(gap_, false))
+      return;
+    auto gap = to_json(serve::own_event({}, {}, {}, event::Missed{0}));
+    passage_->write({id_line() + serve::event_frame("missed", gap.add("restarted", true).take())},
+                    nullptr);
+  }
+
+  std::string renumber(Source& source, std::string_view frames) const {
+    constexpr std::string_view id_field = "id: ";
+    std::string renumbered;
+    while (!frames.empty()) {
+      auto frame = frames.substr(0, frames.find("\n\n") + 2);
+      frames.remove_prefix(frame.size());
+      if (frame.starts_with(id_field)) {
+        const auto end = frame.find('\n');
+        source.position = serve::decimal(frame.substr(id_field.size(), end - id_field.size()));
+        frame.remove_prefix(end + 1);
+        renumbered += id_line();
+      }
+      if (!frame.starts_with(':'))
+        renumbered += frame;
+    }
+    return renumbered;
+  }
+
+  std::string id_line() const {
+    std::string id;
+    for (const auto& each : sources_)
+      if (each.second.position)
+        id +=
+            fmt::format("{}{}-{}", id.empty() ? "" : ".", each.first.value, *each.second.position);
+    return id.empty() ? id : "id: " + id + '\n';
+  }
+
+  Context& context_;
+  std::shared_ptr<Passage> passage_;
+  std::map<etcd::LeaseId, Source> sources_;
+  bool gap_;
+  Alarm tick_;
+  Alarm opening_;
+};
+
+} // namespace
+
+void stream_cluster_events(Context& context, const std::shared_ptr<Passage>& passage) {
+  const auto last = passage->header("Last-Event-ID");
+  const auto resumed = last.empty() ? std::nullopt : positions_in(last);
+  if (!last.empty() && !resumed)
+    return passage->refuse(serve::bad_request("Last-Event-ID must be the id of an event, or 0"));
+  const bool gap = resumed && resumed->empty() && last != "0";
+  // A member that the mirror does not show yet would be taken for one that is gone.
+  context.directory.mirror().catch_up([=, &context](const Result<void>& current) {
+    if (!current)
+      passage->fail(current.error());
+    else if (!passage->over())
+      passage->hold(std::make_shared<EventMerger>(context, passage, resumed, gap));
+  });
+}
+
+void stream_own_events(Context& context, const serve::Request& request, EventId joined,
+                       EventId latest) {
+  const auto last = serve::decimal(request.http->header("Last-Event-ID"));
+  const auto after = last ? std::clamp(EventId{*last}, joined, std::max(joined, latest)) : latest;
+  request.http->add_header(position_header, std::to_string(after.value));
+  request.http->open_stream();
+  request.cancel_when_gone(serve::relay_events(context.node.host, request.http, {{}, after}, 0));
+}
+
+} // namespace roomhost::cluster

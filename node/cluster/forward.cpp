@@ -1,0 +1,88 @@
+#include <roomhost/node/cluster/forward.hpp>
+
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::cluster {
+namespace {
+
+/// Those that concern one connection, or that each node sees to by itself.
+constexpr auto local_headers = std::to_array<std::string_view>(
+    {"cache-control", "connection", "content-length", "expect", "host", "keep-alive", "origin",
+     "te", "transfer-encoding", "upgrade", "x-accel-buffering", "x-content-type-options"});
+
+bool passes_on(std::string_view lower_case_name) {
+  return !lower_case_name.starts_with(own_header_prefix) &&
+         !std::binary_search(local_headers.begin(), local_headers.end(), lower_case_name);
+}
+
+HttpRequest request_for(const Passage& passage, const Forwarding& forwarding) {
+  HttpRequest request{.method = std::string{passage.method()}, .body = passage.body()};
+  request.url.target = passage.target();
+  for (const auto& header : passage.headers())
+    if (auto name = to_lower(header.first); passes_on(name))
+      request.headers.emplace(std::move(name), header.second);
+  if (forwarding.admin) {
+    request.headers.erase("authorization");
+    request.headers[admin_header] = "1";
+  }
+  if (forwarding.placed)
+    request.headers[placed_header] = "1";
+  return request;
+}
+
+void copy_headers(const HttpResponseHead& head, Passage& passage) {
+  for (const auto& header : head.headers)
+    if (passes_on(header.first) && header.first != "content-type")
+      passage.add_header(header.first, header.second);
+}
+
+} // namespace
+
+void forward(Context& context, const std::shared_ptr<Passage>& passage, const etcd::Member& member,
+             Forwarding forwarding, Fetch& fetch) {
+  auto request = request_for(*passage, forwarding);
+  const auto broke_off = [&fetch, to = passage.get(), url = member.url,
+                          untouched = forwarding.untouched](std::string_view how) {
+    Error cause{Errc::unavailable, fmt::format("the room's node, {}, {}", url, how), true};
+    const bool arrived = std::exchange(fetch, {}).may_have_arrived();
+    to->awaited = {};
+    if (!arrived)
+      return untouched(std::move(cause));
+    cause.retryable = to->method() == "GET";
+    cause.detail += cause.retryable ? "" : "; the request may have run";
+    to->fail(cause);
+  };
+  passage->awaited = member.lease;
+  passage->on_member_gone = [broke_off] { broke_off("lost its lease"); };
+
+  FetchSink sink;
+  sink.wants_stream = [passage](const HttpResponseHead& head) {
+    if (head.status != 200 || head.media_type() != "text/event-stream")
+      return false;
+    copy_headers(head, *passage);
+    passage->open_stream();
+    return true;
+  };
+  sink.on_piece = [passage, &fetch, frames = WholeFrames{}](std::string_view piece) mutable {
+    if (auto whole = frames.add(piece); !whole.empty())
+      passage->write({std::move(whole)}, fetch.pause());
+  };
+  sink.done = [passage, broke_off,
+               untouched = std::move(forwarding.untouched)](Result<HttpAnswer> answer) {
+    if (!answer)
+      return broke_off(answer.error().detail);
+    passage->awaited = {};
+    if (passage->streaming())
+      return passage->end_stream();
+    if (answer->head.status == misdirected)
+      return untouched(std::nullopt);
+    copy_headers(answer->head, *passage);
+    passage->respond(answer->head.status, answer->head.header("content-type"),
+                     {std::move(answer->body)});
+  };
+  fetch = context.peers.ask(member, std::move(request), std::move(sink));
+}
+
+} // namespace roomhost::cluster

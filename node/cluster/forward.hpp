@@ -1,0 +1,20 @@
+#pragma once
+
+#include <roomhost/node/cluster/context.hpp>
+
+namespace roomhost::cluster {
+
+struct Forwarding {
+  bool admin = false;
+  bool placed = false;
+  /// Called if it is certain that the member did nothing: with why it could not be reached, or with
+  /// nothing if it turned the request away. Otherwise the client gets an answer.
+  std::function<void(std::optional<Error>)> untouched;
+};
+
+/// Sends a request on to a member, and its answer back. A stream is read only as fast as the client
+/// takes it. `fetch` must be kept for as long as the client waits, and dropping it cancels.
+void forward(Context& context, const std::shared_ptr<Passage>& passage, const etcd::Member& member,
+             Forwarding forwarding, Fetch& fetch);
+
+} // namespace roomhost::cluster

@@ -1,0 +1,87 @@
+#include <roomhost/node/cluster/listing.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::cluster {
+namespace {
+
+constexpr Millis patience_with_owners{2000};
+
+/// Asks the owners, and answers for the other rooms from what etcd has.
+class Listing : public std::enable_shared_from_this<Listing> {
+public:
+  Listing(Context& context, serve::Request request, serve::RoomPage page)
+      : context_{context}, request_{std::move(request)}, page_{std::move(page)} {}
+
+  void begin() {
+    std::set<etcd::LeaseId> asked{context_.self().lease};
+    for (const auto& room : page_.ids)
+      if (const auto* owner = context_.directory.owner(room);
+          owner && asked.insert(owner->lease).second)
+        ask(*owner);
+    if (awaited_ == 0)
+      finish();
+  }
+
+private:
+  void ask(const etcd::Member& owner) {
+    HttpRequest request;
+    request.url.target =
+        fmt::format("/v1/rooms?first={}&last={}", page_.ids.front().value, page_.ids.back().value);
+    request.headers[admin_header] = "1";
+    const auto answered = [this, lease = owner.lease](Result<HttpAnswer> answer) {
+      const auto self = shared_from_this();
+      const auto body = answer && answer->head.ok() ? Json::parse(std::move(answer->body)) : Json{};
+      if (body && body->present())
+        for (const auto room : (*body)["rooms"].elements())
+          page_.known.emplace(RoomId{room["id"].string()}, body->share(room));
+      else
+        silent_.insert(lease);
+      if (--awaited_ == 0)
+        finish();
+    };
+    ++awaited_;
+    fetches_.push_back(context_.peers.ask(owner, std::move(request), {answered}));
+    fetches_.back().limit(patience_with_owners);
+  }
+
+  void finish() {
+    for (const auto& room : page_.ids)
+      if (const auto* owner = context_.directory.owner(room);
+          owner && silent_.contains(owner->lease))
+        page_.unknown.emplace(
+            room,
+            Error{Errc::unavailable,
+                  fmt::format("the room's node, {}, does not answer, so its state is not known",
+                              owner->url),
+                  true});
+    serve::send_room_page(request_, std::move(page_));
+  }
+
+  Context& context_;
+  serve::Request request_;
+  serve::RoomPage page_;
+  std::vector<Fetch> fetches_;
+  std::size_t awaited_ = 0;
+  std::set<etcd::LeaseId> silent_;
+};
+
+} // namespace
+
+void list_all_rooms(Context& context, serve::Request request) {
+  context.directory.mirror().catch_up([&context, request](const Result<void>& current) mutable {
+    auto page = current ? serve::room_page_for(request) : current.error();
+    if (!page)
+      return request.http->refuse(page.error());
+    const auto listing = std::make_shared<Listing>(context, request, std::move(*page));
+    request.http->hold(listing);
+    listing->begin();
+  });
+}
+
+void list_own_rooms(Context& context, serve::Request request) {
+  serve::send_room_page(request, {context.tenures.at_work_between({request.query["first"]},
+                                                                  {request.query["last"]})});
+}
+
+} // namespace roomhost::cluster

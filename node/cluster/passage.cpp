@@ -1,0 +1,118 @@
+#include <roomhost/node/cluster/passage.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/messages/to_json.hpp>
+#include <roomhost/node/api/event_stream.hpp>
+#include <roomhost/node/api/request.hpp>
+
+namespace roomhost::cluster {
+
+std::shared_ptr<Passage> Passages::open(httpd::ExchangePtr http, RoomId room) {
+  auto passage = std::make_shared<Passage>(std::move(http), std::move(room), session_, open_);
+  // An answer that was held back must still be there to fail.
+  passage->hold(passage);
+  return passage;
+}
+
+std::vector<std::shared_ptr<Passage>> Passages::unfinished() const {
+  std::vector<std::shared_ptr<Passage>> found;
+  for (auto* passage : *open_)
+    if (!passage->over())
+      found.push_back(passage->shared_from_this());
+  return found;
+}
+
+Passage::Passage(httpd::ExchangePtr http, RoomId room, const etcd::Session& session,
+                 std::shared_ptr<std::set<Passage*>> registry)
+    : http_{std::move(http)}, room_{std::move(room)}, session_{session},
+      lease_{session.self().lease}, registry_{std::move(registry)} {
+  registry_->insert(this);
+}
+
+Passage::~Passage() {
+  registry_->erase(this);
+}
+
+void Passage::gather(std::function<void()> done) {
+  if (method() == "GET")
+    return done();
+  http_->read_body([self = shared_from_this(), done = std::move(done)](std::string body) {
+    self->body_ = std::move(body);
+    done();
+  });
+}
+
+bool Passage::is_mcp() const {
+  return method() == "POST" && target().substr(0, target().find('?')).ends_with("/mcp");
+}
+
+void Passage::read_body(std::function<void(std::string)> done) {
+  done(is_mcp() ? body_ : std::move(body_));
+}
+
+void Passage::add_header(std::string_view name, std::string_view value) {
+  if (to_lower(name) == "location")
+    turn_.value = serve::decimal(value.substr(value.rfind('/') + 1)).value_or(0);
+  if (!over() && current())
+    http_->add_header(name, value);
+}
+
+void Passage::respond(unsigned status, std::string_view content_type, httpd::Content body) {
+  if (!over() && current())
+    http_->respond(status, content_type, std::move(body));
+}
+
+void Passage::open_stream() {
+  if (!over() && current())
+    http_->open_stream();
+}
+
+void Passage::write(httpd::Content events, std::function<void()> written) {
+  if (!over() && current())
+    http_->write(std::move(events), std::move(written));
+}
+
+void Passage::end_stream() {
+  if (!over() && current())
+    http_->end_stream();
+}
+
+void Passage::cut_off(const Error& error) {
+  if (!over() && current())
+    http_->cut_off(error);
+}
+
+void Passage::fail(const Error& error) {
+  const auto self = shared_from_this();
+  if (over())
+    return;
+  if (streaming())
+    http_->write({last_words(error)});
+  http_->cut_off(error);
+}
+
+std::string Passage::last_words(const Error& error) const {
+  if (turn_) {
+    const TurnOutcome outcome{.turn = turn_, .status = TurnStatus::failed, .error = error};
+    return serve::event_frame(serve::own_event(room_, {}, turn_, event::TurnEnded{outcome}));
+  }
+  const auto request = is_mcp() ? Json::parse(body_) : Json{};
+  if (!request || (*request)["id"].missing())
+    return {};
+  JsonObject reply;
+  reply.add("jsonrpc", "2.0").add("id", (*request)["id"]);
+  if ((*request)["method"].equals("tools/call")) {
+    const auto text = JsonObject{}.add("type", "text").add("text", error.message());
+    JsonObject result;
+    result.add("resultType", "complete").add("content", JsonArray{}.add(text));
+    reply.add("result", result.add("isError", true));
+  } else {
+    constexpr int internal_error = -32603;
+    JsonObject failure;
+    failure.add("code", internal_error).add("message", error.message());
+    reply.add("error", failure.add("data", to_json(error)));
+  }
+  return serve::event_frame("message", reply.take());
+}
+
+} // namespace roomhost::cluster

@@ -1,0 +1,32 @@
+#include <roomhost/node/cluster/placement.hpp>
+
+namespace roomhost::cluster {
+
+const etcd::Member* Placement::choose(const RoomId& room, etcd::LeaseId self,
+                                      const std::set<etcd::LeaseId>& avoided) {
+  std::erase_if(chosen_, [&](const auto& choice) { return directory_.owner(choice.first); });
+  std::map<etcd::LeaseId, std::size_t> coming;
+  for (const auto& choice : chosen_)
+    ++coming[choice.second];
+  const auto earlier = chosen_.find(room);
+
+  const etcd::Member* best = nullptr;
+  double least = 0;
+  for (const auto& [lease, member] : directory_.members()) {
+    if (member.leaving || avoided.contains(lease))
+      continue;
+    if (earlier != chosen_.end() && earlier->second == lease)
+      return &member;
+    const auto load = static_cast<double>(directory_.rooms_owned_by(lease) + coming[lease] + 1) /
+                      static_cast<double>(member.capacity);
+    if (!best || load < least || (load == least && lease == self)) {
+      best = &member;
+      least = load;
+    }
+  }
+  if (best)
+    chosen_[room] = best->lease;
+  return best;
+}
+
+} // namespace roomhost::cluster

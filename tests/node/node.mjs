@@ -62,8 +62,8 @@ class Stream {
 
 export class RunningNode {
   /** `wrapper` is a command that runs the program. */
-  static launch(scene, { flags = [], wrapper = [], listen = "127.0.0.1:0" } = {}) {
-    const serve = [program, "serve", "--listen", listen, "--state", scene.path("state"), ...flags];
+  static launch(scene, { flags = [], wrapper = [], listen = "127.0.0.1:0", state = "state" } = {}) {
+    const serve = [program, "serve", "--listen", listen, "--state", scene.path(state), ...flags];
     const [command, ...args] = [...wrapper, ...serve];
     return scene.spawn(command, args);
   }
@@ -78,7 +78,7 @@ export class RunningNode {
     const token =
       options.token ??
       scene.env.ROOMHOST_TOKEN ??
-      fs.readFileSync(scene.path("state/token"), "utf8").trim();
+      fs.readFileSync(scene.path(`${options.state ?? "state"}/token`), "utf8").trim();
     const node = Object.assign(new RunningNode(), { scene, running, url, token, options });
     node.transport = url.startsWith("https") ? https : http;
     node.agent = new node.transport.Agent({ keepAlive: true, ca: options.ca });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "etcd_backend.hpp"
+
 #include <roomhost/transport/store/sqlite_store.hpp>
 
 #include <support/files.hpp>
@@ -11,12 +13,16 @@ namespace roomhost::test {
 
 /// A store with the room `a`, which keeps three turns and is called as if it blocked.
 struct StoreFixture {
-  StoreFixture() {
+  explicit StoreFixture(bool on_etcd = false) {
+    if (on_etcd)
+      cluster.emplace(loop);
     reopen();
     REQUIRE(create(a));
   }
 
-  Result<std::shared_ptr<Store>> open() { return open_sqlite_store(loop, folder.path(), 3); }
+  Result<std::shared_ptr<Store>> open() {
+    return cluster ? cluster->take_over({a, b}, 3) : open_sqlite_store(loop, folder.path(), 3);
+  }
 
   void reopen() {
     store = nullptr;
@@ -28,7 +34,17 @@ struct StoreFixture {
 
   void settle() {
     loop.restart();
-    loop.run();
+    if (!cluster) {
+      loop.run();
+      return;
+    }
+    // A node in a cluster never runs out of work, but these complete after all that came before.
+    int awaited = 3;
+    store->load_rooms([&](const auto&) { --awaited; });
+    for (const auto& room : {a, b})
+      store->read_turns(room, {}, 1, [&](const auto&) { --awaited; });
+    while (awaited > 0)
+      loop.run_one();
   }
 
   template <class T, class Member, class... Arguments>
@@ -63,7 +79,13 @@ struct StoreFixture {
   const RoomId b{"b"};
   TempDir folder;
   boost::asio::io_context loop;
+  std::optional<EtcdBackend> cluster;
   std::shared_ptr<Store> store;
+};
+
+/// Runs a test once on SQLite and once on etcd.
+struct EachStore : StoreFixture {
+  EachStore() : StoreFixture{GENERATE(false, true)} {}
 };
 
 } // namespace roomhost::test

@@ -3,7 +3,7 @@
 #include "store_fixture.hpp"
 
 using namespace roomhost;
-using test::StoreFixture;
+using test::EachStore;
 
 namespace {
 
@@ -17,7 +17,7 @@ std::vector<std::uint64_t> numbers_of(const std::vector<StoredTurn>& turns) {
 
 } // namespace
 
-TEST_CASE_METHOD(StoreFixture, "a room comes back as it was last written") {
+TEST_CASE_METHOD(EachStore, "a room comes back as it was last written") {
   const std::string body = "{\"workspace\": \"é'; DROP TABLE rooms; --\"}\n";
   REQUIRE(create(b));
   REQUIRE(ask<void>(&Store::replace_spec, a, StoredSpec{body, "/other"}));
@@ -31,7 +31,7 @@ TEST_CASE_METHOD(StoreFixture, "a room comes back as it was last written") {
   CHECK(loaded[1].token_hash == "hash");
 }
 
-TEST_CASE_METHOD(StoreFixture, "a room that is not there is not found") {
+TEST_CASE_METHOD(EachStore, "a room that is not there is not found") {
   CHECK(ask<void>(&Store::replace_spec, b, StoredSpec{}).error().code == Errc::not_found);
   CHECK(ask<void>(&Store::replace_token, b, "hash").error().code == Errc::not_found);
   CHECK(ask<void>(&Store::delete_room, b).error().code == Errc::not_found);
@@ -40,7 +40,7 @@ TEST_CASE_METHOD(StoreFixture, "a room that is not there is not found") {
   CHECK(end(b, 1).error().code == Errc::not_found);
 }
 
-TEST_CASE_METHOD(StoreFixture, "generation numbers only rise") {
+TEST_CASE_METHOD(EachStore, "generation numbers only rise") {
   CHECK(ask<Generation>(&Store::next_generation, a, Generation{})->value == 1);
   CHECK(ask<Generation>(&Store::next_generation, a, Generation{7})->value == 8);
   reopen();
@@ -48,7 +48,7 @@ TEST_CASE_METHOD(StoreFixture, "generation numbers only rise") {
   CHECK(ask<Generation>(&Store::next_generation, a, Generation{2})->value == 9);
 }
 
-TEST_CASE_METHOD(StoreFixture, "a turn that was cut off reads as failed", "[L10]") {
+TEST_CASE_METHOD(EachStore, "a turn that was cut off reads as failed", "[L10]") {
   REQUIRE(number(a));
   REQUIRE(number(a));
   REQUIRE(end(a, 1));
@@ -61,7 +61,7 @@ TEST_CASE_METHOD(StoreFixture, "a turn that was cut off reads as failed", "[L10]
   CHECK(number(a)->stored.turn.value == 3);
 }
 
-TEST_CASE_METHOD(StoreFixture, "a key finds its own turn in its own room") {
+TEST_CASE_METHOD(EachStore, "a key finds its own turn in its own room") {
   REQUIRE(create(b));
   CHECK_FALSE(number(a, {"key", "request"})->joined);
   CHECK_FALSE(number(b, {"key", "another"})->joined);
@@ -73,7 +73,7 @@ TEST_CASE_METHOD(StoreFixture, "a key finds its own turn in its own room") {
   CHECK(again->stored.outcome["text"].equals("said"));
 }
 
-TEST_CASE_METHOD(StoreFixture, "a forgotten turn frees its key but not its number") {
+TEST_CASE_METHOD(EachStore, "a forgotten turn frees its key but not its number") {
   REQUIRE(number(a, {"key", "request"}));
   REQUIRE(ask<void>(&Store::forget_turn, a, TurnId{1}));
   CHECK(turns(a).empty());
@@ -82,7 +82,7 @@ TEST_CASE_METHOD(StoreFixture, "a forgotten turn frees its key but not its numbe
   CHECK(again->stored.turn.value == 2);
 }
 
-TEST_CASE_METHOD(StoreFixture, "old turns are dropped and unfinished ones never are") {
+TEST_CASE_METHOD(EachStore, "old turns are dropped and unfinished ones never are") {
   for (std::uint64_t turn = 1; turn <= 7; ++turn)
     REQUIRE(number(a));
   for (std::uint64_t turn = 2; turn <= 7; ++turn)
@@ -92,7 +92,7 @@ TEST_CASE_METHOD(StoreFixture, "old turns are dropped and unfinished ones never 
   CHECK(turns(a, UINT64_MAX).size() == 4);
 }
 
-TEST_CASE_METHOD(StoreFixture, "a room made again under the same id starts empty", "[L10]") {
+TEST_CASE_METHOD(EachStore, "a room made again under the same id starts empty", "[L10]") {
   REQUIRE(number(a, {"key", "request"}));
   REQUIRE(ask<void>(&Store::delete_room, a));
   REQUIRE(create(a));
@@ -101,7 +101,7 @@ TEST_CASE_METHOD(StoreFixture, "a room made again under the same id starts empty
   CHECK(first->stored.turn.value == 1);
 }
 
-TEST_CASE_METHOD(StoreFixture, "calls complete in order and one that fails harms no other") {
+TEST_CASE_METHOD(EachStore, "calls complete in order and one that fails harms no other") {
   std::vector<std::uint64_t> numbered;
   int refused = 0;
   for (int i = 0; i < 50; ++i) {
@@ -114,4 +114,33 @@ TEST_CASE_METHOD(StoreFixture, "calls complete in order and one that fails harms
   for (std::size_t i = 0; i < numbered.size(); ++i)
     CHECK(numbered[i] == i + 1);
   CHECK(rooms().at(0).spec.body == "{}");
+}
+
+TEST_CASE("etcd refuses every write of a node whose room has gone to another") {
+  test::StoreFixture node{true};
+  const auto& room = node.a;
+  REQUIRE(node.number(room));
+  node.cluster->depose(room);
+  const auto code_of = [](const auto& result) {
+    return result ? Errc::internal : result.error().code;
+  };
+  CHECK(code_of(node.end(room, 1)) == Errc::unavailable);
+  CHECK(code_of(node.number(room)) == Errc::unavailable);
+  CHECK(code_of(node.ask<void>(&Store::replace_token, room, "newer")) == Errc::unavailable);
+  CHECK(code_of(node.ask<Generation>(&Store::next_generation, room, Generation{})) ==
+        Errc::unavailable);
+  CHECK(code_of(node.ask<void>(&Store::delete_room, room)) == Errc::unavailable);
+  CHECK(node.rooms().at(0).token_hash == "hash");
+  CHECK(node.turns(room).at(0).outcome["status"].equals("failed"));
+}
+
+TEST_CASE("what is too large for etcd is refused if it is a spec, and cut if it is a turn's text") {
+  test::StoreFixture node{true};
+  const std::string large(1600 << 10, 'x');
+  CHECK(node.create(node.b, large).error().code == Errc::limit_exceeded);
+  REQUIRE(node.number(node.a));
+  REQUIRE(node.end(node.a, 1, large));
+  const auto outcome = node.turns(node.a).at(0).outcome;
+  CHECK(outcome["status"].equals("completed"));
+  CHECK(outcome["text"].string().size() >= 512 << 10);
 }

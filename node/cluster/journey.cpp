@@ -52,7 +52,8 @@ public:
 private:
   /// A client may still answer and cancel what runs in a room that is being handed over.
   bool is_new_work() const {
-    return route_.needs == serve::Needs::sound_room && passage_->header("Mcp-Session-Id").empty();
+    return route_.needs == serve::Needs::sound_room && passage_->header("Mcp-Session-Id").empty() &&
+           passage_->body().find(R"("requestState")") == std::string::npos;
   }
 
   void step() {

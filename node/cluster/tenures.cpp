@@ -131,6 +131,9 @@ void Tenures::give_up(const RoomId& room, const TenurePtr& tenure) {
       return;
     }
     node_.rooms.forget(room);
+    // What the MCP endpoint keeps for a credential must not meet the room again after a move.
+    if (tenure->pins == 0)
+      node_.rooms.revoke_grants(room);
     tenure->looking = true;
     session_.disown(room, [this, room] { erase(room); });
   };

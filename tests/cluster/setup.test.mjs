@@ -35,7 +35,7 @@ test(
   "rooms in a newer format are left untouched",
   Cluster.play(async ({ scene, etcd }) => {
     await etcd.ask("kv/put", { key: base64("/roomhost/format"), value: base64("2") });
-    assertExit(await serve(scene, "--etcd", etcd.members[0].url), 1, /format "2"/);
+    assertExit(await serve(scene, "--etcd", etcd.members[0].url), 1, /holds rooms in format .*2.* reads 1/);
     assert.equal((await etcd.under("/roomhost/")).length, 1);
   }),
 );
@@ -74,7 +74,7 @@ test(
       const toEtcd = ["--etcd-ca", ca, "--etcd-cert", client.cert, "--etcd-key", client.key];
       const asUser = [...toEtcd, "--etcd-user", "rooms"];
       const url = ["--etcd", etcd.members[0].url];
-      assertExit(await serve(scene, ...url, ...toEtcd), 2, /user name is empty/);
+      assertExit(await serve(scene, ...url, ...toEtcd), 2, /permission denied/);
       scene.env.ROOMHOST_ETCD_PASSWORD = "wrong";
       assertExit(await serve(scene, ...url, ...asUser), 2, /invalid user ID or password/);
       scene.env.ROOMHOST_ETCD_PASSWORD = "rooms-password";

@@ -22,8 +22,7 @@ JsonObject client_identity() {
   return JsonObject{}.add("name", "roomhost").add("version", version());
 }
 
-JsonObject relayed_params(const RelayedRequest& request) {
-  JsonObject params;
+JsonObject relayed_params(const RelayedRequest& request, JsonObject params = {}) {
   if (request.method == Method::call_tool) {
     params.add("name", request.tool);
     params.add("arguments", request.arguments.present() ? request.arguments : JsonView{"{}"});
@@ -89,9 +88,11 @@ ClientRequest Dialect::list_tools(RequestId id, JsonView cursor) const {
 ClientRequest Dialect::relay(RequestId id, const RelayedRequest& request) const {
   if (!has_session())
     return relay_modern(id, request);
-  auto params = relayed_params(request);
+  // The arguments come last, or a large one would be moved to make room.
+  JsonObject params;
   if (request.wants_progress || (request.context != nullptr && request.context->meta.present()))
     params.add("_meta", relayed_meta(id, request));
+  params = relayed_params(request, std::move(params));
   return {client_message(name_of(request.method), id).add("params", params).take()};
 }
 

@@ -1,5 +1,7 @@
 // The program as a client of real servers of both eras.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import { StdioClient } from "../support/stdio-client.mjs";
 import { Scene, assertExit, inCheckout, program, until } from "./scene.mjs";
@@ -145,6 +147,65 @@ test(
     assertExit(await call(scene, hasty, "hi"), 1, /set its "era" to "legacy"/);
     assert.equal((await call(scene, { ...server, era: "legacy" }, "hi")).stdout, "s/hi\n");
   }),
+);
+
+/** An HTTP server that can be deployed anew, in another era or with another header, as it runs. */
+async function redeployed(body) {
+  const state = { era: "modern", header: "Zone", runs: 0, refusal: undefined };
+  const answerTo = ({ method }, headers) => {
+    const modern = headers["mcp-protocol-version"] === "2026-07-28";
+    if (state.era === "legacy" && method !== "initialize" && headers["mcp-session-id"] !== "s")
+      return { error: { code: -32000, message: "Bad Request: No valid session ID provided" } };
+    if (state.era === "modern" && !modern)
+      return { error: { code: -32022, message: "No", data: { supported: ["2026-07-28"] } } };
+    const capabilities = { tools: {} };
+    if (method === "initialize") return { result: { protocolVersion: "2025-11-25", capabilities } };
+    if (method === "server/discover")
+      return { result: { supportedVersions: ["2026-07-28"], capabilities } };
+    const properties = { zone: { type: "string", "x-mcp-header": state.header } };
+    if (method !== "tools/call")
+      return { result: { tools: [{ name: "run", inputSchema: { type: "object", properties } }] } };
+    if (modern && !headers[`mcp-param-${state.header.toLowerCase()}`])
+      return { error: { code: -32020, message: "Header mismatch" } };
+    state.runs += 1;
+    if (state.refusal) return { error: state.refusal };
+    return { result: { content: [{ type: "text", text: state.era }] } };
+  };
+  const server = createServer(async (request, response) => {
+    let text = "";
+    for await (const piece of request) text += piece;
+    if (request.method !== "POST") return response.writeHead(405).end();
+    const message = JSON.parse(text);
+    if (message.id === undefined) return response.writeHead(202).end();
+    const answer = answerTo(message, request.headers);
+    const headers = { "content-type": "application/json", "mcp-session-id": "s" };
+    response.writeHead(answer.error ? 400 : 200, headers);
+    response.end(JSON.stringify({ jsonrpc: "2.0", id: message.id, ...answer }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  try {
+    await body({ url: `http://127.0.0.1:${server.address().port}/mcp` }, state);
+  } finally {
+    server.close().closeAllConnections();
+  }
+}
+
+test(
+  "[era][L11] each call runs once while its server changes its headers and its era",
+  Scene.play((scene) =>
+    redeployed((server, state) =>
+      asClient(scene, server, async (client) => {
+        const run = async () => textOf(await client.call("run", { zone: "north" }));
+        assert.equal(await run(), "modern");
+        state.header = "Area";
+        assert.equal(await run(), "modern");
+        for (state.era of ["legacy", "modern"]) assert.equal(await run(), state.era);
+        state.refusal = { code: -32602, message: "The cart's session id is unknown" };
+        await assert.rejects(run(), state.refusal);
+        assert.equal(state.runs, 5);
+      }),
+    ),
+  ),
 );
 
 async function useAllOfLegacy(client) {

@@ -125,7 +125,7 @@ TEST_CASE("a request has its era's form, and carries the caller's trace", "[era]
                             &context};
 
   const auto legacy = dialect_of(server, Era::legacy).relay({3}, read);
-  CHECK(JsonView{legacy.text}["params"].text() == R"({"uri":"a:é","_meta":{"traceparent":"t"}})");
+  CHECK(JsonView{legacy.text}["params"].text() == R"({"_meta":{"traceparent":"t"},"uri":"a:é"})");
   CHECK(legacy.headers.empty());
   CHECK_FALSE(dialect_of(server, Era::legacy).cancellation({3}).empty());
 

@@ -14,6 +14,7 @@ struct ChildContext {
   Tenancy tenancy;
   msg::AgentSupervisor room;
   msg::Feed feed;
+  RoomId room_id;
 };
 
 /// A child's side of the close protocol. It holds one resource at a time, dies once it was asked to

@@ -86,8 +86,8 @@ void Secrets::add(const ServerSpec& server) {
   if (const auto* http = std::get_if<HttpServer>(&server.link)) {
     add_url(http->url);
     add(http->headers);
-  } else {
-    add(std::get<StdioServer>(server.link).env);
+  } else if (const auto* stdio = std::get_if<StdioServer>(&server.link)) {
+    add(stdio->env);
   }
 }
 

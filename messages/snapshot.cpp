@@ -123,6 +123,8 @@ make_snapshot(const RoomSettings& settings, ResolvedServers external, std::strin
     const bool renewable = resolved && http != nullptr && !http->headers.empty();
     servers.push_back({bound_to(workspace, std::move(spec)), false, false, renewable});
   }
+  for (const auto& spec : settings.own_servers)
+    servers.push_back({bound_to(workspace, spec)});
   if (settings.platform)
     if (auto applied = apply_platform(settings, workspace, servers); !applied)
       return applied.error();

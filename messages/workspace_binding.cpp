@@ -34,12 +34,11 @@ struct WorkspaceBinder {
 ServerSpec bound_to(std::string_view workspace, ServerSpec server) {
   if (auto* stdio = std::get_if<StdioServer>(&server.link)) {
     WorkspaceBinder{workspace}(stdio->command, stdio->args, stdio->env, stdio->cwd);
-  } else {
-    auto& http = std::get<HttpServer>(server.link);
-    WorkspaceBinder{workspace}(http.headers, http.ca_file);
+  } else if (auto* http = std::get_if<HttpServer>(&server.link)) {
+    WorkspaceBinder{workspace}(http->headers, http->ca_file);
     const auto in_url = boost::urls::encode(workspace, boost::urls::unreserved_chars +
                                                            boost::urls::grammar::lut_chars{'/'});
-    WorkspaceBinder{in_url}(http.url);
+    WorkspaceBinder{in_url}(http->url);
   }
   return server;
 }

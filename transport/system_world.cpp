@@ -2,6 +2,7 @@
 
 #include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/workspace_claim.hpp>
+#include <roomhost/transport/functions/function_channel.hpp>
 #include <roomhost/transport/http/http_world.hpp>
 #include <roomhost/transport/on_loop.hpp>
 #include <roomhost/transport/process/process_channel.hpp>
@@ -10,6 +11,9 @@
 #include <roomhost/transport/resolver/command_resolver.hpp>
 
 #include <unistd.h>
+
+/// Defined by <roomhost/host.hpp> in a program that CMake builds against roomhost.
+extern "C" [[gnu::weak]] const char roomhost_linked_guard[];
 
 namespace roomhost {
 namespace {
@@ -55,6 +59,11 @@ public:
   std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
                                    ChannelSink sink) override {
     return http_.connect(std::move(server), std::move(options), std::move(sink));
+  }
+
+  std::shared_ptr<Channel> serve(FunctionServer server, const FunctionCall& origin,
+                                 ChannelOptions options, ChannelSink sink) override {
+    return serve_functions(loop_, std::move(server), origin, std::move(options), std::move(sink));
   }
 
   void write_overlay(Overlay overlay, Handler<void> done) override {
@@ -112,7 +121,12 @@ Environment current_environment() {
 std::filesystem::path default_guard() {
   // Without /proc no guard could work, and the first launch says that it cannot be run.
   std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "roomhost-guard";
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  auto beside = program.parent_path() / "roomhost-guard";
+  const char* linked = roomhost_linked_guard;
+  if (linked != nullptr && !exists(beside, ignored) && std::filesystem::exists(linked, ignored))
+    return linked;
+  return beside;
 }
 
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,

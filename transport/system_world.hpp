@@ -12,7 +12,7 @@ namespace roomhost {
 /// This process's environment.
 Environment current_environment();
 
-/// `roomhost-guard`, beside the running program.
+/// `roomhost-guard`, beside the running program or else in the package that it was built against.
 std::filesystem::path default_guard();
 
 /// The real world. I/O, handlers and sinks run on `loop`, which has one thread and outlives all of

@@ -9,6 +9,8 @@
 
 namespace roomhost {
 
+struct FunctionCall;
+
 /// The hold on a workspace that one generation has. The process trees launched under it share it,
 /// so it is free only once they are gone as well.
 class Claim {
@@ -65,6 +67,11 @@ public:
   /// An MCP server over Streamable HTTP or HTTP+SSE.
   virtual std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
                                            ChannelSink sink) = 0;
+
+  /// An MCP server whose tools are the program's own functions. Each call is `origin` with its
+  /// arguments.
+  virtual std::shared_ptr<Channel> serve(FunctionServer server, const FunctionCall& origin,
+                                         ChannelOptions options, ChannelSink sink) = 0;
 
   /// Sweeps what an earlier overlay left, and writes this one. Fails with `storage_failed`.
   virtual void write_overlay(Overlay overlay, Handler<void> done) = 0;

@@ -6,6 +6,7 @@
 #include <roomhost/actors/connection/upstream_calls.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/environment.hpp>
+#include <roomhost/messages/functions.hpp>
 
 namespace roomhost {
 namespace {
@@ -87,14 +88,23 @@ private:
 
   void open() {
     const ChannelOptions options{
-        std::max(limits().result_bytes + envelope_bytes, least_message_bytes), limits().json_depth,
-        std::nullopt, errors_.secrets()};
+        std::max(limits().result_bytes + envelope_bytes, least_message_bytes),
+        limits().json_depth,
+        std::nullopt,
+        errors_.secrets(),
+        context().room_id,
+        server_->spec.name};
     const ChannelSink sink = mailer<msg::Received>(++channel_id_);
     auto& world = *context().world;
     if (const auto* stdio = std::get_if<StdioServer>(&server_->spec.link))
       channel_ = world.launch(server_process(*stdio, context().tenancy.claim->workspace(),
                                              world.surroundings().environment),
                               context().tenancy, options, sink);
+    else if (const auto* functions = std::get_if<FunctionServer>(&server_->spec.link))
+      channel_ = world.serve(*functions,
+                             {context().room_id, context().tenancy.claim->generation(),
+                              context().tenancy.claim->workspace()},
+                             options, sink);
     else
       channel_ = world.connect(std::get<HttpServer>(server_->spec.link), options, sink);
     hold(channel_);

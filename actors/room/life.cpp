@@ -203,7 +203,7 @@ ChildContext Life::child_context() const {
   if (settings_->sandbox)
     tenancy.sandbox = bound_to(tenancy.claim->workspace().native(), *settings_->sandbox);
   return {room_.world, settings_, std::move(tenancy), room_.actor.handle<msg::AgentSupervisor>(),
-          room_.feed};
+          room_.feed,  room_.id};
 }
 
 } // namespace roomhost

@@ -1,5 +1,6 @@
 #include <roomhost/messages/agent/result.hpp>
 
+#include <roomhost/messages/functions.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -13,10 +14,6 @@ JsonObject text_block(const Text& text) {
   JsonObject block;
   block.add("type", "text").add("text", text);
   return block;
-}
-
-Json error_result(std::string_view text) {
-  return JsonObject{}.add("content", JsonArray{}.add(text_block(text))).add("isError", true).json();
 }
 
 /// A model's provider refuses other formats, and then every later request of the conversation.

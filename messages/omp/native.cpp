@@ -134,6 +134,8 @@ Result<void> add_plugin(Overlay& overlay, const AgentContext& context, const Nat
   for (const auto& server : context.servers) {
     if (server.tools.restricts())
       return not_native(server, "OMP cannot filter a server's tools");
+    if (std::holds_alternative<FunctionServer>(server.link))
+      return not_native(server, "its tools are functions of this program");
     const auto& name = names.of(server.name);
     if (const auto* stdio = std::get_if<StdioServer>(&server.link)) {
       const auto file = fmt::format("{}/{}.process", layout.plugin(), name);

@@ -1,6 +1,7 @@
 #include <roomhost/testkit/fakes/world.hpp>
 
 #include <roomhost/testkit/failure.hpp>
+#include <roomhost/testkit/fakes/functions.hpp>
 
 #include <fmt/core.h>
 
@@ -109,10 +110,16 @@ void FakeWorld::claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done
               refuse});
 }
 
-std::shared_ptr<Resource> FakeWorld::resolve(ResolverSpec /*resolver*/, ResolveRequest request,
+std::shared_ptr<Resource> FakeWorld::resolve(ResolverSpec resolver, ResolveRequest request,
                                              Tenancy /*tenancy*/, Handler<ResolvedServers> done) {
   const Owner owner{request.room, request.generation};
-  resolve_requests_.push_back(std::move(request));
+  resolve_requests_.push_back(request);
+  if (const auto* function = std::get_if<CallbackResolver>(&resolver)) {
+    auto asking = std::make_shared<CalledResolver>(deeds_, "resolver", owner);
+    opened(Act::Kind::resolve, asking);
+    asking->ask(*function, std::move(request), std::move(done));
+    return asking;
+  }
   auto resolution = std::make_shared<FakeResolution>(deeds_, "resolver", owner);
   opened(Act::Kind::resolve, resolution);
   deeds_.add({"resolve",
@@ -122,8 +129,8 @@ std::shared_ptr<Resource> FakeWorld::resolve(ResolverSpec /*resolver*/, ResolveR
                 for (auto& server : answer.servers) {
                   if (auto* stdio = std::get_if<StdioServer>(&server.link))
                     stdio->env["TOKEN"] = token;
-                  else
-                    std::get<HttpServer>(server.link).headers["Authorization"] = token;
+                  else if (auto* http = std::get_if<HttpServer>(&server.link))
+                    http->headers["Authorization"] = token;
                 }
                 done(std::move(answer));
               },
@@ -158,6 +165,14 @@ std::shared_ptr<Channel> FakeWorld::connect(HttpServer server, ChannelOptions /*
                                            offer_of(name));
   opened(Act::Kind::open, fake);
   return fake;
+}
+
+std::shared_ptr<Channel> FakeWorld::serve(FunctionServer server, const FunctionCall& origin,
+                                          ChannelOptions options, ChannelSink sink) {
+  auto functions = std::make_shared<CalledFunctions>(deeds_, std::move(server), origin, options,
+                                                     std::move(sink));
+  opened(Act::Kind::open, functions);
+  return functions;
 }
 
 void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {

@@ -73,6 +73,8 @@ public:
                                   ChannelSink sink) override;
   std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
                                    ChannelSink sink) override;
+  std::shared_ptr<Channel> serve(FunctionServer server, const FunctionCall& origin,
+                                 ChannelOptions options, ChannelSink sink) override;
   void write_overlay(Overlay overlay, Handler<void> done) override;
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override;
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;

@@ -1,66 +1,44 @@
 #include <roomhost/actors/host.hpp>
 
+#include <roomhost/actors/facade/engine.hpp>
 #include <roomhost/actors/facade/gateway.hpp>
-#include <roomhost/actors/host/host_actor.hpp>
-#include <roomhost/actors/runtime/asio_scheduler.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
-#include <roomhost/messages/spec_check.hpp>
-#include <roomhost/transport/system_world.hpp>
-
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
 
 #include <atomic>
 
 namespace roomhost {
-namespace {
-
-Surroundings surroundings_of(HostOptions& options) {
-  return {options.environment ? std::move(*options.environment) : current_environment(),
-          options.state_dir.empty() ? "" : std::filesystem::absolute(options.state_dir),
-          options.guard.empty() ? default_guard() : std::filesystem::absolute(options.guard),
-          std::move(options.admit_workspace)};
-}
-
-} // namespace
 
 class Host::Impl {
 public:
-  Impl(boost::asio::io_context& loop, HostOptions options)
-      : loop_{loop}, config_{loop}, system_{config_}, has_state_{!options.state_dir.empty()} {
-    system_.await_actors_before_shutdown(false);
-    host_ = spawn_host(system_, {make_system_world(loop, surroundings_of(options), options.ledger),
-                                 options.max_live_generations});
-    gateway_ = spawn_actor<Gateway>(system_, {host_, [&loop](std::function<void()> handler) {
-                                                boost::asio::post(loop, std::move(handler));
-                                              }});
-  }
+  explicit Impl(std::unique_ptr<HostEngine> engine)
+      : engine_{std::move(engine)}, gateway_{spawn_actor<Gateway>(
+                                        engine_->host()->home_system(),
+                                        {engine_->host(), engine_->outlet(),
+                                         [this] { gateway_ended_ = true; }})} {}
 
-  Impl(const Impl&) = delete;
-  Impl& operator=(const Impl&) = delete;
-
-  ~Impl() {
+  /// The handlers that it runs may still call the host.
+  void close() {
     bool closed = false;
     shutdown(Millis{0}, [&](const Result<void>&) { closed = true; });
-    run_until([&] { return closed; });
-    caf::anon_send_exit(host_, caf::exit_reason::user_shutdown);
+    engine_->run_until([&] { return closed; });
+    gone_ = true;
     caf::anon_send_exit(gateway_, caf::exit_reason::user_shutdown);
-    run_until([&] { return system_.registry().running() == 0; });
-    // The last handlers are on the loop by now.
-    bool flushed = false;
-    boost::asio::post(loop_, [&] { flushed = true; });
-    run_until([&] { return flushed; });
+    engine_->run_until([&] { return gateway_ended_; });
+    engine_->finish();
   }
 
-  /// Has the gateway do `begin(gateway, ticket)`.
-  template <class Begin>
-  Operation begin(Begin begin) {
+  /// Has the gateway do `begin(gateway, ticket, done)`.
+  template <class T, class Begin>
+  Operation begin(Handler<T> done, Begin begin) {
+    if (gone_) {
+      if (done)
+        engine_->outlet()->post([done = std::move(done)] { done(host_gone()); });
+      return {};
+    }
     const Ticket ticket{++tickets_};
-    caf::anon_send(gateway_,
-                   msg::Errand{[begin = std::move(begin), ticket](Gateway& gateway) mutable {
-                     begin(gateway, ticket);
-                   }});
+    send([begin = std::move(begin), ticket, done = std::move(done)](Gateway& gateway) mutable {
+      begin(gateway, ticket, std::move(done));
+    });
     return Operation{[to = gateway_.address(), ticket] {
       if (const auto gateway = caf::actor_cast<caf::actor>(to))
         caf::anon_send(gateway, msg::Errand{[ticket](Gateway& self) { self.cancel(ticket); }});
@@ -69,8 +47,8 @@ public:
 
   template <Request M>
   Operation request(M message, Handler<typename M::Reply> done) {
-    return begin([message = std::move(message), done = std::move(done)](Gateway& gateway,
-                                                                        Ticket ticket) mutable {
+    return begin(std::move(done), [message = std::move(message)](Gateway& gateway, Ticket ticket,
+                                                                 auto done) mutable {
       message.ticket = ticket;
       auto room = message.room;
       gateway.request(std::move(room), ticket, std::move(message), std::move(done));
@@ -78,47 +56,49 @@ public:
   }
 
   Operation shutdown(Millis drain, Handler<void> done) {
-    return begin([drain, done = std::move(done)](Gateway& gateway, Ticket ticket) {
-      gateway.request({}, ticket, msg::Shutdown{drain}, done);
+    return begin(std::move(done), [drain](Gateway& gateway, Ticket ticket, auto done) {
+      gateway.request({}, ticket, msg::Shutdown{drain}, std::move(done));
     });
   }
 
-  bool has_state() const { return has_state_; }
-
-private:
-  struct LoopConfig : caf::actor_system_config {
-    explicit LoopConfig(boost::asio::io_context& loop) { use_asio_scheduler(*this, loop); }
-  };
-
-  void run_until(const std::function<bool()>& done) {
-    const auto work = boost::asio::make_work_guard(loop_);
-    while (!done()) {
-      loop_.restart();
-      loop_.run_one();
-    }
+  void send(std::function<void(Gateway&)> errand) {
+    caf::anon_send(gateway_, msg::Errand{std::move(errand)});
   }
 
-  boost::asio::io_context& loop_;
-  LoopConfig config_;
-  caf::actor_system system_;
-  bool has_state_;
-  msg::HostService host_;
+  const HostEngine& engine() const { return *engine_; }
+
+private:
+  std::unique_ptr<HostEngine> engine_;
+  bool gateway_ended_ = false;
   Gateway::Handle gateway_;
+  std::atomic<bool> gone_{false};
   std::atomic<std::uint64_t> tickets_{0};
 };
 
-Host::Host(boost::asio::io_context& loop, HostOptions options)
-    : impl_{std::make_unique<Impl>(loop, std::move(options))} {}
+Host::Host(HostOptions options) : Host{make_engine(std::move(options), nullptr, nullptr)} {}
 
-Host::~Host() = default;
+Host::Host(boost::asio::io_context& loop, HostOptions options)
+    : Host{make_engine(std::move(options), &loop, nullptr)} {}
+
+Host::Host(std::unique_ptr<HostEngine> engine) : impl_{std::make_unique<Impl>(std::move(engine))} {}
+
+Host::~Host() {
+  impl_->close();
+}
+
+const std::shared_ptr<Outlet>& Host::outlet() const {
+  return impl_->engine().outlet();
+}
+
+Result<void> Host::put(RoomId room, const std::filesystem::path& workspace, RoomSettings settings) {
+  return put(std::move(room), spec_in(workspace, std::move(settings)));
+}
 
 Result<void> Host::put(RoomId room, RoomSpec spec, Generation last, SpecChange change) {
-  if (auto checked = check_spec(room, spec); !checked)
+  if (auto checked = impl_->engine().check(room, spec); !checked)
     return checked;
-  if (spec.settings->agent && !impl_->has_state())
-    return Error{Errc::invalid_config, "a room with an agent needs a host with a state folder"};
-  impl_->begin([put = msg::Put{std::move(room), std::move(spec), last, change}](
-                   Gateway& gateway, Ticket) mutable { gateway.put(std::move(put)); });
+  impl_->send([put = msg::Put{std::move(room), std::move(spec), last, change}](
+                  Gateway& gateway) mutable { gateway.put(std::move(put)); });
   return {};
 }
 
@@ -127,7 +107,7 @@ Operation Host::remove(RoomId room, Handler<void> done) {
 }
 
 void Host::forget(RoomId room) {
-  impl_->begin([room = std::move(room)](Gateway& gateway, Ticket) { gateway.forget(room); });
+  impl_->send([room = std::move(room)](Gateway& gateway) { gateway.forget(room); });
 }
 
 Operation Host::status(RoomId room, Handler<RoomStatus> done) {
@@ -151,8 +131,8 @@ Operation Host::tools(RoomId room, Handler<ToolList> done) {
 }
 
 Operation Host::call(RoomId room, CallRequest request, Handler<ToolResult> done) {
-  return impl_->begin([room = std::move(room), request = std::move(request),
-                       done = std::move(done)](Gateway& gateway, Ticket ticket) mutable {
+  return impl_->begin(std::move(done), [room = std::move(room), request = std::move(request)](
+                                           Gateway& gateway, Ticket ticket, auto done) mutable {
     gateway.call(std::move(room), ticket, std::move(request), std::move(done));
   });
 }
@@ -163,8 +143,8 @@ Operation Host::open_authorization_url(RoomId room, std::string url, Handler<voi
 }
 
 Operation Host::turn(RoomId room, TurnRequest request, Handler<TurnOutcome> done) {
-  return impl_->begin([room = std::move(room), request = std::move(request),
-                       done = std::move(done)](Gateway& gateway, Ticket ticket) mutable {
+  return impl_->begin(std::move(done), [room = std::move(room), request = std::move(request)](
+                                           Gateway& gateway, Ticket ticket, auto done) mutable {
     gateway.turn(std::move(room), ticket, std::move(request), std::move(done));
   });
 }
@@ -187,15 +167,15 @@ Operation Host::reset(RoomId room, Handler<void> done) {
 }
 
 Operation Host::watch(WatchRequest request, Handler<void> done) {
-  return impl_->begin([request = std::move(request),
-                       done = std::move(done)](Gateway& gateway, Ticket ticket) mutable {
+  return impl_->begin(std::move(done), [request = std::move(request)](
+                                           Gateway& gateway, Ticket ticket, auto done) mutable {
     gateway.watch(ticket, std::move(request), std::move(done));
   });
 }
 
 Operation Host::listen(ListenRequest request, Handler<void> done) {
-  return impl_->begin([request = std::move(request),
-                       done = std::move(done)](Gateway& gateway, Ticket ticket) mutable {
+  return impl_->begin(std::move(done), [request = std::move(request)](
+                                           Gateway& gateway, Ticket ticket, auto done) mutable {
     gateway.listen(ticket, std::move(request), std::move(done));
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/actors/facade/token_for.hpp>
 #include <roomhost/messages/event.hpp>
 #include <roomhost/messages/relay.hpp>
 #include <roomhost/messages/retire_mode.hpp>
@@ -15,12 +16,15 @@ class io_context;
 
 namespace roomhost {
 
+class HostEngine;
 class Ledger;
+class Outlet;
 
 struct HostOptions {
   /// Holds each room's conversation and overlay, under `rooms/ID`. Only rooms with an agent use it.
   std::filesystem::path state_dir;
-  /// Empty: `roomhost-guard` beside the running program.
+  /// Empty: `roomhost-guard` beside the running program, or else that of the package which the
+  /// program was built against.
   std::filesystem::path guard;
   /// Unset: this process's.
   std::optional<Environment> environment;
@@ -92,16 +96,28 @@ struct TurnRequest {
   EventSink on_events;
 };
 
-/// Runs rooms on the caller's event loop, which must have one thread.
+/// Runs rooms on one event loop with one thread.
 ///
-/// Any thread may call any member, and none blocks. Calls from one thread take effect in order.
-/// Handlers and sinks run on the loop, never inside the call that was given them. An unknown room
-/// is `not_found`. Any work starts an idle room.
+/// Any thread may call any member, and none but the destructor blocks. Calls from one thread take
+/// effect in order. An unknown room is `not_found`. Any work starts an idle room.
+///
+/// An operation takes a plain callback, and returns the means to cancel it. Or it takes any other
+/// Asio completion token, and is cancelled through that token's slot. Callbacks and sinks run on
+/// the loop, never inside the call that was given them, and must neither block nor throw. A token
+/// with an executor of its own, such as `use_awaitable`, completes there.
 class Host {
 public:
+  /// On a thread of its own, which takes no signal.
+  explicit Host(HostOptions options = {});
+
+  /// On the program's loop, which at most one thread runs and which outlives the host.
   Host(boost::asio::io_context& loop, HostOptions options);
 
-  /// Retires what is left, and runs the loop to do so: nothing else may be running it.
+  /// For roomhost's own use.
+  explicit Host(std::unique_ptr<HostEngine> engine);
+
+  /// Retires every room and completes every operation. To do so it runs the loop, so no other
+  /// thread of the program may be running that. A handler or a coroutine on the loop may call it.
   ~Host();
 
   Host(const Host&) = delete;
@@ -109,67 +125,91 @@ public:
 
   // -- Rooms --------------------------------------------------------------------------------------
 
-  /// Creates a room or replaces its spec, and starts nothing. A change to tool names in activity
-  /// applies at once; any other does what `change` says. `last` is the generation
-  /// that a stored room had reached. Fails at once, with `invalid_config`, as `check_spec` does.
+  /// Creates a room or replaces its settings, and starts nothing. A change to tool names in
+  /// activity applies at once; any other retires the room with `drain`. Fails at once, with
+  /// `invalid_config`, if no room could start with them. A relative workspace is taken from the
+  /// current folder.
+  Result<void> put(RoomId room, const std::filesystem::path& workspace, RoomSettings settings);
+
+  /// The same, for rooms that share their settings. `last` is the generation that a stored room had
+  /// reached.
   Result<void> put(RoomId room, RoomSpec spec, Generation last = {},
                    SpecChange change = SpecChange::drain);
 
   /// Retires the room, refusing the work that waits, and erases it with its conversation.
   Operation remove(RoomId room, Handler<void> done);
+  auto remove(RoomId room, TokenFor<void> auto&& token);
 
   /// Drops an idle room, and leaves its conversation for another host to go on with.
   void forget(RoomId room);
 
   /// Starts nothing.
   Operation status(RoomId room, Handler<RoomStatus> done);
+  auto status(RoomId room, TokenFor<RoomStatus> auto&& token);
 
   /// Completes once the room is live or, if the start fails, once all that it opened is closed.
   Operation start(RoomId room, Handler<void> done);
+  auto start(RoomId room, TokenFor<void> auto&& token);
 
   /// Completes once everything is released.
   Operation retire(RoomId room, RetireMode mode, Handler<void> done);
+  auto retire(RoomId room, RetireMode mode, TokenFor<void> auto&& token);
 
   /// Refuses new work with `unavailable`, gives active turns and calls `drain` to end, and retires
   /// every room. Fails if any did not close. A later call may shorten the wait.
   Operation shutdown(Millis drain, Handler<void> done);
+  auto shutdown(Millis drain, TokenFor<void> auto&& token);
 
   // -- Tools --------------------------------------------------------------------------------------
 
   Operation tools(RoomId room, Handler<ToolList> done);
+  auto tools(RoomId room, TokenFor<ToolList> auto&& token);
+
   Operation call(RoomId room, CallRequest request, Handler<ToolResult> done);
+  auto call(RoomId room, CallRequest request, TokenFor<ToolResult> auto&& token);
 
   /// Opens an http or https URL with the platform's browser tool. The room must be live.
   Operation open_authorization_url(RoomId room, std::string url, Handler<void> done);
+  auto open_authorization_url(RoomId room, std::string url, TokenFor<void> auto&& token);
 
   // -- Turns --------------------------------------------------------------------------------------
 
   /// An error means that the turn was refused. Once queued it has an outcome, even if the room
   /// fails to start.
   Operation turn(RoomId room, TurnRequest request, Handler<TurnOutcome> done);
+  auto turn(RoomId room, TurnRequest request, TokenFor<TurnOutcome> auto&& token);
 
   /// Cancels that turn, queued or active, or with zero the active one. Completes at once, with
   /// `not_found` if there is no such turn.
   Operation cancel_turn(RoomId room, TurnId turn, Handler<void> done);
+  auto cancel_turn(RoomId room, TurnId turn, TokenFor<void> auto&& token);
 
   Operation answer(RoomId room, QuestionId question, Answer answer, Handler<void> done);
+  auto answer(RoomId room, QuestionId question, Answer answer, TokenFor<void> auto&& token);
 
   /// The conversation so far: a JSON array of the agent's messages.
   Operation messages(RoomId room, Handler<Json> done);
+  auto messages(RoomId room, TokenFor<Json> auto&& token);
 
   /// Retires the room and erases its conversation. Work that waits runs in the new one.
   Operation reset(RoomId room, Handler<void> done);
+  auto reset(RoomId room, TokenFor<void> auto&& token);
 
   // -- Events -------------------------------------------------------------------------------------
 
   /// Runs until it is cancelled, its room is removed or the host has shut down. Starts nothing.
   Operation watch(WatchRequest request, Handler<void> done);
+  auto watch(WatchRequest request, TokenFor<void> auto&& token);
 
   /// The same for what the room's servers say outside any call, and for changes to its tools.
   Operation listen(ListenRequest request, Handler<void> done);
 
 private:
+  friend class EventReader;
   class Impl;
+
+  const std::shared_ptr<Outlet>& outlet() const;
+
   std::unique_ptr<Impl> impl_;
 };
 

@@ -11,6 +11,10 @@ target_include_directories(roomhost-guard PRIVATE ${PROJECT_BINARY_DIR}/include/
 target_link_options(roomhost-guard PRIVATE -static -Wl,--gc-sections)
 add_dependencies(roomhost_transport roomhost-guard)
 
+if(NOT ROOMHOST_PROGRAM)
+  return()
+endif()
+
 # Only the node needs these, so an embedder links none.
 add_subdirectory(store)
 add_subdirectory(etcd)

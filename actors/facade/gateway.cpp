@@ -4,7 +4,8 @@ namespace roomhost {
 
 Gateway::~Gateway() {
   while (!open_.empty())
-    fail(open_.begin()->first, {Errc::unavailable, "the host is gone"});
+    fail(open_.begin()->first, host_gone());
+  setup_.outlet->post(std::move(setup_.on_end));
 }
 
 void Gateway::call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done) {
@@ -53,9 +54,8 @@ void Gateway::cancel(Ticket ticket) {
 
 void Gateway::on(msg::CallProgressed& progressed) {
   if (const auto open = open_.find(progressed.ticket); open != open_.end())
-    setup_.dispatch([notify = open->second.on_progress, progress = std::move(progressed.progress)] {
-      notify(progress);
-    });
+    setup_.outlet->post([notify = open->second.on_progress,
+                         progress = std::move(progressed.progress)] { notify(progress); });
 }
 
 void Gateway::on(msg::CallAnswered& answered) {
@@ -72,8 +72,9 @@ void Gateway::on(msg::Events& events) {
       gateway.tell(caf::actor_cast<Accepts<msg::MoreEvents>>(feed), msg::MoreEvents{ticket});
     });
   };
-  setup_.dispatch([sink = open->second.on_events, batch = std::move(events.events),
-                   more = std::move(more)]() mutable { sink(std::move(batch), std::move(more)); });
+  setup_.outlet->post(
+      [sink = open->second.on_events, batch = std::move(events.events),
+       more = std::move(more)]() mutable { sink(std::move(batch), std::move(more)); });
 }
 
 void Gateway::on(msg::WatchEnded& ended) {
@@ -82,7 +83,7 @@ void Gateway::on(msg::WatchEnded& ended) {
 
 void Gateway::pass_on(Ticket ticket, Aside aside) {
   if (const auto open = open_.find(ticket); open != open_.end() && open->second.on_aside)
-    setup_.dispatch([notify = open->second.on_aside, aside = std::move(aside)]() mutable {
+    setup_.outlet->post([notify = open->second.on_aside, aside = std::move(aside)]() mutable {
       notify(std::move(aside));
     });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/actors/facade/outlet.hpp>
 #include <roomhost/actors/host.hpp>
 #include <roomhost/actors/runtime/actor.hpp>
 #include <roomhost/messages/protocol/client.hpp>
@@ -19,6 +20,10 @@ struct Errand {
 
 } // namespace msg
 
+inline Error host_gone() {
+  return {Errc::unavailable, "the host is gone"};
+}
+
 /// The client actor through which ordinary code uses a host: it turns handlers into tickets, and
 /// answers back into handlers. Being one actor, it keeps its callers' order.
 class Gateway final : public Actor {
@@ -26,11 +31,11 @@ public:
   static constexpr const char* name = "gateway";
   using Handle =
       AcceptsAll<Accepts<msg::Errand>, msg::Caller, msg::Observer, Accepts<msg::Noticed>>;
-  /// Runs a handler somewhere outside the actor, in the order given.
-  using Dispatcher = std::function<void(std::function<void()>)>;
   struct Setup {
     msg::HostService host;
-    Dispatcher dispatch;
+    std::shared_ptr<Outlet> outlet;
+    /// Its last handler.
+    Outlet::Job on_end;
   };
 
   Gateway(caf::scheduled_actor& self, Setup setup) : Actor{self}, setup_{std::move(setup)} {}
@@ -77,10 +82,11 @@ private:
     auto open = open_.extract(ticket);
     if (!open)
       return;
-    if (auto& done = std::get<Handler<T>>(open.mapped().done))
-      setup_.dispatch([done = std::move(done), result = std::move(result)]() mutable {
+    // Its sinks go with it: what they hold is the program's, and must not be destroyed in an actor.
+    setup_.outlet->post([open = std::move(open.mapped()), result = std::move(result)]() mutable {
+      if (const auto& done = std::get<Handler<T>>(open.done))
         done(std::move(result));
-      });
+    });
   }
 
   void pass_on(Ticket ticket, Aside aside);

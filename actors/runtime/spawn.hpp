@@ -58,9 +58,19 @@ private:
   std::optional<State> state_;
 };
 
+/// `actor_system::spawn`, except that it does not make the system's logger that of the calling
+/// thread. That thread may be the program's, and a system cannot end while one has its logger.
 template <class State>
 typename State::Handle spawn_actor(caf::actor_system& system, typename State::Setup setup) {
-  return system.spawn<ActorShell<State>>(std::move(setup));
+  caf::actor_config config{system.dummy_execution_unit()};
+  auto actor = caf::make_actor<ActorShell<State>>(system.next_actor_id(), system.node(), &system,
+                                                  config, std::move(setup));
+  auto* shell = static_cast<ActorShell<State>*>(caf::actor_cast<caf::abstract_actor*>(actor));
+#ifdef CAF_ENABLE_ACTOR_PROFILER
+  system.profiler_add_actor(*shell, nullptr);
+#endif
+  shell->launch(config.host, /*lazy=*/false, /*hide=*/false);
+  return actor;
 }
 
 } // namespace roomhost

@@ -1,5 +1,6 @@
 #include "real/fixture.hpp"
 
+#include <roomhost/actors/facade/engine.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -51,6 +52,17 @@ std::vector<char*> c_strings(std::vector<std::string>& texts) {
 Environment over_peer_environment(Environment env) {
   env.merge(peer_environment());
   return env;
+}
+
+/// With ROOMHOST_TEST_WORKERS set, the actors run on that many threads of CAF's own scheduler, as
+/// in a program that has a system of its own. Otherwise it is null, and they run on the loop.
+caf::actor_system* programs_own_system() {
+  const char* workers = std::getenv("ROOMHOST_TEST_WORKERS");
+  if (workers == nullptr)
+    return nullptr;
+  static caf::actor_system_config config;
+  static caf::actor_system system{config.set("scheduler.max-threads", std::stoi(workers))};
+  return &system;
 }
 
 /// Empty if the output ends without one.
@@ -140,7 +152,8 @@ RealHost::RealHost(const Environment& env) : loop_{std::make_unique<boost::asio:
   // Whatever escapes its guard becomes this process's child, where it is found.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   host_ = std::make_unique<Host>(
-      *loop_, HostOptions{.state_dir = dir_ / "state", .environment = over_peer_environment(env)});
+      make_engine({.state_dir = dir_ / "state", .environment = over_peer_environment(env)},
+                  loop_.get(), programs_own_system()));
   const auto record = [this](std::vector<Event> events, const std::function<void()>& more) {
     std::move(events.begin(), events.end(), std::back_inserter(events_));
     more();

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <roomhost/actors/facade/outlet.hpp>
+
+#include <memory>
+#include <thread>
+
+namespace boost::asio {
+class io_context;
+} // namespace boost::asio
+
+namespace roomhost {
+
+/// The loop of one host: the program's, or one that runs on a thread which takes no signal.
+class HostLoop {
+public:
+  /// Null: one of its own.
+  explicit HostLoop(boost::asio::io_context* borrowed);
+  ~HostLoop();
+  HostLoop(const HostLoop&) = delete;
+  HostLoop& operator=(const HostLoop&) = delete;
+
+  boost::asio::io_context& get() const { return loop_; }
+  const std::shared_ptr<Outlet>& outlet() const { return outlet_; }
+
+  /// Takes the loop from its own thread for good, and runs it here until `done` holds. A handler of
+  /// the loop may call it. The loop is left as stopped, or as ready to run, as it was found.
+  void run_until(const std::function<bool()>& done);
+
+private:
+  void recall_thread();
+
+  std::shared_ptr<boost::asio::io_context> own_;
+  boost::asio::io_context& loop_;
+  std::shared_ptr<Outlet> outlet_;
+  std::thread thread_;
+};
+
+} // namespace roomhost

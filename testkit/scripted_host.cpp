@@ -1,0 +1,50 @@
+#include <roomhost/testkit/scripted_host.hpp>
+
+#include <roomhost/actors/facade/engine.hpp>
+
+namespace roomhost::testkit {
+namespace {
+
+class RigEngine final : public HostEngine {
+public:
+  explicit RigEngine(Rig& rig)
+      : rig_{rig}, outlet_{std::make_shared<Outlet>([&rig](const Outlet::Job& job) {
+          rig.deeds().add({"handler", job, job});
+        })} {}
+
+  const msg::HostService& host() const override { return rig_.host(); }
+  const std::shared_ptr<Outlet>& outlet() const override { return outlet_; }
+  bool has_state_folder() const override { return true; }
+
+  /// The story is over, so nothing is held or paused any longer.
+  void run_until(const std::function<bool()>& done) override {
+    auto& stage = rig_.stage();
+    while (!done()) {
+      if (stage.ready() > 0)
+        stage.step(0);
+      else if (!rig_.deeds().waiting().empty())
+        rig_.deeds().release(0);
+      else
+        stage.advance_to(stage.next_timer().value());
+    }
+  }
+
+  /// The actors are the rig's to end.
+  void finish() override {
+    bool flushed = false;
+    outlet_->post([&] { flushed = true; });
+    run_until([&] { return flushed; });
+    outlet_->shut();
+  }
+
+private:
+  Rig& rig_;
+  std::shared_ptr<Outlet> outlet_;
+};
+
+} // namespace
+
+ScriptedHost::ScriptedHost(std::size_t max_live_generations)
+    : Script{max_live_generations}, host_{std::make_unique<RigEngine>(*this)} {}
+
+} // namespace roomhost::testkit

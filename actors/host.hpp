@@ -19,6 +19,7 @@ namespace roomhost {
 class HostEngine;
 class Ledger;
 class Outlet;
+class SignIns;
 
 struct HostOptions {
   /// Holds each room's conversation and overlay, under `rooms/ID`. Only rooms with an agent use it.
@@ -35,6 +36,8 @@ struct HostOptions {
   /// When set, judges the workspace at every start: before it is created, and again as it really
   /// is.
   WorkspaceCheck admit_workspace;
+  /// For roomhost's own use: takes OAuth callbacks. Without it, no person is offered a sign-in.
+  std::shared_ptr<SignIns> sign_ins;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's

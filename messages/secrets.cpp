@@ -86,6 +86,7 @@ void Secrets::add(const ServerSpec& server) {
   if (const auto* http = std::get_if<HttpServer>(&server.link)) {
     add_url(http->url);
     add(http->headers);
+    add(http->oauth.client_secret);
   } else if (const auto* stdio = std::get_if<StdioServer>(&server.link)) {
     add(stdio->env);
   }

@@ -4,6 +4,7 @@
 #include <roomhost/transport/files/workspace_claim.hpp>
 #include <roomhost/transport/functions/function_channel.hpp>
 #include <roomhost/transport/http/http_world.hpp>
+#include <roomhost/transport/oauth/sign_ins.hpp>
 #include <roomhost/transport/on_loop.hpp>
 #include <roomhost/transport/process/process_channel.hpp>
 #include <roomhost/transport/process/process_tree.hpp>
@@ -23,11 +24,11 @@ namespace {
 class SystemWorld final : public World {
 public:
   SystemWorld(boost::asio::io_context& loop, Surroundings surroundings,
-              std::shared_ptr<Ledger> ledger)
+              std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins)
       : loop_{loop}, lease_{ledger ? ledger->lease() : nullptr},
         launcher_{std::make_shared<Launcher>(loop, std::move(surroundings), lease_)},
-        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop}, http_{loop, lease_},
-        ledger_{std::move(ledger)} {}
+        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop},
+        http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)} {}
 
   const Surroundings& surroundings() const override { return launcher_->surroundings; }
 
@@ -130,8 +131,13 @@ std::filesystem::path default_guard() {
 }
 
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
-                                         std::shared_ptr<Ledger> ledger) {
-  return std::make_shared<SystemWorld>(loop, std::move(surroundings), std::move(ledger));
+                                         std::shared_ptr<Ledger> ledger,
+                                         std::shared_ptr<SignIns> sign_ins) {
+  if (!sign_ins)
+    sign_ins = std::make_shared<SignIns>(loop, surroundings.state_dir, surroundings.environment,
+                                         SignInOptions{});
+  return std::make_shared<SystemWorld>(loop, std::move(surroundings), std::move(ledger),
+                                       std::move(sign_ins));
 }
 
 } // namespace roomhost

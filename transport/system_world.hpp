@@ -9,6 +9,8 @@ class io_context;
 
 namespace roomhost {
 
+class SignIns;
+
 /// This process's environment.
 Environment current_environment();
 
@@ -17,7 +19,9 @@ std::filesystem::path default_guard();
 
 /// The real world. I/O, handlers and sinks run on `loop`, which has one thread and outlives all of
 /// it. Blocking work runs on threads of its own. Without a ledger, nothing is written down.
+/// Without `sign_ins`, none is offered.
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
-                                         std::shared_ptr<Ledger> ledger = nullptr);
+                                         std::shared_ptr<Ledger> ledger = nullptr,
+                                         std::shared_ptr<SignIns> sign_ins = nullptr);
 
 } // namespace roomhost

@@ -57,7 +57,12 @@ public:
   }
   void on(msg::Follow& follow) { subscriptions_.follow(std::move(follow.uris)); }
   void on(msg::PauseReading& pause) { paused_ = pause.paused; }
-  void on(msg::Revive&) { revived_ = phase_ == Phase::down; }
+  void on(msg::Revive&) {
+    revived_ = phase_ == Phase::down;
+    // The sign-in for more scopes may be done. If not, the next call that needs them says so.
+    if (phase_ == Phase::ready && !sign_in_url_.empty())
+      report(ServerState::ready);
+  }
 
   void on(msg::Received& received) {
     const auto current = [&] { return channel_ && received.channel == channel_id_; };
@@ -276,6 +281,8 @@ private:
     // With no id it is the session's own event stream.
     if (id && !is_own(id) && !of_call)
       return;
+    if (failed.cause == Cause::sign_in_required || failed.cause == Cause::scope_required)
+      return take_sign_in(failed, of_call);
     if (failed.cause == Cause::unauthorized)
       report_refusal();
     if (failed.cause == Cause::session_expired && !subscriptions_.contains(id) &&
@@ -292,7 +299,26 @@ private:
       take_answer(id, error);
   }
 
+  /// A server that lacks only a scope stays up for all that does not need it.
+  void take_sign_in(const RequestFailed& failed, bool of_call) {
+    const auto error = want_sign_in(failed.detail, failed.sign_in_url);
+    if (of_call)
+      calls_.fail(failed.request, error, false);
+    if (failed.cause == RequestFailed::Cause::sign_in_required) {
+      report_refusal();
+      go_down(error);
+    } else if (greeter_.contains(failed.request)) {
+      go_down(error);
+    } else if (!of_call) {
+      take_answer(failed.request, error);
+    }
+  }
+
   void take(ChannelEnded& ended) {
+    if (ended.cause == ChannelEnded::Cause::sign_in_required) {
+      report_refusal();
+      return go_down(want_sign_in(ended.detail, ended.sign_in_url));
+    }
     if (ended.cause == ChannelEnded::Cause::unauthorized)
       report_refusal();
     if (ended.cause == ChannelEnded::Cause::other &&
@@ -445,7 +471,15 @@ private:
 
   void report(ServerState state, std::optional<Error> error = std::nullopt) {
     reported_ = state;
+    if (state == ServerState::ready)
+      sign_in_url_.clear();
     tell(context().room, msg::ServerChanged{index_, state, tools_, std::move(error), offer_});
+  }
+
+  Error want_sign_in(const std::string& clause, const std::string& url) {
+    if (!url.empty() && std::exchange(sign_in_url_, url) != url)
+      tell(context().room, msg::SignInWanted{index_, url});
+    return errors_.about({Errc::sign_in_required, clause});
   }
 
   /// An optional server that has never taken these credentials is no reason to retire the rest.
@@ -465,6 +499,8 @@ private:
   const ServerErrors& errors_ = upstream_.errors;
   Phase phase_ = Phase::down;
   ServerState reported_ = ServerState::connecting;
+  /// The one that the room is showing.
+  std::string sign_in_url_;
   /// The wait for its own request, for the next listing or for the next attempt.
   Timer timer_{*this};
 

@@ -48,7 +48,8 @@ class SystemEngine final : public HostEngine {
 public:
   SystemEngine(HostOptions options, boost::asio::io_context* loop, caf::actor_system* system)
       : has_state_folder_{!options.state_dir.empty()}, loop_{loop} {
-    auto world = make_system_world(loop_.get(), surroundings_of(options), options.ledger);
+    auto world =
+        make_system_world(loop_.get(), surroundings_of(options), options.ledger, options.sign_ins);
     host_ = spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),
                        {lend(std::move(world)), options.max_live_generations});
   }

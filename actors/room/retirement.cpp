@@ -1,5 +1,7 @@
 #include <roomhost/actors/room/retirement.hpp>
 
+#include <roomhost/transport/oauth/folders.hpp>
+
 namespace roomhost {
 
 void Retirement::join(const msg::Retire& request, Promise<void> done) {
@@ -27,7 +29,10 @@ bool Retirement::conclude() {
   if (!erasing_ && std::exchange(erase_wanted_, false) &&
       !room_.world->surroundings().state_dir.empty()) {
     erasing_ = true;
-    room_.world->erase({room_.folder()}, room_.actor.mailer<msg::ConversationErased>());
+    std::vector folders{room_.folder()};
+    if (forget_wanted_)
+      folders.push_back(sign_in_folder(room_.folder().parent_path(), room_.id));
+    room_.world->erase(std::move(folders), room_.actor.mailer<msg::ConversationErased>());
   }
   if (erasing_)
     return false;

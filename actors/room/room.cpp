@@ -230,7 +230,10 @@ void RoomActor::serve(Work work) {
                    else
                      relay_.start(*life_, std::move(work.client), std::move(call));
                  },
-                 [&](Pending<msg::Start>& start) { start.promise.answer({}); },
+                 [&](Pending<msg::Start>& start) {
+                   life_->tell_connections(msg::Revive{});
+                   start.promise.answer({});
+                 },
                  [&](Pending<msg::ListTools>& list) { list.promise.answer(catalog->tools()); },
                  [&](Pending<msg::ReadConversation>& read) {
                    if (life_->agent())

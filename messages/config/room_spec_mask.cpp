@@ -8,17 +8,18 @@ namespace roomhost {
 namespace {
 
 // What a server, a resolver or an agent may show. Any other key is masked, so one that roomhost
-// does not know, such as an OAuth client's secret, is safe too.
+// does not know is safe too, and so is an OAuth client's secret.
 // clang-format off
 const config::Keys shown_keys{
     "name", "description", "type", "transportType", "cwd", "caFile", "enabled", "disabled",
     "required", "prefix", "alwaysLoad", "startTimeoutMs", "callTimeoutMs", "timeout",
     "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "includeTools", "excludeTools",
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
-    "era", "sampling", "elicitation", "roots",
+    "era", "sampling", "elicitation", "roots", "grant", "clientId", "scopes", "callbackPort",
     "model", "delivery", "approval", "instructions", "builtinTools"};
 const config::Keys keys_with_urls{
-    "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args"};
+    "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args", "issuer",
+    "redirectUrl", "clientMetadataUrl"};
 // clang-format on
 
 /// An object or an array, with `change(key, value)` in place of each value.
@@ -83,6 +84,8 @@ Json masked_entry(JsonView entry) {
   if (!entry.is_object())
     return masked_whole(entry);
   return rewrite_values(entry, [](const std::string& key, JsonView value) {
+    if (key == "oauth")
+      return value.is_true() || value.is_false() ? shown(value) : masked_entry(value);
     if (config::is_among(key, keys_with_urls))
       return masked_urls(value, key == "url" || key.ends_with("Url"));
     return config::is_among(key, shown_keys) ? shown(value) : masked_whole(value);

@@ -13,10 +13,11 @@ namespace {
 
 const Keys allow_list_keys{"includeTools", "enabled_tools", "allowedTools"};
 const Keys deny_list_keys{"excludeTools", "disabled_tools", "disabledTools"};
-const Keys sign_in_keys{"oauth", "auth", "authProviderType", "headersHelper"};
+const Keys sign_in_keys{"authProviderType", "headersHelper"};
 
 // clang-format off
 const Keys entry_keys{
+    "oauth", "auth", "scopes",
     "command", "args", "env", "cwd", "envFile", "url", "headers", "caFile", "type", "enabled",
     "disabled", "required", "prefix", "alwaysLoad", "startTimeoutMs", "callTimeoutMs",
     "includeTools", "excludeTools", "environment", "env_vars", "serverUrl", "httpUrl",
@@ -28,7 +29,7 @@ const Keys entry_keys{
 /// Other clients' keys that change nothing about which server runs, or what it may do.
 const Keys inert_entry_keys{
     "name", "description", "version", "gallery", "dev", "source", "settings", "trust", "_meta",
-    "autoApprove", "alwaysAllow", "scopes", "supports_parallel_tool_calls",
+    "autoApprove", "alwaysAllow", "supports_parallel_tool_calls",
     "default_tools_approval_mode"};
 
 /// Slips that spelling alone would not place, or would place wrongly.
@@ -49,8 +50,8 @@ void check_entry_key(const Field& member) {
     return;
   if (is_among(key, sign_in_keys)) {
     if (!member.json().is_false())
-      member.warn(R"(is not used: roomhost neither signs in nor runs a helper. Put a token in )"
-                  R"("headers", or use a resolver)");
+      member.warn(R"(is not used: roomhost runs no helper. Put a token in "headers", or use )"
+                  R"("oauth" or a resolver)");
     return;
   }
   if (const auto synonym = entry_key_synonyms.find(key); synonym != entry_key_synonyms.end())

@@ -1,6 +1,7 @@
 #include <roomhost/messages/config/server_link.hpp>
 
 #include <roomhost/messages/config/env_file.hpp>
+#include <roomhost/messages/config/server_oauth.hpp>
 #include <roomhost/messages/config/values.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -12,8 +13,9 @@ namespace {
 const Keys url_keys{"url", "serverUrl", "httpUrl"};
 const Keys type_keys{"type", "transportType", "transport"};
 const Keys stdio_only_keys{"args", "env", "environment", "envFile", "env_vars", "cwd"};
-const Keys http_only_keys{"headers",      "http_headers",         "env_http_headers",
-                          "bearer_token", "bearer_token_env_var", "caFile"};
+const Keys http_only_keys{
+    "headers", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "caFile",
+    "oauth",   "auth"};
 
 /// `remote` is OpenCode's word for either HTTP transport.
 enum class LinkType { unstated, stdio, remote, streamable, sse };
@@ -174,6 +176,7 @@ HttpServer read_http(const Section& entry, const Field& url, LinkType type) {
   else if (type == LinkType::streamable || entry["httpUrl"])
     server.transport = HttpTransport::streamable;
   server.ca_file = read_path(entry["caFile"]);
+  server.oauth = read_oauth(entry);
   return server;
 }
 

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <boost/url/parse.hpp>
 #include <fmt/core.h>
@@ -87,6 +88,8 @@ Result<const Route*> Api::route(Request& request) {
   const auto* route = route_of(target->encoded_path(), request);
   if (route)
     request.http->set_label(route - routes().data() + 1);
+  if (route && route->handle == finish_sign_in)
+    request.room = room_of_callback(target->encoded_query()).value_or(RoomId{});
   if (route && target->has_query())
     for (const auto& parameter : target->params())
       request.query.emplace(parameter.key, parameter.value);

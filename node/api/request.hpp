@@ -15,6 +15,7 @@ struct Services {
   Rooms& rooms;
   Turns& turns;
   McpEndpoint& mcp;
+  SignIns& sign_ins;
   std::function<std::string()> render_metrics;
   /// Of the stream of every room's events.
   std::uint64_t event_origin = new_event_origin();

@@ -61,6 +61,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"POST", "/v1/rooms/{id}/token", Access::admin, Needs::room, rotate_token},
     {"POST", "/v1/rooms/{id}/authorization-url", Access::admin, Needs::room,
      open_authorization_url},
+    {"GET", callback_path, Access::anyone, Needs::nothing, finish_sign_in},
     {"GET", "/v1/rooms", Access::admin, Needs::nothing, list_rooms},
     {"GET", "/v1/events", Access::admin, Needs::nothing, stream_all_events},
     {"GET", "/metrics", Access::admin, Needs::nothing, show_metrics},

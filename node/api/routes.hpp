@@ -75,6 +75,9 @@ void list_tools(Request& request);
 void call_tool(Request& request);
 void open_authorization_url(Request& request);
 
+inline constexpr std::string_view callback_path = "/v1/oauth/callback";
+void finish_sign_in(Request& request);
+
 void stream_room_events(Request& request);
 void stream_all_events(Request& request);
 

@@ -42,7 +42,7 @@ void add_room_flags(CLI::App& parser, RoomOptions& room) {
   add_text(parser, "--workspace", "DIR", room.workspace,
            "The room's folder (default: the current one)");
   add_text(parser, "--state", "DIR", room.state,
-           "Where run keeps conversations (default: under $XDG_STATE_HOME)");
+           "Holds conversations and sign-ins (default: under $XDG_STATE_HOME)");
 }
 
 void add_run(CLI::App& app, ChosenCommand& chosen) {
@@ -77,6 +77,13 @@ void add_stdio(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] = add_command(
       app, chosen, "stdio", "Serve the room's tools as one MCP server on stdio", stdio_command);
   add_room_flags(parser, options);
+}
+
+void add_login(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] =
+      add_command(app, chosen, "login", "Sign this workspace in to a remote server", login_command);
+  add_text(parser, "SERVER", "", options.server, "The server, as the config names it")->required();
+  add_room_flags(parser, options.room);
 }
 
 void add_check(CLI::App& app, ChosenCommand& chosen) {
@@ -224,8 +231,8 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   app.group("Commands");
 
   ChosenCommand chosen;
-  for (const auto add :
-       {add_run, add_tools, add_call, add_stdio, add_check, add_serve, add_rooms, add_migrate})
+  for (const auto add : {add_run, add_tools, add_call, add_stdio, add_login, add_check, add_serve,
+                         add_rooms, add_migrate})
     add(app, chosen);
   try {
     app.parse(argc, argv);

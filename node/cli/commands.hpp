@@ -12,6 +12,7 @@ ExitStatus run_command(const RunOptions& options);
 ExitStatus tools_command(const ToolsOptions& options);
 ExitStatus call_command(const CallOptions& options);
 ExitStatus stdio_command(const RoomOptions& options);
+ExitStatus login_command(const LoginOptions& options);
 ExitStatus check_command(const RoomOptions& options);
 
 } // namespace roomhost

@@ -2,6 +2,9 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
+#include <roomhost/transport/oauth/sign_ins.hpp>
+
+#include <fmt/core.h>
 
 #include <csignal>
 
@@ -11,9 +14,19 @@ namespace {
 /// How much may wait for stdout's reader before events are left with the room.
 constexpr std::size_t stdout_backlog_bytes = 16 * mib;
 
-/// The conversation is kept under the room's id, so this makes it the workspace's.
-RoomId room_of(const std::filesystem::path& workspace) {
-  return {"ws-" + sha256_hex(workspace.native()).substr(0, 24)};
+std::string login_advice(const std::string& server) {
+  const bool needs_no_quotes = RoomId{server}.valid();
+  return fmt::format("run `roomhost login {}` with the same config, workspace and state",
+                     needs_no_quotes ? server : "SERVER");
+}
+
+HostOptions local_host_options(boost::asio::io_context& loop, const RoomConfig& setup) {
+  auto environment = setup.environment;
+  auto sign_ins = std::make_shared<SignIns>(loop, setup.state_dir, environment,
+                                            SignInOptions{.advice = login_advice});
+  return {.state_dir = setup.state_dir,
+          .environment = std::move(environment),
+          .sign_ins = std::move(sign_ins)};
 }
 
 } // namespace
@@ -21,9 +34,7 @@ RoomId room_of(const std::filesystem::path& workspace) {
 LocalRoom::LocalRoom(const RoomConfig& setup, Reporting reporting)
     : signals_{loop_, SIGINT, SIGTERM}, console_{loop_, setup.environment},
       report_{console_, reporting.failures}, prints_events_{reporting.events},
-      id_{room_of(setup.workspace)}, host_{loop_,
-                                           {.state_dir = setup.state_dir,
-                                            .environment = setup.environment}} {
+      id_{room_of(setup.workspace)}, host_{loop_, local_host_options(loop_, setup)} {
   watch_signals();
   console_.out().when_broken([this] { interrupt("stdout was closed"); });
 }

@@ -25,6 +25,11 @@ struct ToolsOptions {
   bool json = false;
 };
 
+struct LoginOptions {
+  RoomOptions room;
+  std::string server;
+};
+
 struct CallOptions {
   RoomOptions room;
   std::string tool;

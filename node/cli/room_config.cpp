@@ -48,9 +48,17 @@ Result<RoomConfig> load_room(const RoomOptions& options) {
 
 Result<RoomConfig> load_tools_room(const RoomOptions& options) {
   auto setup = load_room_config(options, AgentSection::skip);
-  if (setup)
-    setup->settings.claims_workspace = false;
+  if (!setup)
+    return setup;
+  setup->settings.claims_workspace = false;
+  // It is needed only for a sign-in, which says so if there is none.
+  if (const auto state = state_folder(options.state, setup->environment, "run"))
+    setup->state_dir = *state;
   return setup;
+}
+
+RoomId room_of(const std::filesystem::path& workspace) {
+  return {"ws-" + sha256_hex(workspace.native()).substr(0, 24)};
 }
 
 Result<std::filesystem::path> state_folder(const std::string& flag, const Environment& environment,

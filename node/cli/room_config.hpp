@@ -10,7 +10,7 @@ struct RoomConfig {
   Environment environment;
   /// Absolute, with its links resolved.
   std::filesystem::path workspace;
-  /// Empty for a room with no agent.
+  /// Empty if there is none.
   std::filesystem::path state_dir;
   RoomSettings settings;
 };
@@ -20,6 +20,9 @@ Result<RoomConfig> load_room(const RoomOptions& options);
 
 /// The same room with no agent and no claim, so that several can run in one folder.
 Result<RoomConfig> load_tools_room(const RoomOptions& options);
+
+/// Conversations and sign-ins are kept under the room's id, so this makes them the workspace's.
+RoomId room_of(const std::filesystem::path& workspace);
 
 /// The folder that `flag` names or, without it, `roomhost/LEAF` in the user's state folder.
 Result<std::filesystem::path> state_folder(const std::string& flag, const Environment& environment,

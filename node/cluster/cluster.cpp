@@ -19,7 +19,8 @@ constexpr Millis between_drain_checks{20};
 /// Probes, metrics and the console's files are about this node alone.
 bool needs_no_cluster(const serve::Route& route) {
   return route.path == "/metrics" ||
-         (route.access == serve::Access::anyone && route.path != "/readyz");
+         (route.access == serve::Access::anyone && route.path != "/readyz" &&
+          route.path != serve::callback_path);
 }
 
 } // namespace
@@ -122,6 +123,9 @@ void Cluster::take(const httpd::ExchangePtr& http) {
     return parts_.api.dispatch(http, false);
   if (auto health = session_.health(); !health)
     return http->refuse(health.error());
+  // A sign-in's callback needs no token, but only the room's owner may start the room.
+  if ((*route)->access == serve::Access::anyone && request.room.valid())
+    return route_request(*route, std::move(request), {false});
   if ((*route)->access == serve::Access::anyone)
     return parts_.api.dispatch(http, false);
   admit(*route, request, false);

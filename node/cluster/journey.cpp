@@ -19,7 +19,7 @@ enum class Purpose {
 };
 
 Purpose purpose_of(const serve::Route& route) {
-  if (route.needs == serve::Needs::sound_room)
+  if (route.needs == serve::Needs::sound_room || route.path == serve::callback_path)
     return Purpose::work;
   if (route.method != "GET")
     return Purpose::change;

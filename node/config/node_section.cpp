@@ -1,6 +1,8 @@
 #include <roomhost/node/config/node_section.hpp>
 
+#include <roomhost/messages/config/values.hpp>
 #include <roomhost/messages/overloaded.hpp>
+#include <roomhost/transport/http/url.hpp>
 
 #include <array>
 
@@ -35,10 +37,19 @@ std::vector<std::string> read_allow_list(const Field& list) {
   return names;
 }
 
+void read_public_url(const Field& field, NodeSettings& settings) {
+  auto& text = settings.public_url = read_url(field);
+  if (text.find_first_of("?#@") != std::string::npos)
+    field.fail("must have no user, query or fragment");
+  text.erase(text.find_last_not_of('/') + 1);
+  if (const auto url = HttpUrl::parse(text))
+    settings.allowed_hosts.push_back(url->authority());
+}
+
 } // namespace
 
 Keys node_keys() {
-  Keys keys{"allowedHosts", "allowedOrigins"};
+  Keys keys{"allowedHosts", "allowedOrigins", "publicUrl"};
   for (const auto& number : node_numbers)
     keys.push_back(number.key);
   return keys;
@@ -48,6 +59,8 @@ NodeSettings read_node_settings(const Section& node) {
   node.allow_only(node_keys());
   NodeSettings settings{read_allow_list(node["allowedHosts"]),
                         read_allow_list(node["allowedOrigins"])};
+  if (const auto url = node["publicUrl"])
+    read_public_url(url, settings);
   for (const auto& number : node_numbers) {
     const auto field = node[number.key];
     if (!field)

@@ -21,6 +21,8 @@ struct NodeSettings {
   std::size_t turns_kept = 200;
   std::size_t mcp_sessions_per_room = 64;
   Millis mcp_session_idle = std::chrono::minutes{30};
+  /// Where browsers reach the node, with no slash at its end. Empty: where it listens.
+  std::string public_url;
 
   bool operator==(const NodeSettings&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/paths.hpp>
+#include <roomhost/transport/oauth/folders.hpp>
 
 #include <fmt/core.h>
 
@@ -70,7 +71,8 @@ path room_folder(const path& state_dir, const RoomId& room) {
 }
 
 Result<void> erase_room_folder(const path& state_dir, const RoomId& room) {
-  return erase_paths(state_dir, {room_folder(state_dir, room)});
+  return erase_paths(
+      state_dir, {room_folder(state_dir, room), sign_in_folder(state_dir / rooms_folder, room)});
 }
 
 std::vector<Error> sweep_overlays(const path& state_dir,

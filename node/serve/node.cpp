@@ -6,6 +6,7 @@
 #include <roomhost/node/cluster/cluster.hpp>
 #include <roomhost/node/serve/init.hpp>
 #include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <boost/asio/signal_set.hpp>
 #include <fmt/core.h>
@@ -40,6 +41,8 @@ public:
       restore(loaded);
     while (!finished_)
       loop_.run_one();
+    for (sign_ins_->stop(); !sign_ins_->idle();)
+      loop_.run_one();
     // What is still queued refers to this object.
     loop_.poll();
     return outcome_;
@@ -55,9 +58,19 @@ private:
             .environment = std::move(environment),
             .ledger = parts_.store,
             .max_live_generations = parts_.config.node.max_live_generations,
-            .admit_workspace = [rules = rules_](const std::filesystem::path& workspace) {
-              return rules->admit(workspace);
-            }};
+            .admit_workspace =
+                [rules = rules_](const std::filesystem::path& workspace) {
+                  return rules->admit(workspace);
+                },
+            .sign_ins = sign_ins_};
+  }
+
+  std::shared_ptr<SignIns> make_sign_ins() {
+    const auto& stated = parts_.config.node.public_url;
+    const auto own = parts_.directory ? parts_.cluster.url : parts_.server->url();
+    const auto base = stated.empty() ? own : stated;
+    return std::make_shared<SignIns>(loop_, parts_.rooms_dir, parts_.environment,
+                                     SignInOptions{base + std::string{callback_path}});
   }
 
   void configure(const Config& config) {
@@ -165,9 +178,11 @@ private:
     if (!config)
       return log_.note(LogLevel::error, "kept the old config: " + config.error().message());
     if (config->node.max_live_generations != parts_.config.node.max_live_generations ||
-        config->node.turns_kept != parts_.config.node.turns_kept)
-      log_.note(LogLevel::warn,
-                "node.maxLiveGenerations and node.turnsKept change only with a restart");
+        config->node.turns_kept != parts_.config.node.turns_kept ||
+        config->node.public_url != parts_.config.node.public_url)
+      log_.note(
+          LogLevel::warn,
+          "node.maxLiveGenerations, node.turnsKept and node.publicUrl change only with a restart");
     configure(*config);
     log_.note(LogLevel::info, "config reloaded");
   }
@@ -211,13 +226,14 @@ private:
   Metrics metrics_{Api::labels()};
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
   std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));
+  std::shared_ptr<SignIns> sign_ins_ = make_sign_ins();
   Host host_;
   RoomOrder order_{loop_, log_};
   Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.rooms_dir}};
   Turns turns_{host_, *parts_.store, order_};
   McpEndpoint mcp_{loop_};
   Services services_{
-      host_, rooms_, turns_, mcp_, [this] {
+      host_, rooms_, turns_, mcp_, *sign_ins_, [this] {
         return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions()});
       }};
   Api api_{services_, parts_.admin_hash};
@@ -229,6 +245,9 @@ private:
 } // namespace
 
 Result<Config> load_node_config(const std::filesystem::path& file, const Environment& environment) {
+  if (const auto key = environment.find(sign_in_key_variable); key != environment.end())
+    if (auto checked = check_sign_in_key(key->second); !checked)
+      return checked.error();
   auto config = load_config(file, environment);
   if (config)
     if (auto checked = check_settings(config->settings); !checked)

@@ -77,10 +77,11 @@ TEST_CASE_METHOD(ConfigFixture, "What only another client acts on stays text and
     CHECK(stdio(server(members)).env.at("KEY") == value);
     CHECK_THAT(warnings(entry(members)), Contains("mcpServers.s.env.KEY: ") && Contains(expected));
   }
-  CHECK_THAT(warnings(entry(R"("url": "http://a", "headersHelper": "x", "oauth": {}, "cwd": "x",
+  CHECK_THAT(
+      warnings(entry(R"("url": "http://a", "headersHelper": "x", "auth": {"type": "x"}, "cwd": "x",
                                "colour": 1)")),
-             Contains("s.headersHelper: is not used") && Contains("s.oauth: is not used") &&
-                 Contains("s.cwd: is not used") && Contains("s.colour: unknown key"));
+      Contains("s.headersHelper: is not used") && Contains("s.auth: is not used") &&
+          Contains("s.cwd: is not used") && Contains("s.colour: unknown key"));
 }
 
 TEST_CASE_METHOD(ConfigFixture, "A command with a space is never split") {

@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { StdioClient } from "../support/stdio-client.mjs";
+import { signInAndCall } from "./client-auth.mjs";
 
 const {
   ROOMHOST: program,
@@ -69,5 +70,9 @@ async function inRoom(server, use) {
 }
 
 // No era is pinned, so each scenario tests the detection too.
-assert(Object.hasOwn(scenarios, scenario), `no steps are known for the scenario "${scenario}"`);
-await inRoom({ url: process.argv.at(-1) }, scenarios[scenario]);
+if (scenario.startsWith("auth/")) {
+  await signInAndCall(scenario, context, process.argv.at(-1));
+} else {
+  assert(Object.hasOwn(scenarios, scenario), `no steps are known for the scenario "${scenario}"`);
+  await inRoom({ url: process.argv.at(-1) }, scenarios[scenario]);
+}

@@ -25,6 +25,8 @@ const alsoRequired = {
     "http-header-validation",
     "http-custom-header-server-validation",
   ],
+  "client 2025-11-25": ["auth/client-credentials-basic", "auth/client-credentials-jwt"],
+  "client 2026-07-28": ["auth/client-credentials-basic", "auth/client-credentials-jwt"],
 };
 
 const words = process.argv.slice(2);
@@ -111,13 +113,19 @@ async function testAsServer(node, scene, revision, era) {
 /** One run each: a run of many starts all at once, and overlooks how the driver exits. */
 async function testAsClient(scene, revision) {
   const driver = ["--command", `node ${inCheckout("tests/conformance/client-driver.mjs")}`];
-  const outcomes = [];
-  for (const scenario of required("client", revision).filter(chosen)) {
-    const which = ["--scenario", scenario, "--spec-version", revision, "--force"];
-    const { status, stderr } = await runSuite(scene, "client", ...driver, ...which);
-    outcomes.push([scenario, status === 0 ? [] : [stderr]]);
+  async function outcomesOf(scenarios) {
+    const outcomes = [];
+    for (const scenario of scenarios.filter(chosen)) {
+      const which = ["--scenario", scenario, "--spec-version", revision, "--force"];
+      const { status, stderr } = await runSuite(scene, "client", ...driver, ...which);
+      outcomes.push([scenario, status === 0 ? [] : [stderr]]);
+    }
+    return outcomes;
   }
-  report(`client ${revision}`, outcomes);
+  const scored = await outcomesOf(required("client", revision));
+  const unscored = await outcomesOf(alsoRequired[`client ${revision}`]);
+  report(`client ${revision}`, scored);
+  report("  and of those that the suite does not score", unscored);
 }
 
 await withNode({}, async (node, scene) => {

@@ -24,8 +24,9 @@ test(
         return { status, headers, text };
       };
       const open = security.length === 0;
+      const unguarded = path === "/v1/oauth/callback" ? 404 : 200;
       for (const token of [null, "wrong", node.token.slice(0, -1)])
-        assert.equal((await ask("mine", token)).status, open ? 200 : 401, path);
+        assert.equal((await ask("mine", token)).status, open ? unguarded : 401, path);
       if (open) continue;
       const { status } = await ask("mine", mine.token);
       const allowed = security.some((scheme) => scheme.roomToken);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
+import { Provider, consent } from "../oauth/provider.mjs";
 import { description, exercised, operations } from "./description.mjs";
 import { rawClient } from "./mcp.mjs";
 import {
@@ -160,6 +161,16 @@ async function badInputIsNamed(node, scene) {
   assert.deepEqual([generation, workspace], [0, scene.path("workspaces/bad")]);
 }
 
+async function aSignInIsFinished(node) {
+  const { url } = await Provider.start();
+  const { path } = await node.room("guest", { mcpServers: { crm: { url } }, agent: null });
+  const events = await node.get(`${path}/events`);
+  assertRefused(await node.ask("POST", `${path}/start`), 409, "sign_in_required");
+  const back = await consent((await events.find({ type: "sign_in" })).url);
+  await node.get(back.pathname + back.search, { token: null });
+  await events.find({ type: "room.state", state: "live" });
+}
+
 async function theDocumentIsComplete(node) {
   for (const probe of ["/healthz", "/readyz"]) await node.get(probe, { token: null });
   const served = await node.get("/openapi.json", { token: null });
@@ -183,6 +194,7 @@ test("every route answers as the OpenAPI document says", (t) =>
       turnsRun,
       questionsAreAnswered,
       badInputIsNamed,
+      aSignInIsFinished,
       theDocumentIsComplete,
     ])
       await t.test(step.name, () => step(node, scene));

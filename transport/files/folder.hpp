@@ -29,6 +29,7 @@ public:
   Result<void> erase(const std::string& name) const;
 
   int descriptor() const { return descriptor_.get(); }
+  const std::filesystem::path& path() const { return path_; }
 
 private:
   using Step = Result<Folder> (Folder::*)(const std::string&) const;

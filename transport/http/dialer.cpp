@@ -42,16 +42,16 @@ Result<std::string> ca_file_version(const std::string& path) {
                      file.st_ctim.tv_nsec);
 }
 
-Result<TlsContext> make_tls_context(const std::string& ca_file) {
+Result<TlsContext> make_tls_context(const std::string& ca_file, bool system_too) {
   auto context = std::make_shared<boost::asio::ssl::context>(boost::asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
   context->set_verify_mode(boost::asio::ssl::verify_peer);
   boost::system::error_code code;
-  if (ca_file.empty()) {
-    // Should this fail, nothing is trusted, and each handshake says so.
+  // Should this fail, nothing is trusted, and each handshake says so.
+  if (system_too)
     context->set_default_verify_paths(code);
+  if (ca_file.empty())
     return context;
-  }
   if (context->load_verify_file(ca_file, code))
     return unusable_ca_file(ca_file, "cannot be read as PEM certificates");
   // What the operator named is trusted, whether or not it is a root.
@@ -83,28 +83,29 @@ public:
   std::string certificate_file;
   std::string key_file;
 
-  Result<TlsContext> get(const std::string& ca_file) {
+  Result<TlsContext> get(const std::string& ca_file, bool system_too) {
+    const std::pair key{ca_file, system_too || ca_file.empty()};
     if (!certificate_file.empty())
-      return with_certificate(make_tls_context(ca_file), certificate_file, key_file);
+      return with_certificate(make_tls_context(ca_file, key.second), certificate_file, key_file);
     const auto version = ca_file.empty() ? Result<std::string>{} : ca_file_version(ca_file);
     if (!version)
       return version.error();
-    if (const auto at = loaded_.find(ca_file); at != loaded_.end() && at->second.first == *version)
+    if (const auto at = loaded_.find(key); at != loaded_.end() && at->second.first == *version)
       return at->second.second;
-    auto context = make_tls_context(ca_file);
+    auto context = make_tls_context(ca_file, key.second);
     if (loaded_.size() == most_tls_contexts)
       loaded_.clear();
     if (context)
-      loaded_[ca_file] = {*version, *context};
+      loaded_[key] = {*version, *context};
     return context;
   }
 
 private:
-  std::map<std::string, std::pair<std::string, TlsContext>> loaded_;
+  std::map<std::pair<std::string, bool>, std::pair<std::string, TlsContext>> loaded_;
 };
 
-Dialer::Dialer(boost::asio::io_context& loop)
-    : loop_{loop}, lookup_threads_{loop, dns_threads},
+Dialer::Dialer(boost::asio::io_context& loop, ProxyRules proxies)
+    : loop_{loop}, proxies_{std::move(proxies)}, lookup_threads_{loop, dns_threads},
       trust_thread_{loop}, trust_{std::make_shared<TrustCache>()} {}
 
 void Dialer::set_certificate(std::string certificate_file, std::string key_file) {
@@ -131,8 +132,9 @@ void Dialer::find(const std::string& host, Handler<Addresses> done) {
                       });
 }
 
-void Dialer::load_trust(std::string ca_file, Handler<TlsContext> done) {
-  trust_thread_.run([trust = trust_, path = std::move(ca_file)] { return trust->get(path); },
+void Dialer::load_trust(std::string ca_file, bool system_too, Handler<TlsContext> done) {
+  trust_thread_.run([trust = trust_, path = std::move(ca_file),
+                     system_too] { return trust->get(path, system_too); },
                     std::move(done));
 }
 

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/error.hpp>
 #include <roomhost/transport/blocking_pool.hpp>
+#include <roomhost/transport/http/proxy.hpp>
 #include <roomhost/transport/lease.hpp>
 
 #include <boost/asio/ip/address.hpp>
@@ -23,9 +24,10 @@ using TlsContext = std::shared_ptr<boost::asio::ssl::context>;
 /// can share one, made with `std::make_shared`. It is called on the loop, and answers there.
 class Dialer : public std::enable_shared_from_this<Dialer> {
 public:
-  explicit Dialer(boost::asio::io_context& loop);
+  explicit Dialer(boost::asio::io_context& loop, ProxyRules proxies = {});
 
   boost::asio::io_context& loop() const { return loop_; }
+  const ProxyRules& proxies() const { return proxies_; }
 
   /// Its clients send no request while this has run out.
   void set_lease(std::shared_ptr<Lease> lease) { lease_ = std::move(lease); }
@@ -37,14 +39,15 @@ public:
   /// An address, or `localhost`, is answered at once. Lookups of one name join.
   void find(const std::string& host, Handler<Addresses> done);
 
-  /// A context that trusts the certificates in `ca_file`, or the system's if that is empty. It is
-  /// loaded when first needed, and again when the file has changed.
-  void load_trust(std::string ca_file, Handler<TlsContext> done);
+  /// A context that trusts the certificates in `ca_file`, and the system's if that is empty or
+  /// `system_too`. It is loaded when first needed, and again when the file has changed.
+  void load_trust(std::string ca_file, bool system_too, Handler<TlsContext> done);
 
 private:
   class TrustCache;
 
   boost::asio::io_context& loop_;
+  ProxyRules proxies_;
   std::shared_ptr<Lease> lease_;
   BlockingPool lookup_threads_;
   std::map<std::string, std::vector<Handler<Addresses>>> lookups_;

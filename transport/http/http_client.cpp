@@ -1,6 +1,8 @@
 #include <roomhost/transport/http/http_client.hpp>
 
+#include <roomhost/transport/http/authorizer.hpp>
 #include <roomhost/transport/http/http_socket.hpp>
+#include <roomhost/transport/http/patience.hpp>
 #include <roomhost/transport/http/response_parser.hpp>
 
 #include <fmt/core.h>
@@ -15,6 +17,7 @@ using boost::asio::awaitable;
 constexpr Millis idle_socket_lifetime{4000};
 constexpr std::size_t most_idle_sockets = 64;
 constexpr int most_redirects = 5;
+constexpr int most_new_credentials = 2;
 
 Error http_failure(std::string detail) {
   return {Errc::unavailable, std::move(detail)};
@@ -28,6 +31,11 @@ Error exchange_aborted() {
 
 HttpClient::HttpClient(std::shared_ptr<Dialer> dialer, std::string ca_file)
     : dialer_{std::move(dialer)}, ca_file_{std::move(ca_file)} {}
+
+void HttpClient::confine_to(std::shared_ptr<const Reach> reach) {
+  reach_ = std::move(reach);
+  close_idle();
+}
 
 void HttpClient::close_idle() {
   idle_.clear();
@@ -59,8 +67,31 @@ HttpExchange::~HttpExchange() = default;
 
 awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
   may_have_arrived_ = false;
-  for (int redirects = 0; redirects <= most_redirects; ++redirects) {
+  const auto authorizer = client_.authorizer_;
+  if (authorizer && !authorizer->ready()) {
+    const std::function prepare = [&](Handler<bool> done) { authorizer->prepare(std::move(done)); };
+    const auto prepared = co_await consult(prepare);
+    if (!prepared)
+      co_return prepared.error();
+  }
+  for (int redirects = 0, refusals = 0; redirects <= most_redirects;) {
+    const auto credential = authorizer ? authorizer->credential() : std::string{};
+    if (!credential.empty())
+      request.set("Authorization", credential);
     auto head = co_await ask(request);
+    if (head && authorizer && (head->status == 401 || head->status == 403)) {
+      may_have_arrived_ = false;
+      const bool final = ++refusals > most_new_credentials;
+      const std::function answer = [&](Handler<bool> done) {
+        authorizer->answer({*head, peer_, credential, final}, std::move(done));
+      };
+      const auto renewed = co_await consult(answer);
+      if (!renewed)
+        co_return renewed.error();
+      if (*renewed && !final)
+        continue;
+      may_have_arrived_ = true;
+    }
     if (!head || (head->status != 307 && head->status != 308))
       co_return head;
     may_have_arrived_ = false;
@@ -68,8 +99,29 @@ awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
     if (!next)
       co_return http_failure("redirected the request to " + next.error().detail);
     request.url = std::move(*next);
+    ++redirects;
   }
   co_return http_failure(fmt::format("redirected the request more than {} times", most_redirects));
+}
+
+awaitable<Result<bool>> HttpExchange::consult(const std::function<void(Handler<bool>)>& start) {
+  if (aborted_)
+    co_return exchange_aborted();
+  patience_ = std::make_shared<Patience>(client_.dialer_->loop());
+  auto outcome = co_await patience_->wait_for(start);
+  if (aborted_)
+    co_return exchange_aborted();
+  co_return outcome;
+}
+
+awaitable<Result<void>> HttpExchange::vet(HttpUrl url) {
+  if (aborted_)
+    co_return exchange_aborted();
+  socket_ = std::make_shared<HttpSocket>(client_.dialer_->loop());
+  auto vetted = co_await socket_->vet(*client_.dialer_, url, *client_.reach_);
+  if (aborted_)
+    co_return exchange_aborted();
+  co_return vetted;
 }
 
 awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request) {
@@ -82,6 +134,7 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request
   if (!check_lease(client_.dialer_->lease()))
     co_return http_failure("was sent nothing, because the node lost its lease");
   may_have_arrived_ = true;
+  peer_ = socket_->peer();
   // A server may refuse a request and close without reading all of it. Its reply still says why.
   const auto written = co_await socket_->write(*head, request.body);
   written_ = static_cast<bool>(written);
@@ -104,7 +157,8 @@ awaitable<Result<void>> HttpExchange::connect(const HttpUrl& url) {
   if (socket_)
     co_return Result<void>{};
   socket_ = std::make_shared<HttpSocket>(client_.dialer_->loop());
-  auto opened = co_await socket_->open(*client_.dialer_, url, client_.ca_file_);
+  auto opened =
+      co_await socket_->open(*client_.dialer_, url, client_.ca_file_, client_.reach_.get());
   if (aborted_)
     co_return exchange_aborted();
   if (!opened)
@@ -168,6 +222,8 @@ void HttpExchange::abort() {
   aborted_ = true;
   if (socket_)
     socket_->close();
+  if (patience_)
+    patience_->end();
 }
 
 } // namespace roomhost

@@ -10,9 +10,12 @@
 
 namespace roomhost {
 
+class Authorizer;
 class Dialer;
 class HttpSocket;
+class Patience;
 class ResponseParser;
+struct Reach;
 
 /// An HTTP/1.1 client: the kept-alive connections that its exchanges share. It is used only on the
 /// dialer's loop, and outlives its exchanges.
@@ -20,6 +23,17 @@ class HttpClient {
 public:
   /// With a `ca_file`, its certificates are trusted in place of the system's.
   explicit HttpClient(std::shared_ptr<Dialer> dialer, std::string ca_file = {});
+
+  /// From now on, each request gets its `Authorization` from `authorizer`.
+  void authorize_with(std::shared_ptr<Authorizer> authorizer) {
+    authorizer_ = std::move(authorizer);
+  }
+  /// May be null.
+  const Authorizer* authorizer() const { return authorizer_.get(); }
+
+  /// From now on, only what is within `reach` is dialled. Origins other than its own may have a
+  /// certificate from the system's authorities too.
+  void confine_to(std::shared_ptr<const Reach> reach);
 
   /// Closes the connections that no exchange is using, which would keep the loop running.
   void close_idle();
@@ -37,6 +51,8 @@ private:
 
   std::shared_ptr<Dialer> dialer_;
   std::string ca_file_;
+  std::shared_ptr<Authorizer> authorizer_;
+  std::shared_ptr<const Reach> reach_;
   std::vector<Idle> idle_;
 };
 
@@ -50,8 +66,15 @@ public:
   explicit HttpExchange(HttpClient& client);
   ~HttpExchange();
 
-  /// Follows 307 and 308 within the origin. Nothing else is ever sent a second time.
+  /// Follows 307 and 308 within the origin, and answers 401 and 403 with a new credential if the
+  /// client's authorizer has one. Nothing else is ever sent a second time.
   boost::asio::awaitable<Result<HttpResponseHead>> send(HttpRequest request);
+
+  /// Sends nothing, and fails if a confined client could not reach all of the URL's addresses.
+  boost::asio::awaitable<Result<void>> vet(HttpUrl url);
+
+  /// The address that the last request went to. Empty if that was a proxy's.
+  const std::string& peer() const { return peer_; }
 
   /// The next piece of the body, valid until the next call. Empty at its end.
   boost::asio::awaitable<Result<std::string_view>> read();
@@ -66,6 +89,7 @@ public:
   void abort();
 
 private:
+  boost::asio::awaitable<Result<bool>> consult(const std::function<void(Handler<bool>)>& start);
   boost::asio::awaitable<Result<HttpResponseHead>> ask(const HttpRequest& request);
   boost::asio::awaitable<Result<void>> connect(const HttpUrl& url);
   boost::asio::awaitable<Result<void>> advance();
@@ -73,7 +97,9 @@ private:
   HttpClient& client_;
   std::shared_ptr<HttpSocket> socket_;
   std::unique_ptr<ResponseParser> response_;
+  std::shared_ptr<Patience> patience_;
   std::string origin_;
+  std::string peer_;
   bool may_have_arrived_ = false;
   bool written_ = false;
   bool aborted_ = false;

@@ -25,7 +25,7 @@ Result<std::string> request_head(const HttpRequest& request);
 
 struct HttpResponseHead {
   unsigned status = 0;
-  /// By lower-case name. Of a repeated header, the first.
+  /// By lower-case name. Of a repeated header the first, but all challenges.
   Headers headers;
 
   bool ok() const { return status / 100 == 2; }

@@ -1,11 +1,14 @@
 #include <roomhost/transport/http/http_socket.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/transport/http/patience.hpp>
+#include <roomhost/transport/http/response_parser.hpp>
 
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
+#include <fmt/core.h>
 
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -26,6 +29,11 @@ auto noting(error_code& code) {
 
 Error socket_failure(error_code code) {
   return {Errc::unavailable, to_lower(code.message())};
+}
+
+Error out_of_reach() {
+  return {Errc::forbidden, "it has a private address that is not the server's own; if it is the "
+                           "right authorization server, name it in oauth.issuer"};
 }
 
 /// Asio would leave a moment in which a child could inherit the descriptor.
@@ -64,47 +72,91 @@ struct HttpSocket::Tls {
   boost::asio::ssl::stream<tcp::socket&> stream;
 };
 
-HttpSocket::HttpSocket(boost::asio::io_context& loop) : socket_{loop}, timer_{loop} {}
+HttpSocket::HttpSocket(boost::asio::io_context& loop)
+    : socket_{loop}, patience_{std::make_shared<Patience>(loop)}, timer_{loop} {}
 HttpSocket::~HttpSocket() = default;
 
-/// Waits for work that cannot be stopped, but only until the socket is closed.
-template <class T>
-awaitable<Result<T>> HttpSocket::wait_for(std::function<void(Handler<T>)> start) {
-  const auto outcome = std::make_shared<std::optional<Result<T>>>();
-  start([outcome, weak = weak_from_this()](Result<T> result) {
-    *outcome = std::move(result);
-    if (const auto self = weak.lock())
-      self->timer_.cancel();
-  });
-  error_code woken;
-  timer_.expires_at(boost::asio::steady_timer::time_point::max());
-  if (!*outcome && !closed_)
-    co_await timer_.async_wait(noting(woken));
-  if (closed_)
-    co_return socket_failure(boost::asio::error::operation_aborted);
-  co_return std::move(**outcome);
-}
-
-awaitable<Result<void>> HttpSocket::open(Dialer& dialer, HttpUrl url, std::string ca_file) {
+awaitable<Result<void>> HttpSocket::open(Dialer& dialer, HttpUrl url, std::string ca_file,
+                                         const Reach* reach) {
+  const auto proxy = dialer.proxies().proxy_for(url);
+  if (!proxy)
+    co_return proxy.error();
+  const bool elsewhere = reach != nullptr && url.origin() != reach->origin;
   Result<TlsContext> context;
   if (url.secure) {
     const std::function load = [&](Handler<TlsContext> done) {
-      dialer.load_trust(ca_file, std::move(done));
+      dialer.load_trust(ca_file, elsewhere, std::move(done));
     };
-    context = co_await wait_for(load);
+    context = co_await patience_->wait_for(load);
     if (!context)
       co_return context.error();
   }
-  const std::function find = [&](Handler<Addresses> done) {
-    dialer.find(url.host, std::move(done));
-  };
-  const auto addresses = co_await wait_for(find);
+  Result<void> opened;
+  if (*proxy && elsewhere)
+    opened = co_await vet(dialer, url, *reach);
+  if (*proxy && opened)
+    opened = co_await tunnel(dialer, **proxy, url);
+  if (!*proxy)
+    opened = co_await dial(dialer, url, reach);
+  if (opened && url.secure)
+    opened = co_await shake_hands(*context, url.host);
+  co_return opened;
+}
+
+awaitable<Result<Addresses>> HttpSocket::look_up(Dialer& dialer, std::string host) {
+  const std::function find = [&](Handler<Addresses> done) { dialer.find(host, std::move(done)); };
+  co_return co_await patience_->wait_for(find);
+}
+
+awaitable<Result<void>> HttpSocket::vet(Dialer& dialer, HttpUrl url, const Reach& reach) {
+  const auto addresses = co_await look_up(dialer, url.host);
+  // Behind a proxy, public names often cannot be looked up.
+  if (addresses)
+    for (const auto& address : *addresses)
+      if (!reach.admits(url, address.to_string()))
+        co_return out_of_reach();
+  co_return Result<void>{};
+}
+
+awaitable<Result<void>> HttpSocket::dial(Dialer& dialer, HttpUrl url, const Reach* reach) {
+  auto addresses = co_await look_up(dialer, url.host);
   if (!addresses)
     co_return addresses.error();
-  auto connected = co_await connect(*addresses, url.port);
-  if (connected && url.secure)
-    connected = co_await shake_hands(*context, url.host);
-  co_return connected;
+  if (reach != nullptr)
+    std::erase_if(*addresses,
+                  [&](const auto& each) { return !reach->admits(url, each.to_string()); });
+  if (addresses->empty())
+    co_return out_of_reach();
+  co_return co_await connect(*addresses, url.port);
+}
+
+awaitable<Result<void>> HttpSocket::tunnel(Dialer& dialer, HttpUrl proxy, HttpUrl url) {
+  const auto failure = [&](std::string_view what) {
+    return Error{Errc::unavailable, fmt::format("the proxy {} {}", proxy.origin(), what)};
+  };
+  auto sent = co_await dial(dialer, proxy, nullptr);
+  peer_.clear();
+  const auto request = tunnel_request(proxy, url);
+  if (sent)
+    sent = co_await write(request, "");
+  if (!sent)
+    co_return failure("could not be reached: " + sent.error().detail);
+  // In TLS the client speaks first, so nothing follows the proxy's head.
+  ResponseParser response;
+  while (!response.has_head()) {
+    const auto advanced = response.advance();
+    if (!advanced)
+      co_return failure(advanced.error().detail);
+    if (*advanced)
+      continue;
+    const auto bytes = co_await read(response.space());
+    if (!bytes || *bytes == 0)
+      co_return failure("closed the connection");
+    response.commit(*bytes);
+  }
+  if (const auto head = response.take_head(); !head.ok())
+    co_return failure(fmt::format("answered HTTP {}", head.status));
+  co_return Result<void>{};
 }
 
 awaitable<Result<void>> HttpSocket::connect(Addresses addresses, std::uint16_t port) {
@@ -113,8 +165,10 @@ awaitable<Result<void>> HttpSocket::connect(Addresses addresses, std::uint16_t p
   for (std::size_t i = 0; i < addresses.size() && !closed_; ++i) {
     const tcp::endpoint peer{addresses[i], port};
     const auto code = co_await attempt(peer, i >= hurried);
-    if (!code)
+    if (!code) {
+      peer_ = peer.address().to_string();
       co_return Result<void>{};
+    }
     if (code == boost::asio::error::operation_aborted)
       addresses.push_back(peer.address());
     else if (!cause || code == boost::asio::error::connection_refused)
@@ -214,6 +268,7 @@ void HttpSocket::close() {
   closed_ = true;
   error_code ignored;
   socket_.close(ignored);
+  patience_->end();
   timer_.cancel();
 }
 

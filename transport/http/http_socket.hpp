@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/ids.hpp>
 #include <roomhost/transport/http/dialer.hpp>
-#include <roomhost/transport/http/url.hpp>
+#include <roomhost/transport/http/reach.hpp>
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -12,6 +12,8 @@
 
 namespace roomhost {
 
+class Patience;
+
 /// One connection to an origin, plain or TLS. Its owner keeps it alive across each operation. An
 /// error's detail is the bare cause, such as "connection refused".
 class HttpSocket : public std::enable_shared_from_this<HttpSocket> {
@@ -19,7 +21,14 @@ public:
   explicit HttpSocket(boost::asio::io_context& loop);
   ~HttpSocket();
 
-  boost::asio::awaitable<Result<void>> open(Dialer& dialer, HttpUrl url, std::string ca_file);
+  /// With a `reach`, only addresses that it admits are dialled.
+  boost::asio::awaitable<Result<void>> open(Dialer& dialer, HttpUrl url, std::string ca_file,
+                                            const Reach* reach);
+  /// For a URL that another will dial: fails if its host has an address that is out of reach.
+  boost::asio::awaitable<Result<void>> vet(Dialer& dialer, HttpUrl url, const Reach& reach);
+  /// The address that it is connected to. Empty if that is a proxy's.
+  const std::string& peer() const { return peer_; }
+
   boost::asio::awaitable<Result<void>> write(std::string_view head, std::string_view body);
   /// Zero once the peer has closed.
   boost::asio::awaitable<Result<std::size_t>> read(std::span<char> into);
@@ -36,8 +45,9 @@ public:
 private:
   struct Tls;
 
-  template <class T>
-  boost::asio::awaitable<Result<T>> wait_for(std::function<void(Handler<T>)> start);
+  boost::asio::awaitable<Result<Addresses>> look_up(Dialer& dialer, std::string host);
+  boost::asio::awaitable<Result<void>> dial(Dialer& dialer, HttpUrl url, const Reach* reach);
+  boost::asio::awaitable<Result<void>> tunnel(Dialer& dialer, HttpUrl proxy, HttpUrl url);
   boost::asio::awaitable<Result<void>> connect(Addresses addresses, std::uint16_t port);
   boost::asio::awaitable<boost::system::error_code> attempt(boost::asio::ip::tcp::endpoint peer,
                                                             bool patient);
@@ -46,6 +56,8 @@ private:
 
   boost::asio::ip::tcp::socket socket_;
   std::unique_ptr<Tls> tls_;
+  std::string peer_;
+  std::shared_ptr<Patience> patience_;
   boost::asio::steady_timer timer_;
   /// Changes with each attempt and each rest, so that a handler can tell that its own is over.
   std::uint64_t phase_ = 0;

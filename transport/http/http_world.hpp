@@ -13,12 +13,15 @@ namespace roomhost {
 
 class Dialer;
 class Lease;
+class SignIns;
 
 /// The part of the world that is reached over HTTP. Any thread may call it. I/O, handlers and sinks
 /// run on `loop`, which has one thread and outlives all of it.
 class HttpWorld {
 public:
-  explicit HttpWorld(boost::asio::io_context& loop, std::shared_ptr<Lease> lease = nullptr);
+  /// Without `sign_ins` there is no OAuth and no proxy.
+  explicit HttpWorld(boost::asio::io_context& loop, std::shared_ptr<Lease> lease = nullptr,
+                     std::shared_ptr<SignIns> sign_ins = nullptr);
 
   /// An MCP server over Streamable HTTP or HTTP+SSE.
   std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options, ChannelSink sink);
@@ -28,6 +31,7 @@ public:
                                     Handler<ResolvedServers> done);
 
 private:
+  std::shared_ptr<SignIns> sign_ins_;
   std::shared_ptr<Dialer> dialer_;
 };
 

@@ -1,5 +1,6 @@
 #include <roomhost/transport/http/mcp_link.hpp>
 
+#include <roomhost/transport/http/authorizer.hpp>
 #include <roomhost/transport/http/dialer.hpp>
 
 #include <boost/asio/co_spawn.hpp>
@@ -22,7 +23,8 @@ McpLink::McpLink(const std::shared_ptr<Dialer>& dialer, HttpServer server, Chann
     : server_{std::move(server)}, options_{std::move(options)}, inbox_{std::move(sink)},
       loop_{dialer->loop()}, client_{dialer, server_.ca_file} {}
 
-void McpLink::open() {
+void McpLink::open(std::shared_ptr<Authorizer> authorizer) {
+  client_.authorize_with(std::move(authorizer));
   auto url = HttpUrl::parse(server_.url);
   if (!url)
     return end({ChannelEnded::Cause::other, url.error().detail});
@@ -176,16 +178,35 @@ void McpLink::report(RequestId request, const Refusal& refusal) {
 }
 
 void McpLink::report(RequestId request, Errand& errand, const Error& error) {
-  const auto cause = errand.exchange().may_have_arrived() ? RequestFailed::Cause::unknown_outcome
-                                                          : RequestFailed::Cause::not_sent;
+  using Cause = RequestFailed::Cause;
+  RequestFailed failed{
+      request, errand.exchange().may_have_arrived() ? Cause::unknown_outcome : Cause::not_sent,
+      error.detail};
+  if (error.code == Errc::unauthorized)
+    failed.cause = Cause::unauthorized;
+  if (error.code == Errc::sign_in_required) {
+    const auto& authorizer = *client_.authorizer();
+    failed.cause = authorizer.lacks_only_scope() ? Cause::scope_required : Cause::sign_in_required;
+    failed.sign_in_url = authorizer.sign_in_url();
+  }
   if (request && !errand.stopped())
-    inbox_.deliver(RequestFailed{request, cause, error.detail});
+    inbox_.deliver(std::move(failed));
+}
+
+ChannelEnded McpLink::unopened(const Error& error) const {
+  using Cause = ChannelEnded::Cause;
+  if (error.code == Errc::sign_in_required)
+    return {Cause::sign_in_required, error.detail, client_.authorizer()->sign_in_url()};
+  return {error.code == Errc::unauthorized ? Cause::unauthorized : Cause::other, error.detail};
 }
 
 std::string McpLink::quote(std::string_view text) const {
   auto secrets = options_.secrets ? *options_.secrets : Secrets{};
   // Nobody else knows the user info in this spelling.
   secrets.add(url_.authorization);
+  if (const auto* authorizer = client_.authorizer())
+    for (const auto& token : authorizer->tokens())
+      secrets.add(token);
   return secrets.excerpt(text);
 }
 

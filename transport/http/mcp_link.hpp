@@ -14,7 +14,8 @@ public:
           ChannelSink sink);
   virtual ~McpLink() = default;
 
-  void open();
+  /// Null: requests go as they are.
+  void open(std::shared_ptr<Authorizer> authorizer);
   void send(Outgoing message);
   void withdraw(RequestId request, std::string notice);
   void resume() { inbox_.resume(); }
@@ -62,6 +63,8 @@ protected:
   void report(RequestId request, const Refusal& refusal);
   /// Fails a request whose exchange failed.
   void report(RequestId request, Errand& errand, const Error& error);
+  /// How a channel ends that could not be opened.
+  ChannelEnded unopened(const Error& error) const;
   /// What can be shown of something that the server said.
   std::string quote(std::string_view text) const;
 

@@ -33,7 +33,9 @@ private:
   void on_response_impl(int status, Text, int, Code&) override { head.status = status; }
 
   void on_field_impl(boost::beast::http::field, Text name, Text value, Code&) override {
-    head.headers.emplace(to_lower(name), value);
+    const auto [header, first] = head.headers.emplace(to_lower(name), value);
+    if (!first && header->first == "www-authenticate")
+      header->second.append(", ").append(value);
   }
 
   std::size_t on_body_impl(Text body, Code&) override {

@@ -54,7 +54,7 @@ awaitable<ChannelEnded> SseLink::read_stream(Errand& errand) {
   auto request = new_stream_request();
   const auto head = co_await errand.exchange().send(std::move(request));
   if (!head) {
-    ended.detail = head.error().detail;
+    ended = unopened(head.error());
   } else if (!head->ok()) {
     const auto refusal = co_await read_refusal(errand, *head);
     ended.detail = refusal.detail;

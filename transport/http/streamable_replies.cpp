@@ -121,6 +121,9 @@ awaitable<void> StreamableLink::listen(Errand& errand, Session session) {
       offered = true;
       const RequestId none;
       co_await follow(errand, place, none);
+    } else if (!head && (head.error().code == Errc::sign_in_required ||
+                         head.error().code == Errc::unauthorized)) {
+      co_return; // The next request will say so, unless only this stream needs a token.
     } else if (!head || is_passing_refusal(head->status)) {
       place.note_failure();
     } else if (head->ok()) {

@@ -14,14 +14,6 @@ std::uint16_t default_http_port(bool secure) {
   return secure ? 443 : 80;
 }
 
-std::string basic_credential(const std::string& user_and_password) {
-  std::string encoded((user_and_password.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                  reinterpret_cast<const unsigned char*>(user_and_password.data()),
-                  static_cast<int>(user_and_password.size()));
-  return "Basic " + encoded;
-}
-
 /// Boost joins only paths and queries here: it misreads some hosts, as `parse_url` explains.
 std::string absolute_form(const HttpUrl& base, std::string_view reference) {
   if (reference.starts_with("//"))
@@ -37,6 +29,25 @@ std::string absolute_form(const HttpUrl& base, std::string_view reference) {
 }
 
 } // namespace
+
+std::string base64_text(std::string_view bytes) {
+  std::string encoded((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return encoded;
+}
+
+std::vector<std::string> split_words(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words;
+  while (!text.empty()) {
+    const auto word = text.substr(0, text.find_first_of(separators));
+    if (!word.empty())
+      words.emplace_back(word);
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+  }
+  return words;
+}
 
 Result<HttpUrl> HttpUrl::parse(std::string_view text) {
   const Error invalid{Errc::invalid_config, "has a URL that is not a valid http or https URL"};
@@ -54,7 +65,7 @@ Result<HttpUrl> HttpUrl::parse(std::string_view text) {
   if (parsed->has_query())
     url.target += "?" + std::string{parsed->encoded_query()};
   if (!parsed->encoded_userinfo().empty())
-    url.authorization = basic_credential(parsed->user() + ":" + parsed->password());
+    url.authorization = "Basic " + base64_text(parsed->user() + ":" + parsed->password());
   return url;
 }
 

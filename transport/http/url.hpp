@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace roomhost {
 
@@ -30,5 +31,10 @@ struct HttpUrl {
   std::string authority() const;
   std::string origin() const;
 };
+
+std::string base64_text(std::string_view bytes);
+
+/// The parts of `text` between any of `separators`, apart from empty ones.
+std::vector<std::string> split_words(std::string_view text, std::string_view separators);
 
 } // namespace roomhost

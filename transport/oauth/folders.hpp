@@ -1,0 +1,16 @@
+#pragma once
+
+#include <roomhost/messages/ids.hpp>
+
+#include <filesystem>
+
+namespace roomhost {
+
+/// Where a room's sign-ins lie. It is beside the room's own folder, which its agent can read and a
+/// reset erases. No room's id begins with a dot.
+inline std::filesystem::path sign_in_folder(const std::filesystem::path& rooms_dir,
+                                            const RoomId& room) {
+  return rooms_dir / ".sign-ins" / room.value;
+}
+
+} // namespace roomhost

@@ -36,6 +36,10 @@ Error out_of_reach() {
                            "right authorization server, name it in oauth.issuer"};
 }
 
+Error proxy_failure(const HttpUrl& proxy, std::string_view what) {
+  return {Errc::unavailable, fmt::format("the proxy {} {}", proxy.origin(), what)};
+}
+
 /// Asio would leave a moment in which a child could inherit the descriptor.
 error_code open_tcp_socket(tcp::socket& socket, tcp protocol) {
   const int descriptor = ::socket(protocol.family(), SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -131,31 +135,28 @@ awaitable<Result<void>> HttpSocket::dial(Dialer& dialer, HttpUrl url, const Reac
 }
 
 awaitable<Result<void>> HttpSocket::tunnel(Dialer& dialer, HttpUrl proxy, HttpUrl url) {
-  const auto failure = [&](std::string_view what) {
-    return Error{Errc::unavailable, fmt::format("the proxy {} {}", proxy.origin(), what)};
-  };
   auto sent = co_await dial(dialer, proxy, nullptr);
   peer_.clear();
   const auto request = tunnel_request(proxy, url);
   if (sent)
     sent = co_await write(request, "");
   if (!sent)
-    co_return failure("could not be reached: " + sent.error().detail);
+    co_return proxy_failure(proxy, "could not be reached: " + sent.error().detail);
   // In TLS the client speaks first, so nothing follows the proxy's head.
   ResponseParser response;
   while (!response.has_head()) {
     const auto advanced = response.advance();
     if (!advanced)
-      co_return failure(advanced.error().detail);
+      co_return proxy_failure(proxy, advanced.error().detail);
     if (*advanced)
       continue;
     const auto bytes = co_await read(response.space());
     if (!bytes || *bytes == 0)
-      co_return failure("closed the connection");
+      co_return proxy_failure(proxy, "closed the connection");
     response.commit(*bytes);
   }
   if (const auto head = response.take_head(); !head.ok())
-    co_return failure(fmt::format("answered HTTP {}", head.status));
+    co_return proxy_failure(proxy, fmt::format("answered HTTP {}", head.status));
   co_return Result<void>{};
 }
 

@@ -11,10 +11,24 @@ namespace {
 /// A client with more than this to read is behind.
 constexpr std::size_t most_unread_notices = 256 * kib;
 
-httpd::Content message_event(std::string message, Receipt receipt = {}) {
-  const auto kept = std::make_shared<const std::pair<std::string, Receipt>>(std::move(message),
-                                                                            std::move(receipt));
-  return {"event: message\ndata: ", kept->first, "\n\n", kept};
+httpd::Content content_of(ClientReply reply) {
+  if (!reply.large.present())
+    return {.text = std::move(reply.text), .keep = std::move(reply.receipt)};
+  const auto kept = std::make_shared<const ClientReply>(std::move(reply));
+  const std::string_view text = kept->text;
+  return {std::string{text.substr(0, kept->large_at)}, kept->large.text(),
+          text.substr(kept->large_at), kept};
+}
+
+httpd::Content event_of(ClientReply reply) {
+  constexpr std::string_view opening = "event: message\ndata: ";
+  reply.text.insert(0, opening).append("\n\n");
+  reply.large_at += opening.size();
+  return content_of(std::move(reply));
+}
+
+httpd::Content message_event(std::string message) {
+  return event_of({std::move(message)});
 }
 
 } // namespace
@@ -22,13 +36,13 @@ httpd::Content message_event(std::string message, Receipt receipt = {}) {
 void send_reply(httpd::Exchange& http, ClientReply reply) {
   if (http.streaming()) {
     if (!reply.text.empty())
-      http.write(message_event(std::move(reply.text), std::move(reply.receipt)));
+      http.write(event_of(std::move(reply)));
     http.end_stream();
   } else if (reply.text.empty()) {
     http.respond(202, {}, {});
   } else {
-    http.respond(reply.http_status, "application/json",
-                 {.text = std::move(reply.text), .keep = std::move(reply.receipt)});
+    const auto status = reply.http_status;
+    http.respond(status, "application/json", content_of(std::move(reply)));
   }
 }
 

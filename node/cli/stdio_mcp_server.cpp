@@ -35,7 +35,7 @@ public:
 
   void reply(ClientReply reply) override {
     if (!reply.text.empty())
-      console_.print(std::move(reply.text) + '\n', std::move(reply.receipt));
+      console_.print(reply.take_whole() + '\n', std::move(reply.receipt));
   }
 
 private:

@@ -20,7 +20,7 @@ void BatchChannel::send(std::string message, Urgency urgency) {
 
 void BatchChannel::reply(ClientReply reply) {
   if (!reply.text.empty())
-    collect(JsonView{reply.text});
+    collect(JsonView{reply.take_whole()});
   if (--unanswered_ == 0)
     client_->reply(
         {.text = answers_.empty() ? "" : answers_.take(), .receipt = std::move(reply.receipt)});

@@ -1,5 +1,6 @@
 #include <roomhost/node/mcp/client_channel.hpp>
 
+#include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/limits.hpp>
 
 #include <utility>
@@ -10,6 +11,22 @@ namespace {
 constexpr std::size_t most_held_news_bytes = 256 * kib;
 
 } // namespace
+
+void ClientReply::append(const Json& owner, JsonView part) {
+  constexpr std::size_t worth_sharing = 16 * kib;
+  if (large.present() || part.text().size() < worth_sharing) {
+    append_json(text, part);
+  } else {
+    large = owner.share(part);
+    large_at = text.size();
+  }
+}
+
+std::string ClientReply::take_whole() {
+  // With room for the line break that may follow.
+  text.reserve(text.size() + large.text().size() + 1);
+  return std::move(text.insert(large_at, large.text()));
+}
 
 void HeldNews::hold(std::string message, Urgency urgency) {
   const auto size = message.size();

@@ -14,6 +14,14 @@ struct ClientReply {
   unsigned http_status = 200;
   /// Keep this until `text` is written.
   Receipt receipt;
+  /// A large value that belongs in `text` at that offset, and is sent from where it lies.
+  Json large;
+  std::size_t large_at = 0;
+
+  /// Adds a part of `owner` to the end.
+  void append(const Json& owner, JsonView part);
+  /// `text`, with `large` in its place.
+  std::string take_whole();
 };
 
 /// What becomes of a message while its client is behind with its reading.

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 namespace roomhost::mcp_answer {
 namespace {
 
@@ -58,20 +56,30 @@ JsonArray messages_for(std::string_view revision, JsonView messages) {
   return known;
 }
 
-/// What only the modern era allows. Looking for the word costs far less than reading the result.
+/// What only the modern era allows.
 JsonView unstructured_content(JsonView result) {
-  constexpr std::string_view key = "structuredContent";
-  if (::memmem(result.text().data(), result.text().size(), key.data(), key.size()) == nullptr)
-    return {};
-  const auto content = result[key];
+  const auto content = result["structuredContent"];
   return content.is_object() ? JsonView{} : content;
 }
 
-ClientReply for_legacy(const Asked& asked, JsonView result) {
+/// A response up to its result. It is written by hand, so that a large result is never copied.
+ClientReply begin_response(const Asked& asked) {
+  constexpr std::size_t usual_bytes = 512;
+  ClientReply reply;
+  reply.text.reserve(usual_bytes);
+  reply.text.append(R"({"jsonrpc":"2.0","id":)").append(asked.id).append(R"(,"result":)");
+  return reply;
+}
+
+ClientReply for_legacy(const Asked& asked, const Json& result) {
   const JsonView id{asked.id};
   const auto dropped = unstructured_content(result);
-  if (asked.revision >= first_revision_with_links && !dropped.present())
-    return response(id, "result", result);
+  if (asked.revision >= first_revision_with_links && !dropped.present()) {
+    auto reply = begin_response(asked);
+    reply.append(result, result);
+    reply.text += '}';
+    return reply;
+  }
   JsonObject older;
   for (const auto& [key, value] : result.members()) {
     if (key.equals("content") && value.is_array())
@@ -88,28 +96,28 @@ JsonObject& add_modern_marks(JsonObject& result, std::string_view type, JsonObje
   return result.add("resultType", type).add("_meta", meta.add(server_info_key, server_info()));
 }
 
-/// Writes the response by hand, so that a large result is copied only once.
-ClientReply for_modern(const Asked& asked, JsonView result) {
-  constexpr std::size_t bytes_of_our_own = 256;
-  std::string text;
-  text.reserve(result.text().size() + asked.id.size() + bytes_of_our_own);
-  text.append(R"({"jsonrpc":"2.0","id":)").append(asked.id).append(R"(,"result":{)");
+ClientReply for_modern(const Asked& asked, const Json& result) {
+  auto reply = begin_response(asked);
+  auto& text = reply.text += '{';
   JsonView meta;
   bool complete = true;
   for (const auto& [key, value] : result.members()) {
-    if (key.equals("_meta"))
+    if (key.equals("_meta")) {
       meta = value;
-    else if (key.equals("resultType"))
+    } else if (key.equals("resultType")) {
       complete = !value.equals("input_required");
-    else if (!key.equals("ttlMs") && !key.equals("cacheScope"))
-      text.append(key.text()).append(":").append(value.text()).append(",");
+    } else if (!key.equals("ttlMs") && !key.equals("cacheScope")) {
+      text.append(key.text()).append(":");
+      reply.append(result, value);
+      text += ',';
+    }
   }
   JsonObject own;
   if (complete && (is_list(asked.method) || asked.method == Method::read_resource))
     add_cache_hints(own);
   add_modern_marks(own, complete ? "complete" : "input_required", without(meta, server_info_key));
   text.append(own.take(), 1).append("}");
-  return {std::move(text)};
+  return reply;
 }
 
 // -- Failures -------------------------------------------------------------------------------------

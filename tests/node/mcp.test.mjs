@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { initialize, ping, rawClient, sdkClient } from "./mcp.mjs";
+import { initialize, modernClient, ping, rawClient, sdkClient } from "./mcp.mjs";
 import { assertRefused, eventually, textOf, withNode, withServer } from "./node.mjs";
 
 test(
@@ -134,5 +134,27 @@ test(
     await Promise.all([busy.ask("DELETE"), third.ask("DELETE")]);
     for (const answer of await Promise.all(held)) assertRefused(answer, 404, "not_found");
     await scene.seen("f", "notifications/cancelled", 2);
+  }),
+);
+
+test(
+  "T10: a large result arrives whole in both eras, in a body and in a stream",
+  withNode(withServer(), async (node) => {
+    const room = await node.room("a");
+    const text = 'a "line" of é\n'.repeat(100_000);
+    const large = { content: [{ type: "text", text }], structuredContent: { text }, last: 1 };
+    const legacy = await rawClient(node, room);
+    const args = { result: JSON.stringify(large) };
+    assert.deepEqual((await legacy.call(1, "f__verbatim", args)).body.result, large);
+    const { result } = (await modernClient(node, room).call("f__verbatim", args)).body;
+    assert.deepEqual(result, { ...large, resultType: "complete", _meta: result._meta });
+
+    const client = await sdkClient(node, room);
+    let released;
+    const release = () => (released ??= legacy.call(2, "f__release", {}));
+    const held = { name: "f__hold", arguments: { text, steps: 1 } };
+    assert.equal(textOf(await client.callTool(held, undefined, { onprogress: release })), text);
+    await released;
+    await client.close();
   }),
 );

@@ -1,12 +1,10 @@
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 
 namespace roomhost {
 namespace {
@@ -132,11 +130,16 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
 }
 
 std::string sha256_hex(std::string_view bytes) {
-  // Every request's token is hashed, and finding the algorithm costs more than running it.
-  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  if (EVP_Digest(bytes.data(), bytes.size(), hash.data(), nullptr, algorithm, nullptr) != 1)
-    throw std::runtime_error{"OpenSSL cannot compute SHA-256"};
+  // Every request's token is hashed. OpenSSL's newer interface allocates each time, and loads
+  // megabytes of providers into a node that may never need them.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  SHA256_Final(hash.data(), &state);
+#pragma GCC diagnostic pop
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex(2 * hash.size(), '0');
   for (std::size_t i = 0; i < hash.size(); ++i) {

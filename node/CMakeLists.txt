@@ -4,7 +4,7 @@ find_package(spdlog 1.10 REQUIRED)
 # Debian's CMake package also demands the libraries of its HTTP server and client, which are not used.
 find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 
-roomhost_layer(node EXCLUDE ^main.cpp)
+roomhost_layer(node EXCLUDE "^(main|allocator).cpp")
 target_link_libraries(roomhost_node
   PUBLIC roomhost::actors
   PRIVATE roomhost_store roomhost_etcd roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
@@ -17,6 +17,7 @@ string(CONFIGURE "${openapi}" openapi @ONLY)
 configure_file(api/description.cpp.in description.cpp @ONLY)
 target_sources(roomhost_node PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/description.cpp)
 
-add_executable(roomhost main.cpp)
+add_executable(roomhost main.cpp allocator.cpp)
+set_source_files_properties(allocator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 roomhost_options(roomhost)
 target_link_libraries(roomhost PRIVATE roomhost::node)

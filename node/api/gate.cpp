@@ -63,8 +63,11 @@ bool Gate::lets_in(httpd::Exchange& http) const {
     return false;
   };
   const auto authority = http.header("Host");
-  if (!knows_host(authority))
-    return refuse("Host", "allowedHosts");
+  if (authority != last_known_host_) {
+    if (!knows_host(authority))
+      return refuse("Host", "allowedHosts");
+    last_known_host_ = authority;
+  }
   const auto origin = to_lower(http.header("Origin"));
   if (origin.empty())
     return true;

@@ -3,6 +3,7 @@
 #include <roomhost/node/config/node_settings.hpp>
 #include <roomhost/transport/http_server/exchange.hpp>
 
+#include <optional>
 #include <set>
 
 namespace roomhost::serve {
@@ -26,6 +27,8 @@ private:
   std::set<std::string, std::less<>> hosts_;
   std::set<std::string, std::less<>> origins_;
   bool takes_addresses_ = false;
+  /// Nearly every request names the same one, which then needs no parsing.
+  mutable std::optional<std::string> last_known_host_;
 };
 
 } // namespace roomhost::serve

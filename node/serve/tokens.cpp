@@ -5,11 +5,11 @@
 
 #include <fmt/format.h>
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
 
 #include <array>
 
 #include <fcntl.h>
+#include <sys/random.h>
 
 namespace roomhost::serve {
 namespace {
@@ -29,7 +29,7 @@ Result<void> write_token_file(const std::filesystem::path& file, const std::stri
 
 std::string new_token(std::string_view prefix) {
   std::array<unsigned char, 32> bytes{};
-  if (RAND_bytes(bytes.data(), bytes.size()) != 1)
+  if (getentropy(bytes.data(), bytes.size()) != 0)
     throw std::runtime_error{"the system has no source of randomness"};
   return fmt::format("{}_{:02x}", prefix, fmt::join(bytes, ""));
 }

@@ -1,0 +1,17 @@
+add_library(bench_support STATIC programs/workload.cpp programs/response_reader.cpp)
+roomhost_options(bench_support)
+target_link_libraries(bench_support PUBLIC roomhost::messages)
+
+add_custom_target(benchmark)
+foreach(name agent embedded floor load)
+  add_executable(bench-${name} programs/${name}.cpp)
+  roomhost_options(bench-${name})
+  add_dependencies(benchmark bench-${name})
+endforeach()
+add_dependencies(benchmark roomhost)
+target_link_libraries(bench-agent PRIVATE bench_support)
+target_link_libraries(bench-embedded PRIVATE bench_support roomhost::actors)
+target_link_libraries(bench-load PRIVATE bench_support)
+
+add_test(NAME bench COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/bench.test.mjs)
+set_tests_properties(bench PROPERTIES LABELS bench ENVIRONMENT ROOMHOST=$<TARGET_FILE:roomhost>)

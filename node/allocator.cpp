@@ -50,6 +50,7 @@ void* take_block(std::size_t bytes) {
     return std::malloc(bytes_of_class(size_class));
   auto* block = list.first;
   list.first = block->next;
+  __builtin_prefetch(list.first);
   list.bytes -= bytes_of_class(size_class);
   return block;
 }

@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { contenders } from "../contenders.mjs";
 import { count, newFigures, row, targetTable } from "../figures.mjs";
-import { Stage, kib, mib } from "../stage.mjs";
+import { Stage, mib } from "../stage.mjs";
 
 const stretches = 20;
 
@@ -18,12 +18,12 @@ export const endurance = ({ amount }) =>
       (stretch === 0 ? warm : later).add(node.usage.resident() / mib);
       fs.truncateSync(stage.logOf(node.port));
     }
-    growth.add((node.usage.resident() - warm.median * mib) / kib);
+    growth.add(node.usage.resident() / mib - warm.median);
     return {
       tables: targetTable([
         row(`memory after the first ${count(calls)} calls`, warm, "MiB"),
         row(`after each ${count(calls)} more`, later, "MiB"),
-        row(`growth from there to ${count(calls * stretches)}`, growth, "KiB", kib),
+        row(`growth from there to ${count(calls * stretches)}`, growth, "MiB", 1),
         row("calls", rate, "a second"),
       ]),
     };

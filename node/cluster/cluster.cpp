@@ -121,8 +121,12 @@ void Cluster::take(const httpd::ExchangePtr& http) {
   const auto route = serve::Api::route(request);
   if (!route || !*route || needs_no_cluster(**route))
     return parts_.api.dispatch(http, false);
-  if (auto health = session_.health(); !health)
+  if (auto health = session_.health(); !health) {
+    // The cause names etcd's addresses.
+    if (const auto admin = parts_.api.identify(*route, request); !admin || !*admin)
+      health.error().detail = "the node is out of touch with its cluster";
     return http->refuse(health.error());
+  }
   // A sign-in's callback needs no token, but only the room's owner may start the room.
   if ((*route)->access == serve::Access::anyone && request.room.valid())
     return route_request(*route, std::move(request), {false});
@@ -176,7 +180,8 @@ void Cluster::route_request(const serve::Route* route, serve::Request request, S
   });
 }
 
-// -- Stopping -------------------------------------------------------------------------------------
+// -- Stopping
+// -------------------------------------------------------------------------------------
 
 void Cluster::hand_over() {
   stopping_since_ = std::chrono::steady_clock::now();

@@ -38,6 +38,15 @@ void copy_headers(const HttpResponseHead& head, Passage& passage) {
       passage.add_header(header.first, header.second);
 }
 
+/// A turn outlives its stream. Only the end of its node's lease shows that it has failed.
+void await_verdict(Context& context, Passage& passage) {
+  const auto patience = std::make_shared<Alarm>(context.loop);
+  patience->set(context.patience, [&passage] {
+    passage.fail({Errc::unavailable, "the link to the room's node broke, but the turn goes on"});
+  });
+  passage.hold(patience);
+}
+
 } // namespace
 
 void forward(Context& context, const std::shared_ptr<Passage>& passage, const etcd::Member& member,
@@ -69,8 +78,10 @@ void forward(Context& context, const std::shared_ptr<Passage>& passage, const et
     if (auto whole = frames.add(piece); !whole.empty())
       passage->write({std::move(whole)}, fetch.pause());
   };
-  sink.done = [passage, broke_off,
+  sink.done = [&context, passage, broke_off,
                untouched = std::move(forwarding.untouched)](Result<HttpAnswer> answer) {
+    if (!answer && passage->streams_a_turn())
+      return await_verdict(context, *passage);
     if (!answer)
       return broke_off(answer.error().detail);
     passage->awaited = {};

@@ -27,6 +27,18 @@ Purpose purpose_of(const serve::Route& route) {
                                                                          : Purpose::read;
 }
 
+/// If the room is held here, it stays so until the request is over.
+bool pin_room(Tenures& tenures, Passage& passage, const serve::Route& route) {
+  auto pin = tenures.pin(passage.room(), purpose_of(route) == Purpose::work);
+  if (!pin)
+    return false;
+  // Or anyone could make etcd take two writes for each request.
+  if (route.access == serve::Access::anyone)
+    tenures.linger(passage.room());
+  passage.hold(std::move(pin));
+  return true;
+}
+
 /// Only its request keeps it, so nothing of it runs once that is over. It tries again only when it
 /// is certain that nothing has been done.
 class Journey : public std::enable_shared_from_this<Journey> {
@@ -62,10 +74,8 @@ private:
       return;
     if (context_.node.stopping && is_new_work())
       return turn_away();
-    if (auto pin = context_.tenures.pin(room_, purpose_ == Purpose::work)) {
-      passage_->hold(std::move(pin));
+    if (pin_room(context_.tenures, *passage_, route_))
       return serve_here();
-    }
     if (context_.tenures.being_given_up(room_))
       return wait();
     const auto* owner = context_.directory.owner(room_);
@@ -184,12 +194,8 @@ void begin_journey(Context& context, const std::shared_ptr<Passage>& passage,
   if (passage->over() || !passage->current())
     return;
   // The usual case needs none of the rest.
-  if (auto pin = context.node.stopping
-                     ? nullptr
-                     : context.tenures.pin(passage->room(), purpose_of(route) == Purpose::work)) {
-    passage->hold(std::move(pin));
+  if (!context.node.stopping && pin_room(context.tenures, *passage, route))
     return context.api.dispatch(passage, sender.admin);
-  }
   const auto journey = std::make_shared<Journey>(context, passage, route, sender);
   passage->hold(journey);
   journey->begin();

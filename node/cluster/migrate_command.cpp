@@ -7,6 +7,7 @@
 #include <roomhost/transport/etcd/import.hpp>
 #include <roomhost/transport/etcd/session.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
+#include <roomhost/transport/oauth/folders.hpp>
 #include <roomhost/transport/store/sqlite_store.hpp>
 #include <roomhost/transport/system_world.hpp>
 
@@ -18,26 +19,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Links are copied as links: an agent made them, and they may lead anywhere.
-Result<void> copy_room_folder(const fs::path& state, const fs::path& shared, const RoomId& room) {
+/// Every folder keeps its mode. Links are copied as links: an agent may have made them.
+void copy_tree(const fs::path& state, const fs::path& shared, const fs::path& tree) {
+  if (!fs::exists(state / tree))
+    return;
+  fs::path reached;
+  for (const auto& name : tree) {
+    reached /= name;
+    fs::create_directory(shared / reached, state / reached);
+  }
+  for (const auto& entry : fs::recursive_directory_iterator{state / tree}) {
+    const auto copy = shared / entry.path().lexically_relative(state);
+    if (entry.is_symlink())
+      fs::copy_symlink(entry, copy);
+    else if (entry.is_directory())
+      fs::create_directory(copy, entry);
+    else if (entry.is_regular_file())
+      fs::copy_file(entry, copy);
+  }
+}
+
+Result<void> copy_room_files(const fs::path& state, const fs::path& shared, const RoomId& room) {
   if (auto erased = serve::erase_room_folder(shared, room); !erased)
     return erased;
-  const auto from = serve::room_folder(state, room);
-  const auto to = serve::room_folder(shared, room);
+  const auto folder = serve::room_folder({}, room);
   try {
-    if (!fs::exists(from))
-      return {};
-    fs::create_directory(to.parent_path(), from.parent_path());
-    fs::create_directory(to, from);
-    for (const auto& entry : fs::recursive_directory_iterator{from}) {
-      const auto copy = to / entry.path().lexically_relative(from);
-      if (entry.is_symlink())
-        fs::copy_symlink(entry, copy);
-      else if (entry.is_directory())
-        fs::create_directory(copy, entry);
-      else if (entry.is_regular_file())
-        fs::copy_file(entry, copy);
-    }
+    copy_tree(state, shared, folder);
+    copy_tree(state, shared, sign_in_folder(folder.parent_path(), room));
+    if (fs::exists(state / sign_in_key_file))
+      fs::copy_file(state / sign_in_key_file, shared / sign_in_key_file,
+                    fs::copy_options::skip_existing);
     return {};
   } catch (const fs::filesystem_error& failure) {
     return Error{Errc::storage_failed, printable(failure.what())};
@@ -105,7 +116,7 @@ private:
     if (!turns)
       return turns.error();
     if (std::error_code unknown; !fs::equivalent(state_, shared_, unknown))
-      if (auto copied = copy_room_folder(state_, shared_, room.id); !copied)
+      if (auto copied = copy_room_files(state_, shared_, room.id); !copied)
         return copied.error();
     const auto added =
         wait<void>([&](auto done) { etcd::import_room(client_, room, *turns, done); });

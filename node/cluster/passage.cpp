@@ -92,6 +92,8 @@ void Passage::fail(const Error& error) {
 }
 
 std::string Passage::last_words(const Error& error) const {
+  if (turn_ && awaited)
+    return serve::event_frame(serve::own_event(room_, {}, turn_, event::Warning{error}));
   if (turn_) {
     const TurnOutcome outcome{.turn = turn_, .status = TurnStatus::failed, .error = error};
     return serve::event_frame(serve::own_event(room_, {}, turn_, event::TurnEnded{outcome}));

@@ -33,11 +33,14 @@ public:
   const RoomId& room() const { return room_; }
   bool current() const { return session_.serves(lease_); }
 
+  bool streams_a_turn() const { return turn_ && streaming(); }
+
   /// Reads the body, which `read_body` then gives at once.
   void gather(std::function<void()> done);
   const std::string& body() const { return body_; }
 
   /// Ends it with that error, in the form that its client expects even in the middle of a stream.
+  /// While a member is `awaited`, a turn may be running on there, and so is not said to have ended.
   void fail(const Error& error);
 
   /// The member that it is forwarded to, if any, and what to do should that member's lease end.

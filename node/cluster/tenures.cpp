@@ -34,6 +34,10 @@ Tenures::Pin Tenures::pin(const RoomId& room, bool work) {
           }};
 }
 
+void Tenures::linger(const RoomId& room) {
+  tenures_.at(room)->next_look = Clock::now() + between_looks;
+}
+
 bool Tenures::being_given_up(const RoomId& room) const {
   const auto found = tenures_.find(room);
   return found != tenures_.end() && found->second->phase > Phase::held;

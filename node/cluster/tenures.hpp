@@ -18,6 +18,8 @@ public:
 
   /// Null unless the room is held. Only `work` makes the node count as its owner to clients.
   Pin pin(const RoomId& room, bool work);
+  /// Keeps a held room for some time after its last pin, unless it starts and retires meanwhile.
+  void linger(const RoomId& room);
   /// Also while it is being taken or given up.
   bool has(const RoomId& room) const { return tenures_.contains(room); }
   bool being_given_up(const RoomId& room) const;

@@ -156,18 +156,25 @@ test(
   "L10: a conversation moves with its room, and a turn that was cut off fails and never runs again",
   Cluster.play(
     async (cluster) => {
-      const [owner] = await cluster.grow(1, { lease: 2 * shortLease });
+      const [owner] = await cluster.grow(1, { lease: 2 * shortLease, relayed: true });
       const room = await owner.room("a");
       const turns = `${room.path}/turns`;
       assert.equal((await owner.post(turns, { prompt: "first" })).text, "ECHO: first");
       const [other] = await cluster.grow(1);
       const body = { prompt: 'CALL hold {"tag":"once"}' };
       const headers = { "idempotency-key": "k" };
-      const { answer } = await cluster.hold(() =>
-        other.post(turns, body, { headers: { ...headers, accept: "text/event-stream" } }),
-      );
+      const streamed = { headers: { ...headers, accept: "text/event-stream" } };
+      const { answer } = await cluster.hold(() => other.post(turns, body, streamed));
+      const [passer] = await cluster.grow(1);
+      const joined = await passer.post(turns, body, streamed);
+      await passer.stop();
+      assert.equal((await joined.ended()).at(-1).type, "warning");
+      assert.equal((await other.get(`${turns}/2`)).status, "running");
+
+      const stream = await answer;
       signal(owner, "SIGSTOP");
-      const ended = (await (await answer).ended()).at(-1);
+      owner.peerRelay.reset();
+      const ended = (await stream.ended()).at(-1);
       assert.deepEqual([ended.type, ended.turn, ended.status], ["turn.ended", 2, "failed"]);
       const stored = await other.get(`${turns}/2`);
       assert.deepEqual([stored.status, stored.error.code], ["failed", "unavailable"]);

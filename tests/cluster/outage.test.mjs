@@ -5,6 +5,11 @@ import { assertRefused, eventually } from "../node/node.mjs";
 import { Cluster, generationOf, ready, shortLease, unready } from "./cluster.mjs";
 import { base64 } from "./etcd.mjs";
 
+const onlyNodesAreLeased = ({ etcd }) =>
+  eventually("every owner and claim to go", async () => {
+    return (await etcd.under("/roomhost/")).every(({ key, lease }) => !lease || /nodes/.test(key));
+  });
+
 test(
   "without etcd requests get 503, and nodes recover by themselves, even one that started meanwhile",
   Cluster.play(async (cluster) => {
@@ -99,6 +104,22 @@ test(
 );
 
 test(
+  "a room retires while etcd is silent, and is free for any node afterwards",
+  Cluster.play(
+    async (cluster) => {
+      const [node] = await cluster.grow(1, { relayed: true });
+      const room = await node.room("a");
+      await generationOf(node, room);
+      node.etcdRelays[0].cut();
+      assert.equal((await node.post(`${room.path}/retire`)).state, "idle");
+      node.etcdRelays[0].reset();
+      await onlyNodesAreLeased(cluster);
+    },
+    { config: () => ({ limits: { closeTimeoutMs: 2000 } }) },
+  ),
+);
+
+test(
   "a write whose answer is lost takes effect once",
   Cluster.play(async (cluster) => {
     const [node] = await cluster.grow(1, { relayed: true });
@@ -113,8 +134,6 @@ test(
     assert.equal(await generationOf(node, room), 2);
     await node.ok("DELETE", room.path);
     assert(seen.size >= 10);
-    await eventually("only the node's own key to be leased", async () => {
-      return (await cluster.etcd.under("/roomhost/")).filter(({ lease }) => lease).length === 1;
-    });
+    await onlyNodesAreLeased(cluster);
   }),
 );

@@ -13,6 +13,8 @@ constexpr int deadline_percent = 85;
 /// Longer than etcd usually takes to elect a leader.
 constexpr Millis worrying_silence{3000};
 constexpr Millis pause_after_failure{50};
+/// A room that waited longer for etcd could count as stuck.
+constexpr Millis patience_with_release{900};
 
 std::string naming(LeaseId lease) {
   return JsonObject{}.add("ID", std::to_string(lease.value)).take();
@@ -219,7 +221,9 @@ void Session::own(const RoomId& room, Handler<bool> done) {
 }
 
 void Session::disown(const RoomId& room, std::function<void()> done) {
-  keys_.drop(layout::owners + room.value, std::move(done));
+  if (overdue_releases_ == 0)
+    return keys_.drop(layout::owners + room.value, std::move(done));
+  after_releases_.emplace_back([this, room, done = std::move(done)] { disown(room, done); });
 }
 
 Revision Session::tenure(const RoomId& room) const {
@@ -232,8 +236,7 @@ void Session::claim(const std::filesystem::path& workspace, std::function<void(E
   const Release release = [this, key, lease = self_.lease](std::function<void()> released) {
     if (lease != self_.lease)
       return defer(client_.loop(), std::move(released));
-    claimants_.erase(key);
-    keys_.drop(key, std::move(released));
+    release_claim(key, std::move(released));
   };
   keys_.take(key, workspace.native(), [=, this](const Result<bool>& free) {
     if (!free)
@@ -245,6 +248,24 @@ void Session::claim(const std::filesystem::path& workspace, std::function<void(E
                         true});
     claimants_[key] = on_lost;
     done(release);
+  });
+}
+
+void Session::release_claim(const std::string& key, std::function<void()> done) {
+  claimants_.erase(key);
+  const auto patience = std::make_shared<Alarm>(client_.loop());
+  patience->set(patience_with_release, [this, done] {
+    ++overdue_releases_;
+    done();
+  });
+  keys_.drop(key, [this, patience, done = std::move(done)] {
+    if (patience->pending()) {
+      patience->cancel();
+      done();
+    } else if (--overdue_releases_ == 0) {
+      for (const auto& waiting : std::exchange(after_releases_, {}))
+        waiting();
+    }
   });
 }
 

@@ -62,6 +62,7 @@ private:
   void move_deadline(Clock::time_point deadline);
   void lose(const Error& cause);
   void stop_renewing();
+  void release_claim(const std::string& key, std::function<void()> done);
   Millis renewal_period() const;
 
   Client& client_;
@@ -80,6 +81,10 @@ private:
   std::vector<std::weak_ptr<std::function<void()>>> followers_;
   /// By key.
   std::map<std::string, std::function<void(Error)>> claimants_;
+  /// Claims that their rooms no longer wait for. No room is disowned before they are gone, or its
+  /// next owner would find its workspace busy.
+  std::size_t overdue_releases_ = 0;
+  std::vector<std::function<void()>> after_releases_;
 };
 
 /// Marks an empty etcd with this roomhost's format, and refuses any other with `storage_failed`.

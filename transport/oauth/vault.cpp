@@ -18,7 +18,6 @@ namespace {
 constexpr std::string_view record_heading = "roomhost sign-in ";
 constexpr std::string_view record_format = "roomhost sign-in 1\n";
 constexpr std::string_view key_format = "roomhost sign-in key 1\n";
-constexpr const char* key_file = "sign-in.key";
 constexpr std::size_t slot_digits = 32;
 constexpr std::size_t longest_vault_file = 8 * mib;
 
@@ -50,12 +49,12 @@ Result<void> write_draft(const Folder& folder, const std::string& name, std::str
 
 /// Of two processes that make one at once, the first one's stays.
 Result<void> make_key_file(const Folder& state) {
-  const auto draft = fmt::format("{}.{}", key_file, random_text());
+  const auto draft = fmt::format("{}.{}", sign_in_key_file, random_text());
   auto made = write_draft(state, draft, fmt::format("{}{}\n", key_format, random_text()));
   const int at = state.descriptor();
-  if (made &&
-      ((linkat(at, draft.c_str(), at, key_file, 0) != 0 && errno != EEXIST) || fsync(at) != 0))
-    made = storage_error("write", state.path() / key_file, errno);
+  if (made && ((linkat(at, draft.c_str(), at, sign_in_key_file, 0) != 0 && errno != EEXIST) ||
+               fsync(at) != 0))
+    made = storage_error("write", state.path() / sign_in_key_file, errno);
   unlinkat(at, draft.c_str(), 0);
   return made;
 }
@@ -157,10 +156,10 @@ Result<void> Vault::load_secret() {
   const auto state = opened ? Folder::open(state_dir_) : opened.error();
   if (!state)
     return state.error();
-  if (faccessat(state->descriptor(), key_file, F_OK, 0) != 0)
+  if (faccessat(state->descriptor(), sign_in_key_file, F_OK, 0) != 0)
     if (auto made = make_key_file(*state); !made)
       return made;
-  const auto file = read_vault_file(*state, key_file);
+  const auto file = read_vault_file(*state, sign_in_key_file);
   if (!file)
     return file.error();
   const auto text = file->value_or("");
@@ -168,7 +167,7 @@ Result<void> Vault::load_secret() {
   if (!check_sign_in_key(trim(secret)))
     return Error{Errc::storage_failed,
                  fmt::format("{} is not a key that this roomhost can read; it was left as it is",
-                             printable((state_dir_ / key_file).native()))};
+                             printable((state_dir_ / sign_in_key_file).native()))};
   secret_ = trim(secret);
   return {};
 }

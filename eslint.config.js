@@ -8,4 +8,5 @@ export default [
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
+  { files: ["node/console/**", "tests/console/**"], languageOptions: { globals: globals.browser } },
 ];

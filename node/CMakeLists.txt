@@ -17,6 +17,11 @@ string(CONFIGURE "${openapi}" openapi @ONLY)
 configure_file(api/description.cpp.in description.cpp @ONLY)
 target_sources(roomhost_node PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/description.cpp)
 
+# So are the console and the config's schema.
+include(embed_files.cmake)
+roomhost_embed_files(roomhost_node
+  console/*.html console/*.css console/*.js console/*.svg config/*.json)
+
 add_executable(roomhost main.cpp allocator.cpp)
 set_source_files_properties(allocator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 roomhost_options(roomhost)

@@ -27,6 +27,13 @@ JsonObject status_json(const Services& node, const RoomStatus& status) {
   return owner.empty() ? json.add("node", JsonView{}) : json.add("node", owner);
 }
 
+/// A spec does not show the agent that a room has from the node's config.
+JsonObject with_agent(JsonObject status, const Room* room) {
+  if (!room || !room->settings || !room->settings->agent)
+    return status.add("agent", JsonView{});
+  return status.add("agent", JsonObject{}.add("model", room->settings->agent->model));
+}
+
 /// One that has no status was deleted meanwhile.
 std::string page_json(const RoomPage& page) {
   JsonArray listed;
@@ -101,11 +108,11 @@ void put_room(Request& request) {
 }
 
 void show_room(Request& request) {
-  request.node.rooms.status(request.room,
-                            request.answering<RoomStatus>(
-                                [&node = request.node](Exchange& http, const RoomStatus& status) {
-                                  http.respond_json(200, status_json(node, status).take());
-                                }));
+  const auto answer = [&node = request.node](Exchange& http, const RoomStatus& status) {
+    auto json = with_agent(status_json(node, status), node.rooms.find(status.id));
+    http.respond_json(200, json.take());
+  };
+  request.node.rooms.status(request.room, request.answering<RoomStatus>(answer));
 }
 
 void show_spec(Request& request) {

@@ -68,6 +68,8 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", "/healthz", Access::anyone, Needs::nothing, show_health},
     {"GET", "/readyz", Access::anyone, Needs::nothing, show_readiness},
     {"GET", "/openapi.json", Access::anyone, Needs::nothing, show_description},
+    {"GET", "/", Access::anyone, Needs::nothing, show_console},
+    {"GET", "/console/{file}", Access::anyone, Needs::nothing, show_console_file},
 });
 
 } // namespace

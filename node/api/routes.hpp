@@ -81,4 +81,7 @@ void finish_sign_in(Request& request);
 void stream_room_events(Request& request);
 void stream_all_events(Request& request);
 
+void show_console(Request& request);
+void show_console_file(Request& request);
+
 } // namespace roomhost::serve

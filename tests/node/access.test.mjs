@@ -8,7 +8,8 @@ import { operations } from "./description.mjs";
 import { ping, rawClient } from "./mcp.mjs";
 import { RunningNode, assertRefused, withNode, withServer } from "./node.mjs";
 
-const targetOf = (path, room) => path.replace("{id}", room).replace(/{\w+}/, "1");
+const targetOf = (path, room) =>
+  path.replace("{id}", room).replace("{file}", "main.js").replace(/{\w+}/, "1");
 
 test(
   "each route opens to the tokens that the document names and a room token learns of no other room",

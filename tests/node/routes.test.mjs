@@ -173,6 +173,7 @@ async function aSignInIsFinished(node) {
 
 async function theDocumentIsComplete(node) {
   for (const probe of ["/healthz", "/readyz"]) await node.get(probe, { token: null });
+  for (const page of ["/", "/console/main.js"]) await node.get(page, { token: null });
   const served = await node.get("/openapi.json", { token: null });
   assert.deepEqual(Object.keys(served.paths), Object.keys(description.paths));
   assert.match(served.info.version, /^\d+\.\d+\.\d+$/);

@@ -1,0 +1,92 @@
+// The page: the list of rooms beside the room that the address names, as in #/rooms/ID.
+import { Directory } from "./directory.js";
+import { fill, h, oncePerFrame, setText } from "./dom.js";
+import { askForNewRoom } from "./room-dialogs.js";
+import { RoomList } from "./room-list.js";
+import { RoomView } from "./room-view.js";
+import { signIn, signOut } from "./sign-in.js";
+import { restoreTheme, themeButton } from "./theme.js";
+import { button, emptyState } from "./widgets.js";
+
+restoreTheme();
+const api = await signIn();
+
+const main = h("main");
+const link = h("span", { class: "link", role: "status" });
+const directory = new Directory(api, oncePerFrame(drawDirectory));
+const list = new RoomList(directory, open);
+/** @type {RoomView | undefined} */
+let view;
+
+/** @type {Record<string, { does: string, run: () => void }>} */
+const shortcuts = {
+  "/": { does: "Search the rooms, then ↑ ↓ and Enter", run: focusSearch },
+  n: { does: "Make a room", run: () => askForNewRoom(api, relistAndOpen) },
+  p: { does: "Write a prompt in the open room", run: () => view?.focusPrompt() },
+};
+
+function drawDirectory() {
+  list.draw();
+  setText(link, directory.connected ? "Connected" : "Reconnecting…");
+  link.dataset.tone = directory.connected ? "good" : "bad";
+}
+
+function focusSearch() {
+  list.search.focus();
+  list.search.select();
+}
+
+/** @param {string} id Empty for no room. */
+function open(id) {
+  location.hash = id ? `/rooms/${id}` : "";
+}
+
+/** @param {string} id */
+function relistAndOpen(id) {
+  directory.list();
+  open(id);
+}
+
+function welcome() {
+  const keys = Object.entries(shortcuts).flatMap(([key, { does }]) => [
+    h("dt", {}, h("kbd", {}, key)),
+    h("dd", {}, does),
+  ]);
+  return emptyState("Choose a room", h("dl", { class: "keys" }, ...keys));
+}
+
+function route() {
+  const id = /^#\/rooms\/([A-Za-z0-9][\w.-]*)$/.exec(location.hash)?.[1] ?? "";
+  view?.close();
+  view = id ? new RoomView(api, id, () => relistAndOpen("")) : undefined;
+  fill(main, view?.element ?? welcome());
+  list.select(id);
+  document.title = id ? `${id} · roomhost` : "roomhost";
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
+  if (target instanceof HTMLElement && target.matches("input, textarea, select")) {
+    if (key === "Escape") target.blur();
+  } else if (Object.hasOwn(shortcuts, key)) {
+    event.preventDefault();
+    shortcuts[key].run();
+  }
+}
+
+fill(
+  document.body,
+  h(
+    "aside",
+    {},
+    h("header", {}, h("a", { class: "brand", href: "#" }, "roomhost"), button("New room", shortcuts.n.run)),
+    list.element,
+    h("footer", {}, link, themeButton(), button("Sign out", signOut, "plain")),
+  ),
+  main,
+);
+addEventListener("hashchange", route);
+addEventListener("keydown", onKey);
+route();

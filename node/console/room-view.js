@@ -1,0 +1,130 @@
+// One room: what it is doing, what went wrong, and what can be done to it.
+/** @import { Api } from "./api.js" */
+/** @import { Problem, Status } from "./types.js" */
+import { ActorTree } from "./actor-tree.js";
+import { h, oncePerFrame, setText, sync } from "./dom.js";
+import { Spec, Transcript } from "./records.js";
+import { confirmDeletion } from "./room-dialogs.js";
+import { Room } from "./room.js";
+import { Tabs } from "./tabs.js";
+import { Timeline } from "./timeline.js";
+import { Tools } from "./tools.js";
+import { Turns } from "./turns.js";
+import { Complaint, badge, button, cause, emptyState, outsideLink } from "./widgets.js";
+
+const turnsTab = 0;
+const tickMs = 1000;
+
+/** @typedef {{ title: string, tone: string, problem?: Problem, url?: string }} Notice */
+
+/** @param {Status} status @param {Problem | undefined} trouble @returns {Notice[]} */
+function noticesOf({ state, lastError, servers }, trouble) {
+  const notices = [];
+  if (trouble) notices.push({ title: "This view is not live", tone: "busy", problem: trouble });
+  if (lastError) {
+    const title = state === "stuck" ? "The room could not be closed" : "Last error";
+    notices.push({ title, tone: "bad", problem: lastError });
+  }
+  for (const { name, signInUrl: url } of servers)
+    if (url) notices.push({ title: `The server ${name} needs you to sign in`, tone: "busy", url });
+  return notices;
+}
+
+/** @param {Notice} notice */
+function noticeView({ title, tone, problem, url }) {
+  const content = [h("strong", {}, title), problem && cause(problem), url && outsideLink(url)];
+  return h("div", { class: "notice", "data-tone": tone }, ...content);
+}
+
+export class RoomView {
+  #room;
+  #turns;
+  #tabs;
+  #ticker;
+  #actions;
+  #actors = new ActorTree();
+  #timeline = new Timeline();
+  #complaint = new Complaint();
+  #state = h("span", { role: "status" });
+  #workspace = h("p", { class: "workspace" });
+  #notices = h("div", { class: "notices", "aria-live": "polite" });
+  #absent = h("div");
+  #body;
+  #title;
+
+  /** @param {Api} api @param {string} id @param {() => void} deleted */
+  constructor(api, id, deleted) {
+    const redraw = oncePerFrame(() => this.#draw());
+    const room = (this.#room = new Room(api, id, redraw));
+    this.#turns = new Turns(room);
+    const pages = { Tools: new Tools(room), Transcript: new Transcript(room), Spec: new Spec(room) };
+    this.#tabs = new Tabs({ Turns: this.#turns, ...pages }, redraw);
+    this.#ticker = setInterval(redraw, tickMs);
+    this.#actions = [
+      this.#action("Start", ["idle"], "start"),
+      this.#action("Drain", ["live"], "retire", { drain: true }),
+      this.#action("Retire", ["starting", "live", "retiring", "stuck"], "retire"),
+    ];
+    this.#title = h("h1", { tabindex: -1 }, id);
+    this.#body = h(
+      "div",
+      { class: "room", hidden: true },
+      h(
+        "header",
+        {},
+        h("div", { class: "identity" }, this.#title, this.#state, this.#workspace),
+        h(
+          "div",
+          { class: "buttons" },
+          ...this.#actions.map(({ element }) => element),
+          button("Delete", () => confirmDeletion(api, id, deleted), "danger"),
+        ),
+      ),
+      h("div", { class: "above" }, this.#complaint.element, this.#notices),
+      this.#tabs.element,
+      this.#actors.element,
+      this.#timeline.element,
+    );
+    this.element = h("div", {}, this.#body, this.#absent);
+  }
+
+  focusPrompt() {
+    this.#tabs.choose(turnsTab);
+    this.#turns.prompt.focus();
+  }
+
+  close() {
+    this.#room.leave();
+    clearInterval(this.#ticker);
+  }
+
+  /** It is never `disabled`, which would lose the focus. @param {string} label @param {string[]} states @param {string} route @param {object} [body] */
+  #action(label, states, route, body) {
+    /** @type {HTMLButtonElement} */
+    const element = button(label, () => {
+      if (element.ariaDisabled !== "true") this.#complaint.watch(() => this.#room.post(route, body));
+    });
+    return { element, states };
+  }
+
+  #draw() {
+    const { status, trouble, history } = this.#room;
+    const missing = trouble?.code === "not_found" || !status;
+    this.#body.hidden = missing;
+    sync(this.#absent, missing && trouble ? [trouble] : [], (problem) =>
+      emptyState("This room cannot be shown", cause(problem)),
+    );
+    if (missing) return;
+    sync(this.#state, [status.state], badge);
+    setText(this.#workspace, status.workspace + (status.node ? ` on ${status.node}` : ""));
+    for (const { element, states } of this.#actions)
+      element.ariaDisabled = String(!states.includes(status.state));
+    sync(this.#notices, noticesOf(status, trouble), noticeView);
+    const said = this.#complaint.element;
+    said.hidden = Boolean(status.lastError && said.textContent?.endsWith(status.lastError.detail));
+    this.#tabs.flag(turnsTab, history.questions.size > 0);
+    this.#tabs.page.draw?.(status);
+    this.#actors.draw(status, history);
+    this.#timeline.draw(history.spans);
+  }
+}

@@ -1,0 +1,79 @@
+// The API's shapes, as node/api/openapi.json describes them.
+
+/**
+ * @typedef {{ code: string, detail: string }} Problem
+ * @typedef {{ kind: string, tool?: string }} Activity
+ * @typedef {{ input: number, output: number, cost: number }} Usage
+ *
+ * @typedef {object} Server
+ * @property {string} name
+ * @property {string} state
+ * @property {number} tools
+ * @property {string} [signInUrl]
+ * @property {Problem} [error]
+ *
+ * @typedef {object} Status
+ * @property {string} id
+ * @property {string} workspace
+ * @property {string} state
+ * @property {number} generation
+ * @property {Server[]} servers
+ * @property {number} pendingCalls
+ * @property {Activity} activity
+ * @property {Problem | null} lastError
+ * @property {string | null} [node] Its owner, in a cluster.
+ * @property {{ model: string } | null} [agent]
+ *
+ * @typedef {object} Outcome
+ * @property {number} turn
+ * @property {string} status
+ * @property {string} [text]
+ * @property {Usage} [usage]
+ * @property {Problem} [error]
+ *
+ * @typedef {object} Schema
+ * @property {string | string[]} [type]
+ * @property {string} [title]
+ * @property {string} [description]
+ * @property {string} [format]
+ * @property {unknown} [default]
+ * @property {unknown} [const]
+ * @property {unknown[]} [enum]
+ * @property {string[]} [enumNames]
+ * @property {Schema[]} [oneOf]
+ * @property {Schema[]} [anyOf]
+ * @property {Schema} [items]
+ * @property {Record<string, Schema>} [properties]
+ * @property {string[]} [required]
+ * @property {number} [minimum]
+ * @property {number} [maximum]
+ * @property {number} [minLength]
+ * @property {number} [maxLength]
+ *
+ * @typedef {object} Question
+ * @property {number} id
+ * @property {number} turn
+ * @property {string} title
+ * @property {string[]} [options]
+ * @property {Schema} [schema]
+ * @property {string} [server]
+ * @property {string} [url]
+ *
+ * @typedef {{ name: string, server: string, description: string, inputSchema: Schema }} Tool
+ *
+ * @typedef {{ room: string, generation: number, time: string, turn?: number, error?: Problem } & (
+ *   | { type: "room.state", state: string }
+ *   | { type: "server.state", server: string, state: string }
+ *   | { type: "tools.changed" | "warning" | "sign_in" }
+ *   | { type: "turn.started", turn: number }
+ *   | { type: "turn.text", turn: number, delta: string }
+ *   | { type: "turn.ended" } & Outcome
+ *   | { type: "activity" } & Activity
+ *   | { type: "call.started", call: number, tool?: string }
+ *   | { type: "call.ended", call: number, tool?: string, outcome: string, durationMs: number }
+ *   | { type: "question" } & Question
+ *   | { type: "missed", count: number, restarted?: boolean }
+ * )} RoomEvent
+ */
+
+export {};

@@ -1,0 +1,82 @@
+// Small parts that several views show.
+/** @import { Child } from "./dom.js" */
+/** @import { Problem } from "./types.js" */
+import { problemOf } from "./api.js";
+import { fill, h } from "./dom.js";
+
+/** The colour of each state and outcome. Any other is grey. */
+const tones = new Map(
+  Object.entries({
+    good: ["live", "ready", "completed", "ok"],
+    busy: ["starting", "connecting", "waiting", "queued", "warning"],
+    active: ["running", "thinking", "tool"],
+    leaving: ["retiring"],
+    bad: ["stuck", "failed", "error", "timed_out"],
+  }).flatMap(([tone, states]) => states.map((state) => [state, tone])),
+);
+
+/** @param {string} state */
+export const toneOf = (state) => tones.get(state) ?? "quiet";
+
+/** @param {string} state */
+export const dot = (state) => h("span", { class: "dot", "data-tone": toneOf(state) });
+
+/** @param {string} state */
+export const badge = (state) =>
+  h("span", { class: "badge", "data-tone": toneOf(state) }, state.replace("_", " "));
+
+/** @param {Problem} problem */
+export const cause = ({ code, detail }) =>
+  h("p", { class: "cause" }, h("code", {}, code), " ", detail);
+
+/** @param {string} label @param {() => void} onclick @param {string} [className] */
+export const button = (label, onclick, className) =>
+  h("button", { type: "button", class: className, onclick }, label);
+
+/** @param {string} label */
+export const submitButton = (label) => h("button", { class: "primary" }, label);
+
+/** @param {string} label @param {Element} control @param {string} [hint] */
+export const labelled = (label, control, hint) =>
+  h("label", { class: "field" }, h("span", {}, label), control, hint && h("small", {}, hint));
+
+/** A server chose the URL, so only a web page is linked, and its host is shown. @param {string} url */
+export function outsideLink(url) {
+  const target = URL.canParse(url) ? new URL(url) : undefined;
+  if (target?.protocol !== "http:" && target?.protocol !== "https:")
+    return h("span", {}, "Not an http or https link: ", h("code", {}, url));
+  const attributes = { href: target.href, target: "_blank", rel: "noopener noreferrer" };
+  return h("a", attributes, `Open ${target.host}`);
+}
+
+/** The place where an action says why it failed. */
+export class Complaint {
+  element = h("div", { class: "complaint", role: "alert" });
+
+  /** Gives whether the action succeeded. @param {() => Promise<unknown>} action */
+  async watch(action) {
+    fill(this.element);
+    try {
+      await action();
+      return true;
+    } catch (error) {
+      const withdrawn = error instanceof DOMException && error.name === "AbortError";
+      if (!withdrawn) fill(this.element, cause(problemOf(error)));
+      return false;
+    }
+  }
+}
+
+/** Shows a modal dialog, which is removed when it closes. @param {string} title @param {Child[]} content */
+export function openDialog(title, ...content) {
+  const attributes = { "aria-label": title, onclose: () => dialog.remove() };
+  /** @type {HTMLDialogElement} */
+  const dialog = h("dialog", attributes, h("h2", {}, title), ...content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** @param {string} title @param {Child[]} content */
+export const emptyState = (title, ...content) =>
+  h("div", { class: "empty" }, h("strong", {}, title), ...content);

@@ -37,6 +37,8 @@ std::filesystem::path Reading::workspace() const {
 Result<std::filesystem::path> Reading::resolve(std::string_view path) const {
   if (path.size() > max_path_bytes)
     return Error{Errc::invalid_config, fmt::format("a path is at most {} bytes", max_path_bytes)};
+  if (copying() && path.find_first_of("/~${") == 0)
+    return std::filesystem::path{path};
   if (file_ && (path == "~" || path.starts_with("~/"))) {
     const auto home = file_->environment.find("HOME");
     if (home == file_->environment.end())
@@ -49,7 +51,11 @@ Result<std::filesystem::path> Reading::resolve(std::string_view path) const {
   const auto in_project = tidy_path(project() / path);
   const bool only_beside_file =
       beside_file != in_project && !file_->exists(in_project) && file_->exists(beside_file);
-  return only_beside_file ? beside_file : in_project;
+  const auto& resolved = only_beside_file ? beside_file : in_project;
+  if (!copying())
+    return resolved;
+  const auto relative = resolved.lexically_relative(file_->copied_to);
+  return *relative.begin() == ".." ? resolved : "." / relative;
 }
 
 Result<std::string> Reading::read_file(const std::filesystem::path& path) {
@@ -67,9 +73,11 @@ Result<Expansion> Reading::expand(std::string_view text) {
   const Variables variables{file_->environment,
                             [this](std::string_view name) -> Result<std::string> {
                               const auto path = resolve(name);
+                              if (path && copying())
+                                return path->string();
                               return path ? read_file(*path) : path.error();
                             },
-                            folder_.filename() == ".gemini"};
+                            folder_.filename() == ".gemini", copying()};
   auto expansion = expand_variables(text, variables);
   if (expansion)
     spend(expansion->text.size());

@@ -12,6 +12,9 @@ struct FileContext {
   std::filesystem::path workspace;
   std::function<Result<std::string>(const std::filesystem::path&)> read;
   std::function<bool(const std::filesystem::path&)> exists;
+  /// Set when the file is read only to be written again in that folder. Its variables then stay
+  /// variables, the files that it names are not read, and its paths start from that folder.
+  std::filesystem::path copied_to;
 };
 
 /// The reading of one document: where it came from, and what is wrong with it. It keeps the first
@@ -24,6 +27,7 @@ public:
 
   /// Null unless the document is a config file.
   const FileContext* file() const { return file_; }
+  bool copying() const { return file_ != nullptr && !file_->copied_to.empty(); }
   const std::filesystem::path& folder() const { return folder_; }
   /// The folder that the file is about: its own, or the one that holds its `.vscode` or the like.
   std::filesystem::path project() const;

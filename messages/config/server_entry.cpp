@@ -160,6 +160,10 @@ std::optional<Era> read_era(const Field& field, const ServerSpec& server) {
 
 } // namespace
 
+const Keys& server_keys() {
+  return entry_keys;
+}
+
 bool is_switched_off(const Section& entry) {
   const auto enabled = entry["enabled"];
   const auto disabled = entry["disabled"];

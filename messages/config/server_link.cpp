@@ -71,6 +71,8 @@ Result<std::string> named_variable(const Field& field) {
 }
 
 std::string needed_variable(const Field& field) {
+  if (field.reading().copying())
+    return "${" + field.literal() + "}";
   const auto value = named_variable(field);
   if (!value)
     field.fail(value.error().detail);
@@ -96,6 +98,9 @@ Environment read_env_file(const Field& field) {
 }
 
 Environment read_server_environment(const Section& entry) {
+  const auto own = entry.one_of({"env", "environment"});
+  if (entry.reading().copying())
+    return read_environment(own, InRoom::yes);
   auto environment = read_env_file(entry["envFile"]);
   if (const auto forwarded = entry["env_vars"]; reaches_outside(forwarded))
     for (const auto& name : forwarded.elements()) {
@@ -104,8 +109,7 @@ Environment read_server_environment(const Section& entry) {
       else
         name.warn(value.error().detail + ", so the server does not get it");
     }
-  return read_environment(entry.one_of({"env", "environment"}), InRoom::yes,
-                          std::move(environment));
+  return read_environment(own, InRoom::yes, std::move(environment));
 }
 
 void warn_of_unsplit_command(const Field& field, const StdioServer& server) {

@@ -140,6 +140,10 @@ void warn_of_zed_profiles(const Section& root) {
 
 } // namespace
 
+std::vector<Field> server_entries(const Section& root) {
+  return merged_entries(find_server_list(root).field, claude_project(root).peek("mcpServers"));
+}
+
 std::optional<std::vector<ServerSpec>> read_servers(const Section& root) {
   const auto list = find_server_list(root);
   const auto project = claude_project(root);
@@ -151,7 +155,7 @@ std::optional<std::vector<ServerSpec>> read_servers(const Section& root) {
   const ToolRules rules{root};
   const auto bare_timeout = bare_timeout_of(list);
   std::vector<ServerSpec> servers;
-  for (const auto& entry : merged_entries(list.field, project.peek("mcpServers"))) {
+  for (const auto& entry : server_entries(root)) {
     if (root.reading().error())
       break;
     if (!switches.leave_on(entry.key(), entry))

@@ -12,4 +12,7 @@ inline const Keys server_list_keys{"mcpServers", "servers", "mcp", "context_serv
 /// Nothing if it has no list of servers.
 std::optional<std::vector<ServerSpec>> read_servers(const Section& root);
 
+/// The entries of those servers and of the ones that are off, each with its name as its key.
+std::vector<Field> server_entries(const Section& root);
+
 } // namespace roomhost::config

@@ -95,6 +95,8 @@ std::string read_path(const Field& field, InRoom in_room) {
 
 std::string read_url(const Field& field, InRoom in_room) {
   std::string url{trim(field.text(in_room))};
+  if (field.reading().copying() && url.find("${") != std::string::npos)
+    return url;
   const auto sample = with_some_workspace(url);
   const auto parsed = parse_url(sample);
   const auto start = to_lower(sample.substr(0, 8));

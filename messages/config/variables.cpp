@@ -46,6 +46,13 @@ bool names_a_place(std::string_view name, std::string_view value) {
                                      ends("ROOT") || ends("FOLDER")));
 }
 
+std::string variable_for_input(std::string_view id) {
+  auto name = to_upper(id);
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !is_alphanumeric(c); }, '_');
+  return leading_name(name).empty() ? '_' + name : name;
+}
+
 Error variable_error(std::string detail) {
   return {Errc::invalid_config, std::move(detail)};
 }
@@ -70,9 +77,9 @@ private:
   /// Takes one reference, or some plain text, off the front of `text`.
   Result<void> next(std::string_view& text, int depth) {
     if (skip_prefix(text, "$${"))
-      return append("${");
+      return append(variables_.kept ? "$${" : "${");
     if (skip_prefix(text, "${/}"))
-      return append("/");
+      return append(variables_.kept ? "${/}" : "/");
     if (text.starts_with("${") && !leading_name(text.substr(2)).empty()) {
       const auto inside = text.substr(2, closing_brace(text.substr(2)));
       if (inside.size() + 2 == text.size())
@@ -88,7 +95,7 @@ private:
     if (!name.empty() && to_upper(name) == name) {
       if (variables_.bare_names) {
         text.remove_prefix(name.size() + 1);
-        return variable(name);
+        return variables_.kept ? keep(name, depth) : variable(name);
       }
       result.kept_bare_name = true;
     }
@@ -110,7 +117,30 @@ private:
     return fits && !argument.empty() ? inside : std::string_view{};
   }
 
+  Result<void> keep(std::string_view inside, int depth) {
+    auto& text = result.text;
+    text += "${";
+    const auto fallback = inside.find(":-");
+    if (skip_prefix(inside, "file:")) {
+      const auto path = variables_.read_file(inside);
+      if (!path)
+        return path.error();
+      text += "file:" + *path;
+    } else if (skip_prefix(inside, "input:")) {
+      text += variable_for_input(inside);
+    } else if (fallback != std::string_view::npos && depth < max_nested_defaults) {
+      text += inside.substr(0, fallback + 2);
+      if (auto kept = expand(inside.substr(fallback + 2), depth + 1); !kept)
+        return kept;
+    } else {
+      text += inside;
+    }
+    return append("}");
+  }
+
   Result<void> reference(std::string_view inside, int depth) {
+    if (variables_.kept)
+      return keep(inside, depth);
     if (inside == "workspaceFolder" || inside == "workspaceRoot")
       return append(workspace_marker);
     if (inside == "pathSeparator")

@@ -11,6 +11,9 @@ struct Variables {
   std::function<Result<std::string>(std::string_view path)> read_file;
   /// Whether `$NAME` is a variable too, as it is for Gemini CLI.
   bool bare_names = false;
+  /// Whether references stay, in a spelling that works in any config file. `read_file` then gives
+  /// the path to write, and `${input:id}` becomes `${ID}`.
+  bool kept = false;
 };
 
 struct Expansion {

@@ -141,6 +141,25 @@ void add_migrate(CLI::App& app, ChosenCommand& chosen) {
                   "Reach etcd beyond loopback without TLS");
 }
 
+void add_init(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] = add_command(
+      app, chosen, "init", "Write a first config, with the MCP servers you have", init_command);
+  auto* from = add_text(parser, "--from", "FILE", options.from,
+                        "Another MCP client's config (default: the one in this folder)");
+  auto* model = add_text(parser, "--model", "MODEL", options.model,
+                         "PROVIDER/MODEL (default: by the provider key that is set)");
+  auto* config = add_text(parser, "--config", "FILE", options.config,
+                          "The file to write (default: roomhost.json)");
+  parser.add_flag("--schema", options.prints_schema, "Only print the config's JSON Schema")
+      ->excludes(from, model, config);
+}
+
+void add_doctor(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] = add_command(
+      app, chosen, "doctor", "Try the agent and each server, and say what to mend", doctor_command);
+  add_room_flags(parser, options);
+}
+
 void add_serve(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] =
       add_command(app, chosen, "serve", "Run a node: many rooms behind an HTTP API", serve_command);
@@ -231,8 +250,8 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   app.group("Commands");
 
   ChosenCommand chosen;
-  for (const auto add : {add_run, add_tools, add_call, add_stdio, add_login, add_check, add_serve,
-                         add_rooms, add_migrate})
+  for (const auto add : {add_init, add_doctor, add_run, add_tools, add_call, add_stdio, add_login,
+                         add_check, add_serve, add_rooms, add_migrate})
     add(app, chosen);
   try {
     app.parse(argc, argv);

@@ -37,4 +37,11 @@ struct CallOptions {
   bool json = false;
 };
 
+struct InitOptions {
+  std::string config = "roomhost.json";
+  std::string from;
+  std::string model;
+  bool prints_schema = false;
+};
+
 } // namespace roomhost

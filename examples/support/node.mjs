@@ -1,0 +1,77 @@
+// Runs `roomhost serve` for an example, with the scripted model, in a folder that is erased after.
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+/** @param {string} path */
+const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+/** Starts a program that prints its URL when it is ready. @param {string[]} argv @param {NodeJS.ProcessEnv} env */
+async function startListener([command, ...args], env) {
+  const child = spawn(command, args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(child, "exit");
+  const ready = once(createInterface(child.stdout), "line");
+  const [line] = await Promise.race([ready, exited]);
+  const url = /http\S+/.exec(line)?.[0];
+  if (!url) throw new Error(`${command} did not start`);
+  const stop = () => {
+    child.kill();
+    return exited;
+  };
+  return { url, stop };
+}
+
+/** What the node answers when it refuses a request. */
+export class Refusal extends Error {
+  /** @param {{ code: string, detail: string }} problem */
+  constructor({ code, detail }) {
+    super(`${code}: ${detail}`);
+  }
+}
+
+/**
+ * @typedef {object} Node
+ * @property {string} folder A place for workspaces.
+ * @property {(method: string, path: string, body?: object, headers?: object) => Promise<Response>} ask
+ */
+
+/**
+ * @param {URL} config
+ * @param {Record<string, string>} variables For the config, beside MODEL_URL and WORKSPACES.
+ * @param {(node: Node) => Promise<void>} body
+ */
+export async function withNode(config, variables, body) {
+  const root = mkdtempSync(join(tmpdir(), "roomhost-example-"));
+  const folder = join(root, "workspaces");
+  const token = randomBytes(32).toString("hex");
+  const peers = ["node_modules/.bin", "node_modules/@oven/bun-linux-x64/bin"].map(inCheckout);
+  const env = { PATH: [...peers, process.env.PATH].join(":"), ...variables };
+  const model = await startListener(["node", inCheckout("examples/demo/scripted-model.mjs")], env);
+  let node;
+  try {
+    const program = process.env.ROOMHOST ?? inCheckout("build/roomhost");
+    const flags = ["--config", fileURLToPath(config), "--state", join(root, "state")];
+    const { url } = (node = await startListener(
+      [program, "serve", "--listen", "127.0.0.1:0", "--log-level", "error", ...flags],
+      { ...env, ROOMHOST_TOKEN: token, MODEL_URL: `${model.url}/v1`, WORKSPACES: folder },
+    ));
+    /** @type {Node["ask"]} */
+    const ask = async (method, path, json, more) => {
+      const headers = { authorization: `Bearer ${token}`, ...more };
+      const response = await fetch(url + path, { method, headers, body: JSON.stringify(json) });
+      if (!response.ok) throw new Refusal(await response.json());
+      return response;
+    };
+    await body({ folder, ask });
+  } finally {
+    const [status] = (await node?.stop()) ?? [];
+    if (status !== 0) process.exitCode = 1;
+    await model.stop();
+    rmSync(root, { recursive: true });
+  }
+}

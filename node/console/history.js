@@ -31,6 +31,8 @@ export class History {
   pendingCalls = new Map();
   /** @type {Map<number, Question>} */
   questions = new Map();
+  /** By server. A start that fails for want of a sign-in leaves no server in the status. @type {Map<string, string>} */
+  signIns = new Map();
   /** @type {Map<number, Turn>} */
   #turns = new Map();
   /** @type {Span | undefined} */
@@ -68,8 +70,12 @@ export class History {
     this.#trackGeneration(event, time);
     switch (event.type) {
       case "room.state":
+        if (event.state === "starting") this.signIns.clear();
         return this.#roomChanged(event.state, event.error, time);
+      case "sign_in":
+        return void this.signIns.set(event.server, event.url);
       case "server.state":
+        if (event.state === "ready") this.signIns.delete(event.server);
         return event.error && this.#note(`Server ${event.server}`, "failed", time, event.error);
       case "warning":
         return this.#note("Warning", "warning", time, event.error);

@@ -17,16 +17,18 @@ const tickMs = 1000;
 
 /** @typedef {{ title: string, tone: string, problem?: Problem, url?: string }} Notice */
 
-/** @param {Status} status @param {Problem | undefined} trouble @returns {Notice[]} */
-function noticesOf({ state, lastError, servers }, trouble) {
+/** @param {Status} status @param {Room} room @returns {Notice[]} */
+function noticesOf({ state, lastError, servers }, { trouble, history }) {
   const notices = [];
   if (trouble) notices.push({ title: "This view is not live", tone: "busy", problem: trouble });
   if (lastError) {
     const title = state === "stuck" ? "The room could not be closed" : "Last error";
     notices.push({ title, tone: "bad", problem: lastError });
   }
-  for (const { name, signInUrl: url } of servers)
-    if (url) notices.push({ title: `The server ${name} needs you to sign in`, tone: "busy", url });
+  const signIns = new Map(history.signIns);
+  for (const { name, signInUrl } of servers) if (signInUrl) signIns.set(name, signInUrl);
+  for (const [name, url] of signIns)
+    notices.push({ title: `The server ${name} needs you to sign in`, tone: "busy", url });
   return notices;
 }
 
@@ -119,7 +121,7 @@ export class RoomView {
     setText(this.#workspace, status.workspace + (status.node ? ` on ${status.node}` : ""));
     for (const { element, states } of this.#actions)
       element.ariaDisabled = String(!states.includes(status.state));
-    sync(this.#notices, noticesOf(status, trouble), noticeView);
+    sync(this.#notices, noticesOf(status, this.#room), noticeView);
     const said = this.#complaint.element;
     said.hidden = Boolean(status.lastError && said.textContent?.endsWith(status.lastError.detail));
     this.#tabs.flag(turnsTab, history.questions.size > 0);

@@ -64,7 +64,8 @@
  * @typedef {{ room: string, generation: number, time: string, turn?: number, error?: Problem } & (
  *   | { type: "room.state", state: string }
  *   | { type: "server.state", server: string, state: string }
- *   | { type: "tools.changed" | "warning" | "sign_in" }
+ *   | { type: "tools.changed" | "warning" }
+ *   | { type: "sign_in", server: string, url: string }
  *   | { type: "turn.started", turn: number }
  *   | { type: "turn.text", turn: number, delta: string }
  *   | { type: "turn.ended" } & Outcome

@@ -37,9 +37,13 @@ async function aFailedCloseIsExplained(ui, node) {
 
 async function onlyWebPagesAreLinked(ui, node) {
   const server = (name, signInUrl) => ({ name, state: "failed", tools: 0, signInUrl });
-  const servers = [server("crm", "https://id.example/a?b=c"), server("odd", "javascript:alert(1)")];
+  const servers = [server("odd", "javascript:alert(1)")];
+  const signIn = { type: "sign_in", server: "crm", url: "https://id.example/a?b=c" };
   const consent = { type: "question", turn: 1, id: 1, title: "Go", options: ["accept"] };
-  await showRoom(ui, node, { state: "live", servers }, [{ ...consent, url: "data:text/html,x" }]);
+  await showRoom(ui, node, { state: "live", servers }, [
+    signIn,
+    { ...consent, url: "data:text/html,x" },
+  ]);
   await ui.says("The server odd needs you to sign in");
   await ui.says("data:text/html,x");
   const links = ui.page.getByRole("main").getByRole("link");

@@ -16,8 +16,9 @@ async function showRoom(ui, node, changes, happenings) {
     return `id: ${i + 1}\ndata: ${JSON.stringify(event)}\n\n`;
   });
   await ui.page.route(`**${path}`, (route) => route.fulfill({ json: body }));
-  await ui.page.route(`**${path}/events`, (route) => route.fulfill({ body: frames.join("") }), {
-    times: 1,
+  // When the page asks again, it is left waiting, as on a quiet stream.
+  await ui.page.route(`**${path}/events`, (route) => {
+    if (route.request().headers()["last-event-id"] === "0") route.fulfill({ body: frames.join("") });
   });
   await ui.visit("rare");
 }

@@ -63,6 +63,8 @@ void check_oauth(const Section& oauth, const OAuthSpec& spec) {
   if (spec.client_id.empty() &&
       (has_secret || machine || (has_key && spec.client_metadata_url.empty())))
     oauth.fail(R"(needs a "clientId")");
+  if (oauth.reading().copying()) // The texts are still variables.
+    return;
   if (has_key && spec.private_key.find("PRIVATE KEY-----") == std::string::npos)
     oauth["privateKey"].fail("must be the text of a PEM private key, not its path");
   if (const auto& url = spec.client_metadata_url;

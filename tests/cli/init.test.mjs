@@ -60,6 +60,13 @@ scenario("it takes the project's file and only points to the user's own", async 
   assert.equal(fs.statSync(join(scene.workspace, "roomhost.json")).mode & 0o777, 0o600);
 });
 
+scenario("a server's sign-in settings are copied without reading its key", async (scene) => {
+  const oauth = { grant: "client_credentials", clientId: "a", privateKey: "${file:./key.pem}" };
+  const mcpServers = { crm: { url: "https://crm.example/mcp", oauth, era: "modern" } };
+  put(scene.workspace, ".mcp.json", { mcpServers });
+  assert.deepEqual((await init(scene)).config.mcpServers, mcpServers);
+});
+
 scenario("what it writes from each client's file fits the schema", async (scene) => {
   const folder = inCheckout("tests/config/clients");
   for (const name of fs.readdirSync(folder)) {
@@ -120,6 +127,8 @@ const valid = [
   stdio({ startTimeoutMs: 86_400_000, callTimeoutMs: 1, includeTools: [], excludeTools: ["a"] }),
   stdio({ era: "modern", sampling: false, elicitation: false, roots: true }),
   http({ type: "sse", url: "${URL:-https://h}", headers: { A: "b" }, caFile: "ca.pem" }),
+  http({ oauth: { grant: "client_credentials", clientId: "a", clientSecret: "b", scopes: "c d" } }),
+  http({ oauth: false }),
   { mcpServers: { a: { enabled: false, anything: 1 }, b: { disabled: true } } },
   { resolver: { command: ["./r"], env: { A: "b" } } },
   { resolver: { url: "https://h", headers: { A: "b" }, caFile: "ca.pem" } },
@@ -147,6 +156,7 @@ const invalid = [
   stdio({ era: "2025" }),
   http({ url: "ftp://h" }),
   http({ type: "ws" }),
+  http({ oauth: { grant: "password" } }),
   { resolver: {} },
   { resolver: { command: "r", headers: {} } },
   agent({ approval: "sometimes" }),

@@ -140,7 +140,7 @@ const valid = [
   { identity: { agentId: 7, workspaceId: "w" }, activity: { toolNames: false }, sandbox: true },
   { toolPolicy: { allow: ["*"], deny: ["a/b*"] }, sandbox: { read: ["/a"], write: [] } },
   { limits: { idleTimeoutMs: 0 }, workspace: "w", workspaceRoot: "r" },
-  { node: { allowedHosts: ["h"], allowedOrigins: [], maxRooms: 2_147_483_647 } },
+  { node: { allowedHosts: ["h"], allowedOrigins: [], publicUrl: "https://n", maxRooms: 2_147_483_647 } },
 ];
 
 const invalid = [

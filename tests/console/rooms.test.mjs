@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { RunningNode, withServer } from "../node/node.mjs";
+import { Provider } from "../oauth/provider.mjs";
 import { consoleTests } from "./browser.mjs";
 
 const markup = `<img src=x onerror="document.title='run'"><b>bold</b>`;
@@ -153,6 +154,17 @@ async function aStartIsSeenToWaitAndToFail(ui, node, scene) {
   await ui.says("This room cannot be shown");
 }
 
+async function aServerIsSignedInTo(ui, node) {
+  const provider = await Provider.start();
+  await node.room("guarded", { mcpServers: { crm: { url: provider.url } } });
+  await ui.visit("guarded");
+  await ui.click("Start");
+  const link = ui.page.getByRole("link", { name: /^Open 127\.0\.0\.1/ });
+  await link.click();
+  await ui.actor(/^servercrm\d+ tools?ready$/);
+  await link.waitFor({ state: "detached" });
+}
+
 async function itIsLightOrDark(ui) {
   const brightness = async () => {
     const colour = await ui.page.evaluate(() => getComputedStyle(document.body.parentElement).background);
@@ -218,6 +230,7 @@ test(
     aToolIsTriedAndCancelled,
     aToolsSchemaBecomesAForm,
     aStartIsSeenToWaitAndToFail,
+    aServerIsSignedInTo,
     itIsLightOrDark,
     itOutlivesARestart,
     tenThousandRoomsAreSearched,

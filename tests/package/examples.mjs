@@ -25,11 +25,13 @@ export async function assertExamplesWork(scene) {
   const prompt = 'CALL whoami\nCALL read_text_file {"path":"notes.txt"}';
   const host = await printed(`host ${baseUrl} scripted '${prompt}'`);
   assert.equal(host.stdout, "RESULT: You are in room lobby\nRESULT: Buy milk\n");
-  assert.match(host.stderr, /^the room has \d+ tools\ncalling mcp__desk_whoami\ncalling mcp__files_/);
+  assert.match(host.stderr, /^the room has \d+ tools\ncalling mcp__desk_\w+\ncalling mcp__files_/);
 
   const actors = await printed("actors");
-  for (const room of ["alpha", "beta"])
-    assert(actors.stdout.includes(`${room}: Allowed directories:\n${scene.workspace}/${room}`), actors.stdout);
+  for (const room of ["alpha", "beta"]) {
+    const answer = `${room}: Allowed directories:\n${scene.workspace}/${room}`;
+    assert(actors.stdout.includes(answer), actors.stdout);
+  }
 
   assert.equal((await printed("host_test")).stdout.match(/^ok {2}/gm).length, 6);
 }

@@ -16,7 +16,9 @@ test(
     const without = absent.map((name) => `-DCMAKE_DISABLE_FIND_PACKAGE_${name}=ON`);
     buildExamples(scene, ...source, ...without, "-DCMAKE_UNITY_BUILD=ON");
 
-    const built = run("find", scene.path("out/_deps/roomhost-build"), "-type", "f", "(", "-executable", "-o", "-name", "*.a", ")", "-printf", "%f\n");
+    const folder = scene.path("out/_deps/roomhost-build");
+    const products = ["-type", "f", "(", "-executable", "-o", "-name", "*.a", ")"];
+    const built = run("find", folder, ...products, "-printf", "%f\n");
     assert.deepEqual(built.trim().split("\n").sort(), [
       "libroomhost_actors.a",
       "libroomhost_messages.a",

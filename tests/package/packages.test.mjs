@@ -37,9 +37,13 @@ scenario("the .deb depends on the package of each library that it loads", (scene
   const libraries = run("objdump", "-p", join(unpackDeb(scene), "bin/roomhost"));
   const needed = libraries.match(/(?<=NEEDED +)\S+/g);
   assert(needed.some((library) => library.startsWith("libcaf_core")));
-  for (const library of needed) {
-    const owners = run("dpkg-query", "--search", `*/${library}`).match(/^[^:]+/gm);
-    assert(owners.some((owner) => depends.includes(owner)), `${library} is not in ${depends}`);
+  const files = run("dpkg-query", "--search", ...needed.map((name) => `*-linux-gnu/${name}`));
+  for (const owner of new Set(files.match(/^[^:]+/gm))) {
+    const names = run("dpkg-query", "--show", "--showformat=${Package} ${Provides}", owner);
+    assert(
+      names.split(/[ ,]+/).some((name) => depends.includes(name)),
+      `${owner} is not in ${depends}`,
+    );
   }
 });
 
@@ -50,8 +54,12 @@ scenario("the unit's command serves the first config, and stops cleanly", async 
   scene.write("roomhost.json", inScene(/<<'CONFIG'\n(.*)CONFIG/s.exec(read("DEBIAN/postinst"))[1]));
   const command = /^ExecStart=(.*)/m.exec(read("usr/lib/systemd/system/roomhost.service"))[1];
 
-  const node = scene.spawn("sh", ["-c", `exec ${prefix}/bin/${inScene(command)} --listen 127.0.0.1:0`]);
-  await until(() => `the node to listen: ${node.stderr}`, () => node.stdout.includes("\n") || node.status !== undefined);
+  const [name, ...args] = inScene(command).split(" ");
+  const node = scene.spawn(join(prefix, "bin", name), [...args, "--listen", "127.0.0.1:0"]);
+  await until(
+    () => `the node to listen: ${node.stderr}`,
+    () => node.stdout.includes("\n") || node.status !== undefined,
+  );
   assert.match(node.stdout, /^listening on /, node.stderr);
   const token = fs.readFileSync(join(scene.workspace, "node/token"), "utf8").trim();
   const ask = (method, path, body) =>

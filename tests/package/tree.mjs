@@ -27,8 +27,8 @@ export function assertOnlyTheApi(prefix) {
 
 /** Real OMP reads a file through the real filesystem server, under the tree's own guard. */
 export async function assertMainJob(scene, prefix) {
-  const script = 'readlink /proc/$PPID/exe >guard; exec mcp-server-filesystem "$PWD"';
-  const files = { command: "sh", args: ["-c", script] };
+  scene.write("files.sh", 'readlink /proc/$PPID/exe >guard; exec mcp-server-filesystem "$PWD"');
+  const files = { command: "sh", args: ["files.sh"] };
   scene.configure({ mcpServers: { files }, agent: await scene.scriptedAgent() });
   scene.write("notes.txt", "Buy milk");
   scene.env.ROOMHOST = join(prefix, "bin/roomhost");

@@ -38,6 +38,8 @@ std::string text_after_answer(OmpHost& real, const RoomId& room, std::string pro
                               const Answer& answer) {
   const auto asking = turn_that_asks(real, room, std::move(prompt));
   CHECK(asking.question.options == std::vector<std::string>{"Approve", "Deny"});
+  real.run_until("the activity that follows the question",
+                 [&] { return real.seen<Activity>().back().kind == ActivityKind::waiting; });
   CHECK(real.status(room).activity.kind == ActivityKind::waiting);
   must(real.complete<void>(
       [&](auto done) { real.host().answer(room, asking.question.id, answer, done); }));

@@ -62,6 +62,8 @@ caf::actor_system* programs_own_system() {
     return nullptr;
   static caf::actor_system_config config;
   static caf::actor_system system{config.set("scheduler.max-threads", std::stoi(workers))};
+  // This thread's hold on the logger would be let go twice: at its exit, and by a static system.
+  caf::logger::set_current_actor_system(nullptr);
   return &system;
 }
 

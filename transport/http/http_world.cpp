@@ -57,7 +57,9 @@ public:
 
   ~HttpChannel() override {
     if (!closed_->exchange(true))
-      end(std::move(link_), std::chrono::seconds{1}, [](const Result<void>&) {});
+      end(link_, std::chrono::seconds{1}, [](const Result<void>&) {});
+    // An actor on another thread may be the last to hold them.
+    boost::asio::post(loop_, [link = std::move(link_), authorizer = std::move(authorizer_)] {});
   }
 
   void send(Outgoing message) override {

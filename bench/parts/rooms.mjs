@@ -30,7 +30,8 @@ export const idle = ({ runs, seconds, amount }) =>
     await mapRange(rooms, 128, (room) => node.putRoom(`r${room}`, withHttpServer(port, room)));
     made.add(kibEach());
 
-    await pause(1000 * seconds);
+    // Long enough for the benchmark's own connections to have closed.
+    await pause(4000 * seconds);
     const before = node.usage.cpuSeconds();
     await pause(5000 * seconds);
     cpu.add((node.usage.cpuSeconds() - before) * 1000);

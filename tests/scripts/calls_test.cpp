@@ -238,4 +238,24 @@ TEST_CASE_METHOD(Story, "an authorization URL is opened with the platform's brow
   CHECK(open().outcome() == "unknown_tool");
 }
 
+TEST_CASE_METHOD(Story, "a start that fails for want of a sign-in first opens its page", "[T11]") {
+  settings.platform = {"paseo", http_server("paseo"), "", "", "new_tab"};
+  world().tools("paseo") = {"new_tab"};
+  put();
+  hold("*: initialize");
+  hold("paseo: call *");
+  auto& started = done(start());
+  files().die({ChannelEnded::Cause::sign_in_required, "wants a sign-in", "https://id.test/a"});
+  CHECK(done(started).outcome() == "waiting");
+  release("paseo: initialize");
+  CHECK(done(started).outcome() == "waiting");
+  CHECK(world().server("paseo").calls().at(0).arguments.text() == R"({"url":"https://id.test/a"})");
+  if (GENERATE(true, false))
+    release("paseo: call new_tab");
+  else
+    advance(20s);
+  CHECK(done(started).outcome() == "sign_in_required");
+  CHECK(leftovers().empty());
+}
+
 } // namespace roomhost::test

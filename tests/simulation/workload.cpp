@@ -78,9 +78,11 @@ void Simulation::client_calls(Client& client, const RoomId& room) {
   const auto uri = fmt::format("{}://{}", server, chance(70) ? "listed" : "other");
   const auto params =
       fmt::format(R"({{"nonce":{},"name":"{}__third","uri":"{}"}})", ++nonce_, server, uri);
+  // The others listen too, so that an update could go astray.
   if (method == Method::subscribe)
-    errands_.listeners.push_back(
-        {&client, &client.send(msg::Listen{.room = room, .client = mcp_id_of(client)})});
+    for (auto* each : clients_)
+      errands_.listeners.push_back(
+          {each, &each->send(msg::Listen{.room = room, .client = mcp_id_of(*each)})});
   const auto context = std::make_shared<CallContext>(
       CallContext{mcp_id_of(client), Json::trusted(R"({"elicitation":{}})")});
   auto& replies = client.send(msg::Call{room,

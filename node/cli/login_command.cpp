@@ -74,7 +74,7 @@ public:
     const auto sign_ins =
         std::make_shared<SignIns>(loop_, setup_.state_dir, setup_.environment,
                                   SignInOptions{(*listener)->url() + "/callback"});
-    const auto outcome = sign_in(*server, sign_ins, **listener);
+    auto outcome = sign_in(*server, sign_ins, **listener);
     sign_ins->stop();
     static_cast<void>(wait<void>(login_watchdog, [&](const Handler<void>& done) {
       (*listener)->close([done] { done({}); });

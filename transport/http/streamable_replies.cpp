@@ -117,13 +117,13 @@ awaitable<void> StreamableLink::listen(Errand& errand, Session session) {
   bool offered = false;
   while (!errand.stopped()) {
     const auto head = co_await get(errand, *session, place);
+    if (!head &&
+        (head.error().code == Errc::sign_in_required || head.error().code == Errc::unauthorized))
+      co_return; // The next request will say so, unless only this stream needs a token.
     if (head && opens_event_stream(*head)) {
       offered = true;
       const RequestId none;
       co_await follow(errand, place, none);
-    } else if (!head && (head.error().code == Errc::sign_in_required ||
-                         head.error().code == Errc::unauthorized)) {
-      co_return; // The next request will say so, unless only this stream needs a token.
     } else if (!head || is_passing_refusal(head->status)) {
       place.note_failure();
     } else if (head->ok()) {

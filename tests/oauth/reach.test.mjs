@@ -103,6 +103,7 @@ async function startProxy() {
       socket.pipe(onward).pipe(socket);
     });
     onward.on("error", () => socket.destroy());
+    socket.on("close", () => onward.destroy());
   });
   proxy.url = proxy.origin.replace("//", "//me:p%40ss%20word@");
   return proxy;

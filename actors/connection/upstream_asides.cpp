@@ -169,7 +169,10 @@ void UpstreamCalls::take_input(InputId id, Result<Json> answer) {
                                                      printable(answer.error().detail))));
 }
 
-void UpstreamCalls::close_inputs(CallId call, bool answered) {
+void UpstreamCalls::close_inputs(CallId call, ClientId client, bool answered) {
+  // Calls that came after a request may be another client's, and cannot have caused it.
+  const auto others = suspects({}).calls;
+  const bool client_remains = !others.empty() && others.front()->client() == client;
   std::vector<Input> closed;
   for (auto each = inputs_.begin(); each != inputs_.end();) {
     if (each->second.call == call)
@@ -181,7 +184,8 @@ void UpstreamCalls::close_inputs(CallId call, bool answered) {
     if (input.origin == Input::Origin::round)
       continue;
     // The guess among its client's calls was wrong: this one needed no answer to end.
-    if (answered && input.origin == Input::Origin::request_of_any_call_of_its_client)
+    if (answered && client_remains &&
+        input.origin == Input::Origin::request_of_any_call_of_its_client)
       take_request(std::move(input.wanted), {});
     else
       upstream_.channel->send(

@@ -163,12 +163,13 @@ void UpstreamCalls::finish(Pending& pending, Result<Json> result) {
 
 void UpstreamCalls::remove(Pending& pending, bool answered) {
   const auto call = pending.call.call;
+  const auto client = pending.client();
   come_back(pending);
   waiting_.erase(call);
   postponed_.erase(call);
   calls_.erase(call);
   if (!inputs_.empty())
-    close_inputs(call, answered);
+    close_inputs(call, client, answered);
 }
 
 } // namespace roomhost

@@ -120,7 +120,7 @@ private:
   Suspects suspects(RequestId related, bool only_those_that_log = false);
   void ask(Pending& pending, mcp::InputWanted wanted, Input::Origin origin);
   void refuse(JsonView key, const Error& why) const;
-  void close_inputs(CallId call, bool answered);
+  void close_inputs(CallId call, ClientId client, bool answered);
   void withdraw_requests();
   void begin_round(Pending& pending, const Json& result);
   void take_round_input(Pending& pending, JsonView key, JsonView answer);

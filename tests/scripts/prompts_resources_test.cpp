@@ -271,6 +271,25 @@ TEST_CASE_METHOD(RelayStory, "a list being made does not hide whose a server's r
   CHECK(done(called).heard<InputRequest>().size() == 1);
 }
 
+TEST_CASE_METHOD(Story, "a request that outlives its client's calls goes to no later client",
+                 "[M5]") {
+  hold("files: call *");
+  const auto call_as = [&](std::uint64_t client) -> auto& {
+    const auto context = std::make_shared<CallContext>(
+        CallContext{ClientId{client}, Json::trusted(R"({"elicitation":{}})")});
+    return done(send(msg::Call{.room = room, .tool = "files__echo", .context = context}));
+  };
+  call_as(1);
+  call_as(1);
+  files().elicit(0);
+  run();
+  files().answer(0, "{}");
+  auto& later = call_as(2);
+  files().answer(1, "{}");
+  CHECK(done(later).heard<InputRequest>().empty());
+  CHECK(files().elicitations().at(0).answers.at(0)["error"].present());
+}
+
 TEST_CASE_METHOD(Story, "a server's elicitation in a turn is a question to the room's client",
                  "[N5][M5]") {
   auto& running = running_turn();

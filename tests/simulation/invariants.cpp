@@ -5,6 +5,16 @@
 #include <fmt/core.h>
 
 namespace roomhost::simulation {
+namespace {
+
+/// What it asked in that session is owed no answer.
+bool has_lost_a_session(const FakeServer& server) {
+  return std::count_if(server.heard().begin(), server.heard().end(), [](const Json& message) {
+           return message["method"].equals("initialize");
+         }) > 1;
+}
+
+} // namespace
 
 Invariants::Invariants(Rig& rig, Errands& errands, const Replies<void>& all_events,
                        const Limits& limits, std::size_t max_live)
@@ -71,7 +81,7 @@ void Invariants::check_all_answered() {
     require(!owed(request), "L2", "a request was never answered");
   for (const auto& handle : rig_.world().handles())
     if (const auto* server = dynamic_cast<const FakeServer*>(handle.get());
-        server && server->alive())
+        server && server->alive() && !has_lost_a_session(*server))
       for (const auto& asked : server->elicitations())
         require(!asked.answers.empty(), "M5", "a server's request was never answered");
   for (const auto& [id, room] : rooms_)

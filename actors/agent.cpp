@@ -23,7 +23,7 @@ public:
 
   AgentActor(caf::scheduled_actor& self, Setup setup)
       : ResourceOwner{self, std::move(setup.context)}, driver_{std::move(setup.plan.driver)},
-        native_{std::move(setup.native)}, launched_{now()} {
+        native_{std::move(setup.native)} {
     // Its frames wrap arguments and results, so they are nested a little deeper than those.
     const ChannelOptions options{setup.plan.max_line_bytes, limits().json_depth + 16,
                                  agent_stall_timeout, setup.plan.secrets};
@@ -229,7 +229,7 @@ private:
         continue;
       const auto timeout = server.spec.start_timeout.value_or(limits().start_timeout);
       waiting = waiting || server.spec.required ||
-                now() - launched_ < std::min(timeout, optional_server_grace);
+                now() - up_ < std::min(timeout, optional_server_grace);
       if (server.spec.required && now() - up_ >= timeout)
         missing.push_back(in_quotes(server.spec.name));
     }
@@ -288,7 +288,6 @@ private:
   /// Null once the agent is of no more use, as `failure_` says.
   std::shared_ptr<Channel> channel_;
   Error failure_;
-  Time launched_;
   Time up_;
   Timer start_deadline_{*this};
   Timer stop_deadline_{*this};

@@ -66,6 +66,9 @@ task: {enableLsp: false, agentModelOverrides: []}
 workspace: {additionalDirectories: []}
 )";
 
+/// What `rpc-ui` would add for a person at a terminal. The model sees the same in both deliveries.
+constexpr std::string_view no_terminal = "ask: {enabled: false}\ntui: {reactions: false}\n";
+
 /// For `approval: "always"`. OMP's own way is a policy for each tool by name, to which a workspace
 /// could add exemptions. A subagent has no one to ask: starting it is what gets approved.
 constexpr std::string_view approval_extension = R"(export default (omp) =>
@@ -144,8 +147,8 @@ bool has_builtin_tool(const AgentSpec& agent, std::string_view name) {
 void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout) {
   overlay.files.push_back(
       {layout.settings(),
-       fmt::format("tools: {}\ndisabledProviders: [{}]{}", tool_settings(agent).take(),
-                   fmt::join(disabled_providers(agent), ", "), pinned_settings)});
+       fmt::format("tools: {}\ndisabledProviders: [{}]{}{}", tool_settings(agent).take(),
+                   fmt::join(disabled_providers(agent), ", "), pinned_settings, no_terminal)});
   if (agent.base_url.empty()) {
     overlay.files.push_back({layout.launch() + "/bunfig.toml", "preload = [\"./preload.mjs\"]\n"});
     overlay.files.push_back({layout.launch() + "/preload.mjs", std::string{catalog_blocker}});

@@ -62,6 +62,17 @@ TEST_CASE("in native delivery OMP reaches stdio and HTTP servers with literal va
   CHECK(files_with_secret().empty());
 }
 
+TEST_CASE("a native server that answers just as OMP stops waiting for it is not lost",
+          "[omp][N3]") {
+  OmpHost real;
+  const StdioServer late{source_path("bench/servers/sleepy.sh"), {"0.25"}};
+  auto settings = real.settings({{"late", late}});
+  settings.agent->delivery = Delivery::native;
+  settings.agent->builtin_tools.emplace();
+
+  CHECK(real.say(real.put("a", settings), "TOOLS") == "TOOLS: mcp__room_late_wake");
+}
+
 TEST_CASE("the tools of git-hub do not make a native start take git for ready", "[omp][N3][L9]") {
   OmpHost real;
   const FaultServer working{real, "git-hub"};

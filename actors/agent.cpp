@@ -228,8 +228,8 @@ private:
       if (polled.tools[server.spec.name] > 0)
         continue;
       const auto timeout = server.spec.start_timeout.value_or(limits().start_timeout);
-      waiting = waiting || server.spec.required ||
-                now() - up_ < std::min(timeout, optional_server_grace);
+      waiting =
+          waiting || server.spec.required || now() - up_ < std::min(timeout, optional_server_grace);
       if (server.spec.required && now() - up_ >= timeout)
         missing.push_back(in_quotes(server.spec.name));
     }

@@ -54,7 +54,9 @@ std::string rfc3339(std::chrono::system_clock::time_point time) {
   return last_second.second + std::to_string(1000 + millis % 1000).substr(1) + 'Z';
 }
 
-void add_body(JsonObject& out, const EventBody& body) {
+void add_details(JsonObject& out, const Event& event) {
+  if (event.turn)
+    out.add("turn", event.turn);
   std::visit(Overloaded{
                  [&](const event::RoomChanged& room) {
                    out.add("state", name_of(room.state)).add("error", json_of(room.error));
@@ -94,7 +96,7 @@ void add_body(JsonObject& out, const EventBody& body) {
                  [&](const event::Warning& warning) { out.add("error", to_json(warning.error)); },
                  [&](const event::Missed& missed) { out.add("count", missed.count); },
              },
-             body);
+             event.body);
 }
 
 } // namespace
@@ -176,9 +178,13 @@ JsonObject to_json(const Event& event) {
   JsonObject out;
   out.add("type", name_of(event.body)).add("room", event.room.value);
   out.add("generation", event.generation).add("time", rfc3339(event.time));
-  if (event.turn)
-    out.add("turn", event.turn);
-  add_body(out, event.body);
+  add_details(out, event);
+  return out;
+}
+
+JsonObject what_happened(const Event& event) {
+  JsonObject out;
+  add_details(out.add("type", name_of(event.body)), event);
   return out;
 }
 

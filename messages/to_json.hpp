@@ -24,4 +24,7 @@ JsonObject to_json(const TurnOutcome& outcome);
 JsonObject to_json(const RoomStatus& status);
 JsonObject to_json(const Event& event);
 
+/// The same, without the room, the generation and the time.
+JsonObject what_happened(const Event& event);
+
 } // namespace roomhost

@@ -3,7 +3,11 @@
 #include <roomhost/messages/limits.hpp>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace roomhost {
 namespace {
@@ -13,6 +17,19 @@ constexpr std::size_t long_message_bytes = 16 * kib;
 /// From this size on it grows in long strides, since untouched memory is free and a copy is not.
 constexpr std::size_t huge_message_bytes = 512 * kib;
 constexpr std::size_t huge_message_growth = 32;
+/// glibc never reuses a block of this size, so each of its pages costs a fault.
+constexpr std::size_t always_fresh_bytes = 32 * mib;
+
+void make_room(std::string& text, std::size_t bytes) {
+  std::string larger;
+  larger.reserve(bytes);
+  if (bytes >= always_fresh_bytes) {
+    void* start = larger.data();
+    std::align(getpagesize(), 1, start, bytes);
+    madvise(start, bytes - bytes % getpagesize(), MADV_HUGEPAGE);
+  }
+  text = std::move(larger += text);
+}
 
 } // namespace
 
@@ -23,7 +40,7 @@ void MessageBuffer::append(std::string_view piece) {
     return overflow_->scan(piece);
   const auto size = text_.size() + piece.size();
   if (size > text_.capacity() && size >= huge_message_bytes)
-    text_.reserve(std::min(max_bytes_, size * huge_message_growth));
+    make_room(text_, std::min(max_bytes_, size * huge_message_growth));
   text_ += piece;
   if (size >= long_message_bytes)
     validator_.advance(text_);

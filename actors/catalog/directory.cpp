@@ -1,5 +1,7 @@
 #include <roomhost/actors/catalog/directory.hpp>
 
+#include <roomhost/messages/json/edit.hpp>
+
 namespace roomhost {
 namespace {
 
@@ -29,15 +31,6 @@ std::optional<std::size_t> template_fit(std::string_view pattern, std::string_vi
 }
 
 } // namespace
-
-Json with_member(JsonView object, std::string_view key, JsonView value) {
-  JsonObject copy;
-  copy.add(key, value);
-  for (const auto& member : object.members())
-    if (!member.key.equals(key))
-      copy.add(member);
-  return copy.json();
-}
 
 Directory::Directory(const Snapshot& snapshot, const Limits& limits)
     : snapshot_{snapshot}, limits_{limits}, prompt_names_{limits.tool_name_bytes} {

@@ -64,7 +64,4 @@ private:
   std::size_t link_bytes_ = 0;
 };
 
-/// A copy of the object in which that member, however often it was there, has this value.
-Json with_member(JsonView object, std::string_view key, JsonView value);
-
 } // namespace roomhost

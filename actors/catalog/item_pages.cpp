@@ -1,16 +1,10 @@
 #include <roomhost/actors/catalog/item_pages.hpp>
 
+#include <roomhost/messages/mcp/client_wire.hpp>
+
 #include <fmt/core.h>
 
 namespace roomhost {
-namespace {
-
-bool method_is_unknown(const Error& error) {
-  constexpr std::int64_t method_not_found = -32601;
-  return JsonView{error.upstream}["code"].integer() == method_not_found;
-}
-
-} // namespace
 
 const ListTerms& terms_of(ListKind kind) {
   static constexpr auto terms = std::to_array<ListTerms>({
@@ -29,7 +23,7 @@ Result<bool> ItemPages::add(const Result<Json>& page) {
   if (!page) {
     // Many servers have resources and no templates, and some send an empty cursor for "no more".
     const bool ended = cursor_ ? cursor_->empty() && !page.error().upstream.empty()
-                               : method_is_unknown(page.error());
+                               : mcp::method_is_unknown(page.error());
     return ended ? Result<bool>{true} : page.error();
   }
   const auto listed = (*page)[terms_.items];

@@ -117,8 +117,7 @@ void UpstreamSubscriptions::take_end(RequestId id, const Error* error) {
   (id == listening_ ? listening_ : opening_) = {};
   gap_ = !listening_;
   release_calls();
-  const bool unknown_method =
-      error != nullptr && JsonView{error->upstream}["code"].integer() == -32601;
+  const bool unknown_method = error != nullptr && mcp::method_is_unknown(*error);
   if (!opening_ && !unknown_method)
     retry_.start(relisten_delays.after(++drops_), [this] { listen(); });
 }

@@ -4,6 +4,8 @@
 #include <roomhost/actors/feed/name_gate.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 
+#include <list>
+
 namespace roomhost {
 namespace {
 
@@ -32,12 +34,10 @@ public:
       activity_ = *activity;
     }
     generation_ = std::max(generation_, report.generation);
-    publish({{},
-             setup_.room,
-             report.generation,
-             report.turn,
-             setup_.world->wall_time(),
-             std::move(report.body)});
+    publish({.generation = report.generation,
+             .turn = report.turn,
+             .time = setup_.world->wall_time(),
+             .body = std::move(report.body)});
   }
 
   void on(msg::ReportTurnEnd& ended, Promise<void> done) {
@@ -64,7 +64,7 @@ public:
           std::min<std::uint64_t>(replay_.entries().size(), last_.value - watch.after->value);
       watcher.owed.add_missed(last_.value - watch.after->value - kept);
       for (const auto& entry : replay_.entries())
-        if (entry->event.id > *watch.after)
+        if (entry.id() > *watch.after)
           watcher.owed.push(entry);
     }
     monitor(watch.observer.address());
@@ -118,24 +118,27 @@ private:
     }
   };
 
-  void publish(Event event) {
+  void publish(Event&& event) {
     event.id = ++last_;
-    const auto entry = std::make_shared<const FeedEntry>(FeedEntry{std::move(event), !tool_names_});
-    replay_.push(entry);
+    FeedEntry entry{std::move(event), !tool_names_};
     if (setup_.host_feed)
-      tell(setup_.host_feed, msg::Relay{shown(*entry, false)});
+      tell(setup_.host_feed, msg::Relay{shown(entry, false)});
     for (auto& watcher : watchers_) {
-      if (watcher.turn && watcher.turn != entry->event.turn)
+      if (watcher.turn && watcher.turn != entry.turn())
         continue;
       watcher.owed.push(entry);
       serve(watcher);
     }
+    replay_.push(std::move(entry));
   }
 
   /// The name gate: no event leaves by another way.
   Event shown(const FeedEntry& entry, bool for_own_client) const {
-    auto event = entry.event;
-    if (entry.hidden || !tool_names_)
+    auto event = entry.event();
+    // A room's own entries do not each keep its id.
+    if (setup_.host)
+      event.room = setup_.room;
+    if (entry.hidden() || !tool_names_)
       hide_tool_names(event.body, for_own_client);
     return event;
   }
@@ -145,12 +148,13 @@ private:
       return;
     const auto& owed = watcher.owed.entries();
     std::vector<Event> events;
+    events.reserve(owed.size());
     if (const auto count = watcher.owed.missed())
-      events.push_back({owed.empty() ? last_ : EventId{owed.front()->event.id.value - 1},
-                        setup_.room, generation_, watcher.turn, setup_.world->wall_time(),
+      events.push_back({owed.empty() ? last_ : EventId{owed.front().id().value - 1}, setup_.room,
+                        generation_, watcher.turn, setup_.world->wall_time(),
                         event::Missed{count}});
     for (const auto& entry : owed)
-      events.push_back(shown(*entry, static_cast<bool>(watcher.turn)));
+      events.push_back(shown(entry, static_cast<bool>(watcher.turn)));
     watcher.owed.clear();
     watcher.ready = false;
     tell(watcher.observer, msg::Events{watcher.ticket, std::move(events), handle<Handle>()});
@@ -189,7 +193,7 @@ private:
   TurnId activity_owner_;
   Activity activity_;
   EventQueue replay_;
-  std::vector<Watcher> watchers_;
+  std::list<Watcher> watchers_;
   std::optional<msg::OfferToRest> offer_;
 };
 

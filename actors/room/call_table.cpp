@@ -40,7 +40,7 @@ Result<void> CallTable::has_room(const msg::Call& call, Load waiting) const {
   return {};
 }
 
-void CallTable::start(Life& life, Client client, msg::Call call) {
+void CallTable::start(Life& life, Client client, msg::Call&& call) {
   const auto& catalog = *life.roster()->catalog();
   const auto* found = catalog.by_endpoint_name(call.tool);
   if (found == nullptr)
@@ -48,7 +48,7 @@ void CallTable::start(Life& life, Client client, msg::Call call) {
   start_found(life, found, {.client = std::move(client)}, std::move(call));
 }
 
-void CallTable::start_for_agent(Life& life, msg::Call call, TurnId turn) {
+void CallTable::start_for_agent(Life& life, msg::Call&& call, TurnId turn) {
   const auto* catalog = life.roster()->catalog();
   const auto* found = catalog != nullptr ? catalog->by_agent_name(call.tool) : nullptr;
   Entry entry{.client = {room_.actor, call.caller.address(), call.ticket},
@@ -57,7 +57,8 @@ void CallTable::start_for_agent(Life& life, msg::Call call, TurnId turn) {
   start_found(life, found, std::move(entry), std::move(call));
 }
 
-void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry entry, msg::Call call) {
+void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry&& entry,
+                            msg::Call&& call) {
   if (found == nullptr) {
     life.tell_connections(msg::Revive{}); // It may belong to a server that has never come up.
     const Error unknown{Errc::unknown_tool, "the room has no tool named " + in_quotes(call.tool)};
@@ -69,7 +70,7 @@ void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry entry
   launch(life, std::move(entry), std::move(call));
 }
 
-void CallTable::start_at(Life& life, std::size_t server, Client client, msg::Call call) {
+void CallTable::start_at(Life& life, std::size_t server, Client client, msg::Call&& call) {
   Entry entry{
       .client = std::move(client), .tool = std::string{name_of(call.method)}, .server = server};
   launch(life, std::move(entry), std::move(call));
@@ -118,7 +119,7 @@ void CallTable::end_browsing(Entry& entry, Result<void> outcome) const {
 }
 
 /// `call` is in the server's own names.
-void CallTable::launch(Life& life, Entry entry, msg::Call call) {
+void CallTable::launch(Life& life, Entry&& entry, msg::Call&& call) {
   const auto& limits = life.settings()->limits;
   const auto& server = life.roster()->servers()[entry.server];
   CallDeadline deadline{limits.call_timeout, "limits.callTimeoutMs"};
@@ -219,7 +220,7 @@ CallTable::Entry CallTable::remove(CallId id, CallOutcome outcome, std::optional
   return entry;
 }
 
-void CallTable::answer(CallId id, Entry entry, Result<Json> result) {
+void CallTable::answer(CallId id, Entry&& entry, Result<Json> result) {
   if (entry.browser)
     return end_browsing(entry, browser_outcome(result));
   const auto ticket = entry.client.ticket();

@@ -25,10 +25,10 @@ public:
   Result<void> has_room(const msg::Call& call, Load waiting) const;
 
   /// Each starts the call, or answers with the reason why not.
-  void start(Life& life, Client client, msg::Call call);
-  void start_for_agent(Life& life, msg::Call call, TurnId turn);
+  void start(Life& life, Client client, msg::Call&& call);
+  void start_for_agent(Life& life, msg::Call&& call, TurnId turn);
   /// For any other method than a tool's call, in that server's own names.
-  void start_at(Life& life, std::size_t server, Client client, msg::Call call);
+  void start_at(Life& life, std::size_t server, Client client, msg::Call&& call);
   /// With nobody to answer, a failure is a warning.
   void start_in_browser(Life& life, Client client, std::string_view url,
                         std::optional<Promise<void>> done);
@@ -66,11 +66,11 @@ private:
     msg::PendingCall actor;
   };
 
-  void start_found(Life& life, const Catalog::Entry* found, Entry entry, msg::Call call);
-  void launch(Life& life, Entry entry, msg::Call call);
+  void start_found(Life& life, const Catalog::Entry* found, Entry&& entry, msg::Call&& call);
+  void launch(Life& life, Entry&& entry, msg::Call&& call);
   void end_browsing(Entry& entry, Result<void> outcome) const;
   Entry remove(CallId id, CallOutcome outcome, std::optional<Error> error = std::nullopt);
-  void answer(CallId id, Entry entry, Result<Json> result);
+  void answer(CallId id, Entry&& entry, Result<Json> result);
 
   RoomContext& room_;
   std::map<CallId, Entry> pending_;

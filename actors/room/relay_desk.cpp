@@ -1,5 +1,6 @@
 #include <roomhost/actors/room/relay_desk.hpp>
 
+#include <roomhost/messages/json/edit.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>

@@ -217,7 +217,7 @@ RoomState RoomActor::outward_state() const {
 
 // -- Work -----------------------------------------------------------------------------------------
 
-void RoomActor::serve(Work work) {
+void RoomActor::serve(Work&& work) {
   const auto* catalog = life_->roster()->catalog();
   const bool needs_catalog = std::holds_alternative<msg::Call>(work.what) ||
                              std::holds_alternative<Pending<msg::ListTools>>(work.what);

@@ -85,7 +85,7 @@ private:
   void enter(State state, std::optional<Error> error = std::nullopt);
   RoomState outward_state() const;
 
-  void serve(Work work);
+  void serve(Work&& work);
   void set_work_aside(const Error& error);
   void refuse_set_aside();
   void track_generation();

@@ -4,7 +4,11 @@ import { contenders } from "../contenders.mjs";
 import { newFigures, round, table, verdict } from "../figures.mjs";
 import { Stage, linesPerMib, mib } from "../stage.mjs";
 
-/** @typedef {Record<string, import("../figures.mjs").Figure>} Figures */
+/**
+ * @typedef {Record<string, import("../figures.mjs").Figure>} Figures
+ * @typedef {import("../gateway.mjs").Gateway} Gateway
+ * @typedef {import("../run.mjs").Effort} Effort
+ */
 
 const resultMib = 8;
 const measures = {
@@ -19,12 +23,12 @@ const measures = {
 };
 
 /**
- * One run, of a process of its own. Memory comes first, before any load has grown the heap.
- * @param {import("../gateway.mjs").Gateway} gateway
- * @param {import("../run.mjs").Effort} effort
+ * Memory comes first, before any load has grown the heap.
+ * @param {Gateway} gateway
+ * @param {Effort} effort
  * @param {Figures} figures
  */
-async function measure(gateway, { seconds, size }, figures) {
+async function measureFresh(gateway, { seconds, size }, figures) {
   await gateway.load({ calls: 1 });
   figures.idle.add(gateway.usage.resident() / mib);
 
@@ -37,12 +41,41 @@ async function measure(gateway, { seconds, size }, figures) {
 
   // Node's compiler needs some thousands of calls to warm up.
   await gateway.load({ inFlight: 32, calls: 20_000, seconds: 3 * seconds });
+}
+
+/**
+ * @param {Gateway} gateway
+ * @param {number} seconds
+ * @param {Figures} figures
+ */
+async function measureSmallCalls(gateway, seconds, figures) {
   const lone = await gateway.load({ seconds });
   figures.latency.add(lone.medianUs);
   figures.loneCpu.add(lone.cpuUs);
   const busy = await gateway.load({ inFlight: 32, seconds });
   figures.rate.add(busy.calls / busy.seconds);
   figures.cpu.add(busy.cpuUs);
+}
+
+/**
+ * One run, with a new process of each gateway. They take short turns at the small calls, since a
+ * shared machine's speed changes within seconds.
+ * @param {Stage} stage
+ * @param {Effort} effort
+ * @param {Record<string, Figures>} all
+ */
+async function runOnce(stage, effort, all) {
+  const running = [];
+  for (const [name, start] of Object.entries(contenders)) {
+    const gateway = await start(stage);
+    await measureFresh(gateway, effort, all[name]);
+    running.push({ name, gateway, turns: newFigures() });
+  }
+  for (let turn = 0; turn < effort.runs; ++turn)
+    for (const { gateway, turns } of running)
+      await measureSmallCalls(gateway, 0.4 * effort.seconds, turns);
+  for (const { name, turns } of running)
+    for (const [key, figure] of Object.entries(turns)) all[name][key].add(figure.median);
 }
 
 /** @param {Record<string, Figures>} all */
@@ -83,8 +116,7 @@ export async function gateways(effort) {
   const names = Object.keys(contenders);
   const all = Object.fromEntries(names.map((name) => [name, newFigures()]));
   for (let run = 0; run < effort.runs; ++run)
-    for (const name of names)
-      await Stage.run(async (stage) => measure(await contenders[name](stage), effort, all[name]));
+    await Stage.run((stage) => runOnce(stage, effort, all));
 
   const rows = Object.entries(measures).map(([key, title]) => [
     title,

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace roomhost {
@@ -12,15 +13,26 @@ namespace {
 
 constexpr std::size_t usual_object_bytes = 119;
 
+/// How many of the first bytes stand for themselves in a string.
+std::size_t plain_prefix(std::string_view text) {
+  static constexpr auto plain = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t byte = ' '; byte < 0x80; ++byte)
+      table[byte] = byte != '"' && byte != '\\';
+    return table;
+  }();
+  std::size_t size = 0;
+  while (size < text.size() && plain[static_cast<unsigned char>(text[size])])
+    ++size;
+  return size;
+}
+
 } // namespace
 
 void append_json(std::string& out, std::string_view text) {
-  const auto is_plain = [](char c) {
-    return static_cast<signed char>(c) >= 0x20 && c != '"' && c != '\\';
-  };
   out += '"';
   for (;;) {
-    const std::size_t plain = std::find_if_not(text.begin(), text.end(), is_plain) - text.begin();
+    const auto plain = plain_prefix(text);
     out += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty())

@@ -12,6 +12,8 @@ namespace {
 constexpr auto legacy_client_revisions = std::to_array<std::string_view>(
     {legacy_client_revision, "2025-06-18", "2025-03-26", "2024-11-05"});
 
+constexpr int method_not_found = -32601;
+
 constexpr std::string_view subscription_id_key = "io.modelcontextprotocol/subscriptionId";
 
 /// Some servers give a number back as a string.
@@ -120,6 +122,10 @@ bool refuses_revision(JsonView error) {
   return error["code"].integer() == -32022 && error["data"]["supported"].is_array();
 }
 
+bool method_is_unknown(const Error& error) {
+  return JsonView{error.upstream}["code"].integer() == method_not_found;
+}
+
 bool offers_modern_revision(JsonView error) {
   return refuses_revision(error) && lists_modern_revision(error["data"]["supported"]);
 }
@@ -163,7 +169,7 @@ std::string error_line(JsonView id, const Error& error) {
   auto object = Json::parse(error.upstream);
   if (!object || !object->is_object())
     object = JsonObject{}
-                 .add("code", error.code == Errc::not_found ? -32601 : -32603)
+                 .add("code", error.code == Errc::not_found ? method_not_found : -32603)
                  .add("message", error.detail)
                  .json();
   return JsonObject{}.add("jsonrpc", "2.0").add("id", id).add("error", *object).take();

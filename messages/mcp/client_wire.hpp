@@ -38,6 +38,9 @@ Result<Greeting> read_discovery(JsonView result);
 bool refuses_revision(JsonView error);
 bool offers_modern_revision(JsonView error);
 
+/// Whether a request failed because the server does not have its method.
+bool method_is_unknown(const Error& error);
+
 /// Has `error` or `result`, or neither if the server sent nonsense.
 struct Response {
   RequestId id;

@@ -1,9 +1,9 @@
 #include <roomhost/messages/mcp/headers.hpp>
 
+#include <roomhost/messages/base64.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <cmath>
@@ -121,11 +121,7 @@ std::string header_value(std::string_view text) {
 }
 
 std::string wrapped_header_value(std::string_view text) {
-  std::string encoded((text.size() + 2) / 3 * 4 + 1, '\0');
-  encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                                 reinterpret_cast<const unsigned char*>(text.data()),
-                                 static_cast<int>(text.size())));
-  return fmt::format("{}{}{}", wrapped_start, encoded, wrapped_end);
+  return fmt::format("{}{}{}", wrapped_start, to_base64(text), wrapped_end);
 }
 
 } // namespace roomhost::mcp

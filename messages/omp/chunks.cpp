@@ -1,28 +1,12 @@
 #include <roomhost/messages/omp/chunks.hpp>
 
-#include <fmt/core.h>
-#include <openssl/evp.h>
+#include <roomhost/messages/base64.hpp>
 
-#include <climits>
+#include <fmt/core.h>
+
 #include <utility>
 
 namespace roomhost::omp {
-namespace {
-
-bool append_from_base64(std::string& out, std::string_view text) {
-  if (text.empty() || text.size() % 4 != 0 || text.size() > INT_MAX)
-    return false;
-  const auto start = out.size();
-  const auto padded = text.size() / 4 * 3;
-  out.resize(start + padded);
-  const int decoded = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(out.data() + start),
-                                      reinterpret_cast<const unsigned char*>(text.data()),
-                                      static_cast<int>(text.size()));
-  out.resize(out.size() - (text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0));
-  return std::cmp_equal(decoded, padded);
-}
-
-} // namespace
 
 Result<Json> ChunkJoiner::take(const Json& frame) {
   if (!frame["type"].equals("rpc_chunk"))
@@ -38,8 +22,10 @@ Result<Json> ChunkJoiner::take(const Json& frame) {
   if (id != partial_.id || count != partial_.count || length != partial_.length ||
       frame["index"].integer() != partial_.next || partial_.next >= count)
     return fail("has a chunk out of place");
-  if (!append_from_base64(partial_.bytes, frame["data"].string()))
+  const auto piece = from_base64(frame["data"].string());
+  if (!piece || piece->empty())
     return fail("has a chunk that is not base64");
+  partial_.bytes += *piece;
 
   const bool last = ++partial_.next == count;
   if (last ? std::cmp_not_equal(partial_.bytes.size(), length)

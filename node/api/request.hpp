@@ -7,6 +7,7 @@
 
 namespace roomhost::serve {
 
+class EventIntake;
 class McpEndpoint;
 
 /// What the routes work with.
@@ -16,6 +17,7 @@ struct Services {
   Turns& turns;
   McpEndpoint& mcp;
   SignIns& sign_ins;
+  EventIntake& intake;
   std::function<std::string()> render_metrics;
   /// Of the stream of every room's events.
   std::uint64_t event_origin = new_event_origin();

@@ -1,6 +1,7 @@
 #include <roomhost/node/api/routes.hpp>
 
 #include <roomhost/node/api/mcp_endpoint.hpp>
+#include <roomhost/node/serve/event_intake.hpp>
 
 namespace roomhost::serve {
 namespace {
@@ -18,8 +19,9 @@ void mcp_delete(Request& request) {
 }
 
 void show_metrics(Request& request) {
-  request.http->respond(200, "text/plain; version=0.0.4; charset=utf-8",
-                        {request.node.render_metrics()});
+  request.node.intake.catch_up([&node = request.node, http = request.http] {
+    http->respond(200, "text/plain; version=0.0.4; charset=utf-8", {node.render_metrics()});
+  });
 }
 
 void show_health(Request& request) {

@@ -2,6 +2,7 @@
 
 #include <roomhost/node/cluster/events.hpp>
 #include <roomhost/node/cluster/listing.hpp>
+#include <roomhost/node/serve/event_intake.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 
 #include <fmt/core.h>
@@ -169,9 +170,11 @@ void Cluster::route_request(const serve::Route* route, serve::Request request, S
   request.http = passage;
   if (route->handle == serve::list_rooms)
     return (sender.peer ? list_own_rooms : list_all_rooms)(context_, std::move(request));
+  if (route->handle == serve::stream_all_events && !sender.peer)
+    return stream_cluster_events(context_, passage);
   if (route->handle == serve::stream_all_events)
-    return sender.peer ? stream_own_events(context_, request, joined_at_, latest_event_)
-                       : stream_cluster_events(context_, passage);
+    return parts_.node.intake.catch_up(
+        [this, request] { stream_own_events(context_, request, joined_at_, latest_event_); });
   passage->gather([this, route, passage, sender] {
     if (passage->room().valid())
       begin_journey(context_, passage, *route, sender);

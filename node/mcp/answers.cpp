@@ -57,14 +57,6 @@ JsonObject text_content(std::string_view text) {
   return content;
 }
 
-JsonObject without(JsonView object, std::string_view key) {
-  JsonObject rest;
-  for (const auto& member : object.members())
-    if (!member.key.equals(key))
-      rest.add(member);
-  return rest;
-}
-
 std::string request(JsonView id, std::string_view method, JsonView params) {
   JsonObject message;
   message.add("jsonrpc", "2.0").add_if_present("id", id).add("method", method);

@@ -44,9 +44,6 @@ JsonObject server_info();
 JsonView server_capabilities();
 JsonObject text_content(std::string_view text);
 
-/// The object's members, but for the one with that key.
-JsonObject without(JsonView object, std::string_view key);
-
 /// `params` may be absent.
 std::string notification(std::string_view method, JsonView params);
 std::string request(JsonView id, std::string_view method, JsonView params);

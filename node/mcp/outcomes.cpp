@@ -1,5 +1,6 @@
 #include <roomhost/node/mcp/outcomes.hpp>
 
+#include <roomhost/messages/json/edit.hpp>
 #include <roomhost/node/mcp/revisions.hpp>
 
 #include <fmt/core.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <roomhost/messages/mcp/client_wire.hpp>
+
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -9,7 +11,7 @@
 namespace roomhost::served {
 
 /// The one that has no `initialize`.
-inline constexpr std::string_view modern_revision = "2026-07-28";
+inline constexpr std::string_view modern_revision = mcp::modern_client_revision;
 /// Newest first.
 inline constexpr std::array<std::string_view, 4> legacy_revisions{"2025-11-25", "2025-06-18",
                                                                   "2025-03-26", "2024-11-05"};

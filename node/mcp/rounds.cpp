@@ -1,5 +1,6 @@
 #include <roomhost/node/mcp/rounds.hpp>
 
+#include <roomhost/messages/json/edit.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ constexpr std::size_t deepest_reordering = 16;
 
 JsonObject input_request(std::string_view method, JsonView params) {
   JsonObject request;
-  request.add("method", method).add("params", mcp_answer::without(params, "elicitationId"));
+  request.add("method", method).add("params", without(params, "elicitationId"));
   return request;
 }
 
@@ -100,9 +101,8 @@ ClientReply outcome(const mcp_answer::Asked& asked, JsonView capabilities,
       return visits_required(JsonView{asked.id}, capabilities, error);
   } else if (const auto state = done->result["requestState"]; state.text().starts_with(own_state)) {
     const auto wrapped = std::string{wrapped_state}.append(state.text().substr(1));
-    done->result = mcp_answer::without(done->result, "requestState")
-                       .add("requestState", JsonView{wrapped})
-                       .json();
+    done->result =
+        without(done->result, "requestState").add("requestState", JsonView{wrapped}).json();
   }
   return mcp_answer::outcome(asked, std::move(done));
 }

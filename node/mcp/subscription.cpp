@@ -1,5 +1,6 @@
 #include <roomhost/node/mcp/subscription.hpp>
 
+#include <roomhost/messages/json/edit.hpp>
 #include <roomhost/node/mcp/revisions.hpp>
 
 #include <fmt/core.h>
@@ -95,9 +96,9 @@ private:
 
   void send(std::string_view method, JsonView params, Urgency urgency) {
     const auto request = request_.lock();
-    auto meta = mcp_answer::without(params["_meta"], subscription_id_key);
+    auto meta = without(params["_meta"], subscription_id_key);
     meta.add(subscription_id_key, JsonView{request->asked.id});
-    const auto tagged = mcp_answer::without(params, "_meta").add("_meta", meta).json();
+    const auto tagged = without(params, "_meta").add("_meta", meta).json();
     request->channel->send(mcp_answer::notification(method, tagged), urgency);
   }
 

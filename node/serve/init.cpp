@@ -2,8 +2,12 @@
 
 #include <roomhost/transport/descriptor.hpp>
 
+#include <bit>
 #include <csignal>
+#include <span>
 
+#include <link.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -39,6 +43,18 @@ sigset_t node_signals() {
   }
 }
 
+int unmap_read_only_data(dl_phdr_info* object, std::size_t /*size*/, void* /*context*/) {
+  const std::uintptr_t page = getpagesize();
+  for (const auto& segment : std::span{object->dlpi_phdr, object->dlpi_phnum}) {
+    // Only whole pages: one at either end may be shared with data that has been written to.
+    const auto begin = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
+    const auto end = (object->dlpi_addr + segment.p_vaddr + segment.p_filesz) / page * page;
+    if (segment.p_type == PT_LOAD && segment.p_flags == PF_R && begin < end)
+      madvise(std::bit_cast<void*>(begin), end - begin, MADV_DONTNEED);
+  }
+  return 0;
+}
+
 } // namespace
 
 Result<void> prepare_process() {
@@ -63,6 +79,10 @@ Result<void> prepare_process() {
 void take_signals() {
   const auto signals = node_signals();
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+}
+
+void unmap_start_up_tables() {
+  dl_iterate_phdr(unmap_read_only_data, nullptr);
 }
 
 } // namespace roomhost::serve

@@ -14,4 +14,8 @@ Result<void> prepare_process();
 /// Lets SIGTERM, SIGINT and SIGHUP through, once they have handlers.
 void take_signals();
 
+/// Gives back the pages of the program's and its libraries' read-only data, most of which only the
+/// dynamic linker needed. What is used again is mapped again from its file.
+void unmap_start_up_tables();
+
 } // namespace roomhost::serve

@@ -52,10 +52,10 @@ std::optional<LogLevel> level_of(const EventBody& body) {
                     body);
 }
 
-/// What a model may have written, and what every line has already.
+/// What a model may have written.
 bool is_left_out(JsonView key) {
-  static constexpr std::array<std::string_view, 8> keys{"url",    "text", "title",      "options",
-                                                        "schema", "room", "generation", "time"};
+  static constexpr std::array<std::string_view, 5> keys{"url", "text", "title", "options",
+                                                        "schema"};
   return std::find(keys.begin(), keys.end(), unquoted(key)) != keys.end();
 }
 
@@ -84,15 +84,17 @@ Log::~Log() = default;
 void Log::note(LogLevel level, std::string_view message, const RoomId& room,
                Generation generation) {
   if (level >= least_)
-    write(level, room, generation, JsonObject{}.add("type", "node").add("message", message).take());
+    write(level, std::chrono::system_clock::now(), room, generation,
+          JsonObject{}.add("type", "node").add("message", message).take());
 }
 
 void Log::record(const Event& event) {
   if (const auto level = level_of(event.body); level && *level >= least_)
-    write(*level, event.room, event.generation, to_json(event).take());
+    write(*level, event.time, event.room, event.generation, what_happened(event).take());
 }
 
-void Log::write(LogLevel level, const RoomId& room, Generation generation, std::string fields) {
+void Log::write(LogLevel level, std::chrono::system_clock::time_point time, const RoomId& room,
+                Generation generation, std::string fields) {
   const bool json = format_ == LogFormat::json;
   std::string line;
   line.reserve(usual_line_bytes);
@@ -112,7 +114,7 @@ void Log::write(LogLevel level, const RoomId& room, Generation generation, std::
   }
   static constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                      spdlog::level::err};
-  logger_->log(levels.at(static_cast<std::size_t>(level)), printable(line));
+  logger_->log(time, {}, levels.at(static_cast<std::size_t>(level)), printable(line));
 }
 
 } // namespace roomhost::serve

@@ -28,7 +28,8 @@ public:
   void record(const Event& event);
 
 private:
-  void write(LogLevel level, const RoomId& room, Generation generation, std::string fields);
+  void write(LogLevel level, std::chrono::system_clock::time_point time, const RoomId& room,
+             Generation generation, std::string fields);
 
   LogFormat format_;
   LogLevel least_;

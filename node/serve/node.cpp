@@ -4,6 +4,7 @@
 #include <roomhost/node/api/api.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
 #include <roomhost/node/cluster/cluster.hpp>
+#include <roomhost/node/serve/event_intake.hpp>
 #include <roomhost/node/serve/init.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
@@ -27,7 +28,7 @@ public:
 
   Result<void> run() {
     configure(parts_.config);
-    observe_rooms();
+    intake_.watch(host_);
     const Handler<void> loaded = [this](const Result<void>& outcome) {
       outcome_ = outcome;
       if (outcome)
@@ -44,7 +45,10 @@ public:
     for (sign_ins_->stop(); !sign_ins_->idle();)
       loop_.run_one();
     // What is still queued refers to this object.
+    intake_.release_waiters();
     loop_.poll();
+    // A room that failed to close has more events for `record` while the host is destroyed.
+    cluster_.reset();
     return outcome_;
   }
 
@@ -91,17 +95,11 @@ private:
                          parts_.config_file.parent_path(), node.max_rooms});
   }
 
-  void observe_rooms() {
-    EventSink sink = [this](const std::vector<Event>& events, const std::function<void()>& more) {
-      for (const auto& event : events) {
-        log_.record(event);
-        metrics_.record(event);
-        if (cluster_)
-          cluster_->observe(event);
-      }
-      more();
-    };
-    host_.watch({.on_events = std::move(sink)}, [](const Result<void>&) {});
+  void record(const Event& event) {
+    log_.record(event);
+    metrics_.record(event);
+    if (cluster_)
+      cluster_->observe(event);
   }
 
   void restore(const Handler<void>& done) {
@@ -138,6 +136,7 @@ private:
          [this](const Error& trouble) { log_.note(LogLevel::error, trouble.message()); }});
     await_signal();
     take_signals();
+    unmap_start_up_tables();
     const auto url = parts_.server->url();
     log_.note(LogLevel::info, fmt::format("serving {} on {} (rooms: {}); the admin token is in {}",
                                           parts_.state_dir.string(), url, rooms_.size(),
@@ -227,13 +226,14 @@ private:
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
   std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));
   std::shared_ptr<SignIns> sign_ins_ = make_sign_ins();
+  EventIntake intake_{loop_, [this](const Event& event) { record(event); }};
   Host host_;
   RoomOrder order_{loop_, log_};
   Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.rooms_dir}};
   Turns turns_{host_, *parts_.store, order_};
   McpEndpoint mcp_{loop_};
   Services services_{
-      host_, rooms_, turns_, mcp_, *sign_ins_, [this] {
+      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this] {
         return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions()});
       }};
   Api api_{services_, parts_.admin_hash};

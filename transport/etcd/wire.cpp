@@ -1,29 +1,11 @@
 #include <roomhost/transport/etcd/wire.hpp>
 
-#include <openssl/evp.h>
+#include <roomhost/messages/base64.hpp>
 
 #include <charconv>
 
 namespace roomhost::etcd {
 namespace {
-
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
-}
-
-std::string from_base64(const std::string& text) {
-  std::string bytes(text.size() / 4 * 3, '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                   reinterpret_cast<const unsigned char*>(text.data()),
-                                   static_cast<int>(text.size()));
-  const int padding = text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0;
-  bytes.resize(std::max(size - padding, 0));
-  return bytes;
-}
 
 JsonObject keys_of(const Range& range) {
   JsonObject keys;
@@ -106,7 +88,8 @@ std::uint64_t read_number(JsonView number) {
 }
 
 Entry read_entry(JsonView pair) {
-  return {from_base64(pair["key"].string()), from_base64(pair["value"].string()),
+  return {from_base64(pair["key"].string()).value_or(""),
+          from_base64(pair["value"].string()).value_or(""),
           Revision{read_number(pair["create_revision"])},
           Revision{read_number(pair["mod_revision"])}, LeaseId{read_number(pair["lease"])}};
 }

@@ -1,11 +1,11 @@
 #include <roomhost/transport/http/url.hpp>
 
+#include <roomhost/messages/base64.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/url.hpp>
 
 #include <boost/url/parse.hpp>
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 namespace roomhost {
 namespace {
@@ -29,14 +29,6 @@ std::string absolute_form(const HttpUrl& base, std::string_view reference) {
 }
 
 } // namespace
-
-std::string base64_text(std::string_view bytes) {
-  std::string encoded((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return encoded;
-}
 
 std::vector<std::string> split_words(std::string_view text, std::string_view separators) {
   std::vector<std::string> words;
@@ -65,7 +57,7 @@ Result<HttpUrl> HttpUrl::parse(std::string_view text) {
   if (parsed->has_query())
     url.target += "?" + std::string{parsed->encoded_query()};
   if (!parsed->encoded_userinfo().empty())
-    url.authorization = "Basic " + base64_text(parsed->user() + ":" + parsed->password());
+    url.authorization = "Basic " + to_base64(parsed->user() + ":" + parsed->password());
   return url;
 }
 

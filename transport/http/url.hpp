@@ -32,8 +32,6 @@ struct HttpUrl {
   std::string origin() const;
 };
 
-std::string base64_text(std::string_view bytes);
-
 /// The parts of `text` between any of `separators`, apart from empty ones.
 std::vector<std::string> split_words(std::string_view text, std::string_view separators);
 

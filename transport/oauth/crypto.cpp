@@ -1,5 +1,6 @@
 #include <roomhost/transport/oauth/crypto.hpp>
 
+#include <roomhost/messages/base64.hpp>
 #include <roomhost/transport/http/url.hpp>
 
 #include <fmt/core.h>
@@ -44,7 +45,7 @@ std::string random_bytes(std::size_t count) {
 }
 
 std::string base64_url(std::string_view bytes) {
-  auto text = base64_text(bytes);
+  auto text = to_base64(bytes);
   std::replace(text.begin(), text.end(), '+', '-');
   std::replace(text.begin(), text.end(), '/', '_');
   std::erase(text, '=');

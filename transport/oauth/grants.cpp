@@ -1,5 +1,6 @@
 #include <roomhost/transport/oauth/grants.hpp>
 
+#include <roomhost/messages/base64.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/secrets.hpp>
 #include <roomhost/messages/text.hpp>
@@ -44,7 +45,7 @@ Result<HttpRequest> token_request(const Session& session, Form form, Secrets& se
   request.set("Content-Type", "application/x-www-form-urlencoded");
   form["resource"] = session.source.resource;
   if (client.method == basic_method) {
-    const auto pair = base64_text(form_escape(client.id) + ':' + form_escape(client.proof));
+    const auto pair = to_base64(form_escape(client.id) + ':' + form_escape(client.proof));
     secrets.add(pair);
     request.set("Authorization", "Basic " + pair);
   } else {

@@ -1,6 +1,7 @@
 // Starts roomhost, the floor and the peers, each in front of the echo server.
 import * as fs from "node:fs";
 import { networkInterfaces } from "node:os";
+import { onCore } from "./cores.mjs";
 import { Gateway } from "./gateway.mjs";
 import { built, inCheckout, newPort } from "./stage.mjs";
 
@@ -12,10 +13,15 @@ const echo = [process.execPath, inCheckout("bench/servers/echo-stdio.mjs")];
 /** @param {string} token */
 const bearer = (token) => ({ Authorization: `Bearer ${token}` });
 
-/** The part of a room's spec that gives it the echo server. */
-export const withEcho = (tools = 1) => ({
-  mcpServers: { echo: { command: echo[0], args: [echo[1], String(tools)] } },
-});
+/**
+ * The part of a room's spec that gives it the echo server.
+ * @param {number} [tools]
+ * @param {number} [core]
+ */
+export function withEcho(tools = 1, core = undefined) {
+  const [command, ...args] = onCore(core, [...echo, String(tools)]);
+  return { mcpServers: { echo: { command, args } } };
+}
 
 /** `roomhost serve`, with its defaults but for `config`. It logs each call to a file. */
 export class RoomhostNode extends Gateway {

@@ -8,6 +8,7 @@ import * as path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { onCore } from "./cores.mjs";
 
 /**
  * @typedef {object} Plan What calls to make. Without `seconds` or `calls` it runs for an hour.
@@ -16,6 +17,7 @@ import { fileURLToPath } from "node:url";
  * @property {number} [calls]
  * @property {number} [secondsApart] A fixed pace, in place of one call as soon as another ends.
  * @property {number} [lines] Of 128 bytes each, in the arguments.
+ * @property {number} [core] The only one that the caller runs on.
  * @property {number} [times] How often the result repeats those lines.
  *
  * @typedef {{calls: number, seconds: number, medianUs: number, p99Us: number}} Measurement
@@ -73,11 +75,12 @@ export async function mapRange(count, atOnce, work) {
 /**
  * Runs one of the benchmark's programs on a plan.
  * @param {string} program
- * @param {object} plan
+ * @param {Plan & Record<string, unknown>} plan
  * @returns {Promise<Measurement & {cpuSeconds?: number}>}
  */
 export async function runPlan(program, plan) {
-  const child = spawn(built(program));
+  const [command, ...args] = onCore(plan.core, [built(program)]);
+  const child = spawn(command, args);
   child.stdin.end(JSON.stringify(plan));
   const [output, errors] = await Promise.all([
     text(child.stdout),

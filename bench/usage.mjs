@@ -14,6 +14,7 @@ function bytesIn(file, field) {
 export class Usage {
   /** @param {number | undefined} pid */
   constructor(pid) {
+    this.pid = pid;
     this.folder = `/proc/${pid}`;
   }
 
@@ -31,6 +32,11 @@ export class Usage {
 
   resident() {
     return bytesIn(`${this.folder}/smaps_rollup`, "Rss");
+  }
+
+  /** What is its own, and not a page of a program or a library. */
+  anonymous() {
+    return bytesIn(`${this.folder}/smaps_rollup`, "Anonymous");
   }
 
   proportional() {

@@ -20,6 +20,7 @@ const measures = {
   largeCpu: "its CPU, ms",
   largeMemory: "its peak memory, MiB",
   idle: "idle memory, MiB",
+  ownIdle: "of that, not mapped from files",
 };
 
 /**
@@ -31,6 +32,7 @@ const measures = {
 async function measureFresh(gateway, { seconds, size }, figures) {
   await gateway.load({ calls: 1 });
   figures.idle.add(gateway.usage.resident() / mib);
+  figures.ownIdle.add(gateway.usage.anonymous() / mib);
 
   const times = size(resultMib * linesPerMib);
   const peak = await gateway.usage.peakGrowth(() => gateway.load({ calls: 1, times }));

@@ -1,6 +1,8 @@
 // Starting a room with eight servers, and what their guards take.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import * as fs from "node:fs";
+import { createInterface } from "node:readline";
 import { RoomhostNode } from "../contenders.mjs";
 import { newFigures, row, targetTable } from "../figures.mjs";
 import { Stage, inCheckout, kib, timed } from "../stage.mjs";
@@ -28,19 +30,27 @@ export async function timedStart(node, id) {
 }
 
 /**
- * From the moment that one such server runs, all by itself, until it has listed its tools.
- * @param {number} delay
+ * How long a bare shell takes to launch these servers at once, until all have listed their tools.
+ * @param {Stage} stage
+ * @param {number[]} delays
  */
-async function timeAlone(delay) {
-  const server = spawn(sleepy, [String(delay)], { stdio: ["pipe", "pipe", "inherit"] });
-  const took = await timed(async () => {
-    for (const method of ["initialize", "tools/list"]) {
-      server.stdin.write(`${JSON.stringify({ id: 1, method })}\n`);
-      await once(server.stdout, "data");
-    }
+async function timeBare(stage, delays) {
+  const requests = ["initialize", "tools/list"].map((method) => JSON.stringify({ id: 1, method }));
+  fs.writeFileSync(stage.path("requests"), `${requests.join("\n")}\n`);
+  const script = 'echo; read -r _; for delay; do "$0" "$delay" <requests & done; wait';
+  const shell = spawn("sh", ["-c", script, sleepy, ...delays.map(String)], {
+    cwd: stage.folder,
+    stdio: ["pipe", "pipe", "inherit"],
   });
-  server.stdin.end();
-  await once(server, "exit");
+  const exited = once(shell, "exit");
+  const lines = createInterface(shell.stdout)[Symbol.asyncIterator]();
+  await lines.next();
+  const took = await timed(async () => {
+    shell.stdin.end("\n");
+    for (let left = requests.length * delays.length; left > 0; --left)
+      if ((await lines.next()).done) throw new Error("a server did not answer");
+  });
+  await exited;
   return took;
 }
 
@@ -48,18 +58,22 @@ async function timeAlone(delay) {
 export const start = ({ runs }) =>
   Stage.run(async (stage) => {
     const node = await RoomhostNode.start(stage);
-    // The slowest is launched last, which is the worst order.
     const delays = [0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1];
-    await node.putRoom("eight", withSleepers(delays));
+    await node.putRoom("last", withSleepers(delays));
+    await node.putRoom("first", withSleepers([...delays].reverse()));
     await node.putRoom("one", withSleepers([0]));
-    const { slowest, extra, guard, loneGuard } = newFigures();
+    const figures = newFigures();
+    const { slowest, first, last, bare, guard, loneGuard } = figures;
     const guardKib = () => Math.max(...node.usage.children().map((it) => it.proportional())) / kib;
     for (let run = 0; run < 3 * runs; ++run) {
-      const alone = await timeAlone(Math.max(...delays));
+      const alone = await timeBare(stage, delays.slice(-1));
       slowest.add(alone);
-      extra.add((await timedStart(node, "eight")) - alone);
-      guard.add(guardKib());
-      await node.admin("POST", "eight/retire");
+      bare.add((await timeBare(stage, delays)) - alone);
+      for (const room of ["first", "last"]) {
+        figures[room].add((await timedStart(node, room)) - alone);
+        guard.add(guardKib());
+        await node.admin("POST", `${room}/retire`);
+      }
       await timedStart(node, "one");
       loneGuard.add(guardKib());
       await node.admin("POST", "one/retire");
@@ -67,7 +81,9 @@ export const start = ({ runs }) =>
     return {
       tables: targetTable([
         row("the slowest of 8 servers, by itself", slowest, "ms"),
-        row("what a start with all 8 takes beyond that", extra, "ms", 10),
+        row("a start with all 8 beyond that, the slowest first", first, "ms", 10),
+        row("the slowest last", last, "ms", 10),
+        row("the slowest last, launched by a bare shell", bare, "ms"),
         row("proportional memory of a guard, one of 8", guard, "KiB", 512),
         row("of the machine's only guard", loneGuard, "KiB", 512),
       ]),

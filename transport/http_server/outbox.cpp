@@ -4,7 +4,7 @@ namespace roomhost::httpd {
 namespace {
 
 /// A socket may take megabytes at once, and every other client would wait for that copy.
-constexpr std::size_t most_bytes_per_write = std::size_t{256} * 1024;
+constexpr std::size_t most_bytes_per_write = std::size_t{64} * 1024;
 
 std::size_t parcel_size(const Outbox::Parcel& parcel) {
   return parcel.before.size() + size_of(parcel.content) + parcel.after.size();

@@ -7,11 +7,15 @@
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 namespace roomhost::httpd {
 namespace {
 
+/// What the kernel may hold back for a socket. It would take megabytes, and later send them all
+/// within one of the loop's calls.
+constexpr int most_unsent_bytes = 64 * 1024;
 using boost::asio::ip::tcp;
 
 /// Past the limit, this many more are told why. Any others are only closed.
@@ -44,8 +48,10 @@ public:
         return cannot_listen(Errc::unavailable, system_message(errno));
       acceptor_.assign(endpoint_.protocol(), descriptor);
       acceptor_.set_option(tcp::acceptor::reuse_address{true});
-      // Accepted sockets inherit this.
+      // Accepted sockets inherit these.
       acceptor_.set_option(tcp::no_delay{true});
+      ::setsockopt(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes,
+                   sizeof most_unsent_bytes);
       acceptor_.bind(endpoint_);
       acceptor_.listen();
       endpoint_ = acceptor_.local_endpoint();

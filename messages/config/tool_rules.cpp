@@ -89,11 +89,14 @@ bool override_filter(ToolFilter& filter, const std::string& glob, bool allows, R
 
 ToolRules::ToolRules(const Section& root) {
   const auto default_agent = root["default_agent"].json().string();
-  const auto agent = root["agent"].peek(default_agent.empty() ? "build" : default_agent);
+  const auto agent_name = default_agent.empty() ? "build" : default_agent;
+  const auto agent = root["agent"].peek(agent_name);
   add_opencode_tools(root["tools"]);
   add_opencode_tools(agent.peek("tools"));
   add_opencode_permission(root["permission"]);
+  add_opencode_rules(root["permissions"]);
   add_opencode_permission(agent.peek("permission"));
+  add_opencode_rules(root["agents"].peek(agent_name).peek("permissions"));
   add_claude(root["permissions"].peek("deny"));
   add_gemini(root["tools"].peek("exclude"));
   add_gemini(root["excludeTools"]);
@@ -114,6 +117,19 @@ void ToolRules::add_opencode_permission(const Field& permission) {
     if (action.is_string())
       permissions_.push_back(
           {permission.member(glob, action), glob, !action.equals("deny"), "", "_"});
+  }
+}
+
+/// The second format. A rule for only some resources is not about a whole tool.
+void ToolRules::add_opencode_rules(const Field& rules) {
+  if (!rules.json().is_array())
+    return;
+  for (const auto& rule : rules.elements()) {
+    if (!rule.json()["action"].is_string() || !rule.json()["effect"].is_string())
+      rule.fail(R"(needs an "action" and an "effect")");
+    else if (const auto resource = rule.peek("resource"); !resource || resource.json().equals("*"))
+      permissions_.push_back(
+          {rule, rule.peek("action").literal(), !rule.json()["effect"].equals("deny"), "", "_"});
   }
 }
 

@@ -4,8 +4,9 @@
 
 namespace roomhost::config {
 
-/// The tool filters that clients keep outside their server entries: OpenCode's `tools` and
-/// `permission`, Claude Code's `permissions.deny` and Gemini CLI's `tools.exclude`.
+/// The tool filters that clients keep outside their server entries: OpenCode's `tools`,
+/// `permission` and `permissions`, Claude Code's `permissions.deny` and Gemini CLI's
+/// `tools.exclude`.
 class ToolRules {
 public:
   explicit ToolRules(const Section& root);
@@ -26,6 +27,7 @@ private:
 
   void add_opencode_tools(const Field& tools);
   void add_opencode_permission(const Field& permission);
+  void add_opencode_rules(const Field& rules);
   void add_claude(const Field& deny);
   void add_gemini(const Field& exclude);
   static void narrow(ServerSpec& server, const std::vector<Rule>& rules);

@@ -121,6 +121,21 @@ TEST_CASE_METHOD(ClientFixture, "OpenCode's second format is told from its first
   CHECK(names(first.settings.servers) == Strings{"servers", "allowed"});
 }
 
+TEST_CASE_METHOD(ClientFixture, "the last of OpenCode's ordered rules counts", "[C10]") {
+  const auto config = load(R"({
+    "mcp": {"servers": {"notes": {"type": "local", "command": ["a"]}}},
+    "permissions": [{"action": "notes_*", "resource": "*", "effect": "deny"},
+                    {"action": "notes_read", "resource": "*", "effect": "allow"},
+                    {"action": "notes_list", "resource": "*", "effect": "ask"},
+                    {"action": "notes_find", "resource": "*", "effect": "allow"},
+                    {"action": "*", "resource": "*.env", "effect": "deny"}],
+    "agents": {
+      "build": {"permissions": [{"action": "notes_find", "resource": "*", "effect": "deny"}]},
+      "plan": {"permissions": [{"action": "*", "resource": "*", "effect": "deny"}]}}})");
+  CHECK(permitted(config.settings.servers.at(0), {"read", "list", "find", "erase"}) ==
+        Strings{"read", "list"});
+}
+
 TEST_CASE_METHOD(ClientFixture, "Zed's settings load without its own agent and node") {
   const auto servers = client("zed.json");
   REQUIRE(names(servers) == Strings{"notes", "older", "crm"});

@@ -61,7 +61,7 @@ export class Cluster {
         ...(relayed ? ["--advertise", peerRelay.url] : []),
       ],
     });
-    if (relayed) peerRelay.port = Number(new URL(node.url).port);
+    if (relayed) peerRelay.leadTo(Number(new URL(node.url).port));
     this.nodes.push(Object.assign(node, { etcdRelays, peerRelay, name: peerRelay?.url ?? node.url }));
     return node;
   }

@@ -11,17 +11,23 @@ export class Relay {
   #sockets = new Set();
   #cut = false;
 
-  /** `port` may be set later. */
+  /** Without a `port`, clients wait until `leadTo` names it. */
   static async to(port) {
-    const relay = Object.assign(new Relay(), { port });
-    relay.server = createServer({ noDelay: true }, (client) => relay.#join(client));
+    const relay = new Relay();
+    const target = new Promise((resolve) => (relay.leadTo = resolve));
+    if (port) relay.leadTo(port);
+    relay.server = createServer({ noDelay: true }, async (client) => {
+      client.on("error", () => {});
+      const known = await target;
+      if (!client.destroyed) relay.#join(client, known);
+    });
     await once(relay.server.listen(0, "127.0.0.1"), "listening");
     relay.url = `http://127.0.0.1:${relay.server.address().port}`;
     return relay;
   }
 
-  #join(client) {
-    const server = connect({ port: this.port, host: "127.0.0.1", noDelay: true });
+  #join(client, port) {
+    const server = connect({ port, host: "127.0.0.1", noDelay: true });
     let doomed = false;
     client.on("data", (bytes) => {
       if (this.recording) this.sent += bytes.toString("latin1");

@@ -74,6 +74,21 @@ test(
 );
 
 test(
+  "in a rush of calls the metrics count each one that was answered, and the log loses none",
+  withNode(withServer(), async (node) => {
+    const { path } = await node.room("a");
+    for (let round = 1; round <= 20; round++) {
+      await Promise.all(Array.from({ length: 30 }, () => node.post(`${path}/tools/f__echo`)));
+      const scrapes = [1, 2].map(() => node.metric('roomhost_calls_total{outcome="ok"}'));
+      assert.deepEqual(await Promise.all(scrapes), [30 * round, 30 * round]);
+    }
+    await Promise.all(Array.from({ length: 30 }, () => node.post(`${path}/tools/f__echo`)));
+    await node.stop();
+    assert.equal(node.running.stderr.match(/room=a generation=1 type=call\.ended /g).length, 630);
+  }),
+);
+
+test(
   "a stream of events resumes where it was and shows nothing of other rooms",
   withNode(withServer(), async (node) => {
     const [a, b] = [await node.room("a"), await node.room("b")];

@@ -1,5 +1,7 @@
 #include <roomhost/transport/message_buffer.hpp>
 
+#include <roomhost/messages/limits.hpp>
+
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
@@ -97,4 +99,14 @@ TEST_CASE("a message means the same however it is split", "[T8][T10]") {
   }
   CHECK(too_large > 400);
   CHECK(too_large < 1600);
+}
+
+TEST_CASE("a message stays whole when it moves into a block of tens of megabytes") {
+  const std::string piece(1 * mib, 'x');
+  MessageBuffer buffer{{.max_message_bytes = 64 * mib}};
+  for (const std::string_view each : {std::string_view{"[\"a"}, {piece}, {"z\"]"}})
+    buffer.append(each);
+  const auto message = buffer.finish();
+  REQUIRE(message);
+  CHECK((std::get<Json>(*message).text() == "[\"a" + piece + "z\"]"));
 }

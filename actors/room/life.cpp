@@ -84,13 +84,18 @@ void Life::connect_servers() {
   const auto& snapshot = roster_->snapshot();
   // Only the servers of this snapshot stay remembered, since a resolver may name new ones each
   // time.
-  auto eras = std::exchange(room_.record.eras, {});
-  for (std::size_t i = 0; i < snapshot->servers.size(); ++i) {
+  auto& records = room_.record.servers;
+  auto earlier = std::exchange(records, {});
+  // Processes are launched one after another, so the slowest goes first.
+  std::multimap<caf::timespan, std::size_t, std::greater<>> order;
+  for (const auto& server : snapshot->servers) {
+    const auto& record = records[server.spec.name] = earlier[server.spec.name];
+    order.emplace(record.start_time, order.size());
+  }
+  for (const auto& [start_time, i] : order) {
     const auto& name = snapshot->servers[i].spec.name;
-    const auto known = room_.record.eras.insert(eras.extract(name));
-    const auto era = known.inserted ? std::optional{known.position->second} : std::nullopt;
     const auto connection =
-        spawn_connection(room_.actor.system(), child_context(), snapshot, i, era);
+        spawn_connection(room_.actor.system(), child_context(), snapshot, i, records[name].era);
     holdings_.adopt(connection, "server " + in_quotes(name), true);
     roster_->connect(i, connection);
   }

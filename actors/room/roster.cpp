@@ -7,7 +7,7 @@
 namespace roomhost {
 
 Roster::Roster(RoomContext& room, std::shared_ptr<const Snapshot> snapshot)
-    : room_{room}, snapshot_{std::move(snapshot)} {
+    : room_{room}, snapshot_{std::move(snapshot)}, made_{room.actor.now()} {
   for (const auto& entry : snapshot_->servers) {
     servers_.push_back({entry, {}, {entry.spec.name}});
     room_.report(event::ServerChanged{entry.spec.name, ServerState::connecting});
@@ -32,8 +32,11 @@ std::optional<Error> Roster::on(msg::ServerChanged& changed) {
   if (changed.state == ServerState::ready) {
     server.offer = changed.offer;
     server.status.sign_in_url.clear();
+    auto& record = room_.record.servers[server.status.name];
     if (changed.offer.era)
-      room_.record.eras[server.status.name] = *changed.offer.era;
+      record.era = changed.offer.era;
+    if (!server.heard)
+      record.start_time = room_.actor.now() - made_;
   }
   server.heard = server.heard || changed.state != ServerState::connecting;
   if (changed.tools != server.listed) {

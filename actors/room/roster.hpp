@@ -58,6 +58,7 @@ private:
 
   RoomContext& room_;
   std::shared_ptr<const Snapshot> snapshot_;
+  Time made_;
   std::vector<Server> servers_;
   bool stale_ = true;
   std::optional<Catalog> catalog_;

@@ -58,19 +58,19 @@ async function timeBare(stage, delays) {
 export const start = ({ runs }) =>
   Stage.run(async (stage) => {
     const node = await RoomhostNode.start(stage);
+    // The slowest comes last, which is the worst order.
     const delays = [0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1];
-    await node.putRoom("last", withSleepers(delays));
-    await node.putRoom("first", withSleepers([...delays].reverse()));
     await node.putRoom("one", withSleepers([0]));
-    const figures = newFigures();
-    const { slowest, first, last, bare, guard, loneGuard } = figures;
+    const { slowest, first, later, bare, guard, loneGuard } = newFigures();
     const guardKib = () => Math.max(...node.usage.children().map((it) => it.proportional())) / kib;
     for (let run = 0; run < 3 * runs; ++run) {
       const alone = await timeBare(stage, delays.slice(-1));
       slowest.add(alone);
       bare.add((await timeBare(stage, delays)) - alone);
-      for (const room of ["first", "last"]) {
-        figures[room].add((await timedStart(node, room)) - alone);
+      const room = `eight-${run}`;
+      await node.putRoom(room, withSleepers(delays));
+      for (const figure of [first, later]) {
+        figure.add((await timedStart(node, room)) - alone);
         guard.add(guardKib());
         await node.admin("POST", `${room}/retire`);
       }
@@ -81,9 +81,9 @@ export const start = ({ runs }) =>
     return {
       tables: targetTable([
         row("the slowest of 8 servers, by itself", slowest, "ms"),
-        row("a start with all 8 beyond that, the slowest first", first, "ms", 10),
-        row("the slowest last", last, "ms", 10),
-        row("the slowest last, launched by a bare shell", bare, "ms"),
+        row("beyond that: all 8, launched by a bare shell", bare, "ms"),
+        row("a room's first start with them", first, "ms", 10),
+        row("its next start", later, "ms", 10),
         row("proportional memory of a guard, one of 8", guard, "KiB", 512),
         row("of the machine's only guard", loneGuard, "KiB", 512),
       ]),

@@ -6,6 +6,13 @@
 
 namespace roomhost {
 
+/// What makes a server's later starts quicker.
+struct ServerRecord {
+  /// It then needs no probe.
+  std::optional<Era> era;
+  caf::timespan start_time{};
+};
+
 /// All that is kept of a room while it has no actor.
 struct RoomRecord {
   RoomSpec spec;
@@ -16,8 +23,8 @@ struct RoomRecord {
   std::shared_ptr<const Error> last_error;
   /// Of the last catalog, if it has had one.
   std::optional<std::size_t> tools_fingerprint;
-  /// By server name, so that later starts need no probe.
-  std::map<std::string, Era> eras;
+  /// By name.
+  std::map<std::string, ServerRecord> servers;
 };
 
 inline RoomStatus resting_status(const RoomId& id, const RoomRecord& record) {

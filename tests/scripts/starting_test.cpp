@@ -98,6 +98,21 @@ TEST_CASE_METHOD(Story, "a slow optional server holds a start for five seconds a
   CHECK(tool_names() == Names{"extra__echo", "files__echo"});
 }
 
+TEST_CASE_METHOD(Story, "a later start begins with the server that was slowest", "[L9]") {
+  world().resolver_answer.servers.push_back(stdio_server("slow"));
+  hold("slow: initialize");
+  auto& started = start();
+  advance(100ms);
+  let_through("slow: initialize");
+  REQUIRE(done(started).outcome() == "ok");
+  REQUIRE(done(retire()).outcome() == "ok");
+  REQUIRE(done(start()).outcome() == "ok");
+  auto greeted = deeds().history();
+  std::erase_if(greeted, [](const auto& deed) { return !deed.ends_with(": initialize"); });
+  CHECK(greeted ==
+        Names{"files: initialize", "slow: initialize", "slow: initialize", "files: initialize"});
+}
+
 TEST_CASE_METHOD(Story, "an optional server fails alone", "[L9]") {
   world().resolver_answer.servers.emplace_back(stdio_server("extra")).required = false;
   auto& started = start();

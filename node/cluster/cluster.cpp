@@ -183,8 +183,7 @@ void Cluster::route_request(const serve::Route* route, serve::Request request, S
   });
 }
 
-// -- Stopping
-// -------------------------------------------------------------------------------------
+// -- Stopping -------------------------------------------------------------------------------------
 
 void Cluster::hand_over() {
   stopping_since_ = std::chrono::steady_clock::now();

@@ -26,8 +26,8 @@ private:
   using Clock = std::chrono::steady_clock;
 
   void take(const std::vector<Event>& events, std::function<void()> more);
-  void after_a_period(void (EventIntake::*action)());
-  void ask_for_more();
+  void after(Millis delay, void (EventIntake::*action)());
+  void fetch_gathered();
 
   boost::asio::steady_timer timer_;
   Recorder record_;
@@ -36,7 +36,8 @@ private:
   /// Set while events gather.
   std::function<void()> more_;
   std::vector<std::function<void()>> waiters_;
-  /// Replaced to silence a wait, since one that is already due cannot be cancelled.
+  /// Set while events gather or are on their way here. Replacing it silences the timer, which
+  /// cannot be cancelled once it is due.
   std::shared_ptr<const bool> current_wait_;
 };
 

@@ -18,8 +18,7 @@ public:
   void set_gate(Gate gate) { gate_ = std::move(gate); }
   void take(const httpd::ExchangePtr& http);
 
-  // -- The steps of `take`, for a cluster to come between
-  // -------------------------------------------
+  // -- The steps of `take`, for a cluster to come between -----------------------------------------
 
   bool lets_in(httpd::Exchange& http) const { return gate_.lets_in(http); }
   /// Null if there is none. It gives the request the parameters of its path and its query.

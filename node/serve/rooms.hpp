@@ -84,8 +84,7 @@ public:
   void rotate_token(RoomId id, Handler<std::string> done);
   Operation status(const RoomId& id, Handler<RoomStatus> done);
 
-  // -- For a store that other nodes change too
-  // ------------------------------------------------------
+  // -- For a store that other nodes change too ----------------------------------------------------
 
   /// Takes the room as the store now has it. `owned` means that it may be running here.
   void mirror(StoredRoom stored, bool owned);

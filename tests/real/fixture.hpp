@@ -97,8 +97,7 @@ public:
   /// Creates or replaces a room, in `workspace(id)`.
   RoomId put(std::string id, RoomSettings settings);
 
-  // -- Waiting: each runs the loop, and fails the test if the watchdog runs out
-  // --------------------
+  // -- Waiting: each runs the loop, and fails the test if the watchdog runs out -------------------
 
   /// `condition` may look at files and processes too.
   void run_until(std::string_view what, const std::function<bool()>& condition);
@@ -129,8 +128,7 @@ public:
                                  std::string arguments = "{}");
   Pending<TurnOutcome> begin_turn(const RoomId& room, std::string prompt);
 
-  // -- Events of all rooms, as far as the loop has run
-  // ---------------------------------------------
+  // -- Events of all rooms, as far as the loop has run --------------------------------------------
 
   const std::vector<Event>& events() const { return events_; }
   /// One JSON object a line.

@@ -62,8 +62,9 @@ TEST_CASE("a refused GET is harmless and is not asked again") {
   HttpRig rig;
   HttpProbe probe{rig, target};
   probe.shake_hands();
-  probe.call("echo");
   rig.request("GET");
+  // The server reports a request before it answers. By its next answer, the refusal has left.
+  probe.call("echo");
   // With the pooled connections gone, only a stream that is still wanted would be left as work.
   rig.kill_server();
   rig.until_idle();

@@ -21,7 +21,7 @@ void EventIntake::watch(Host& host) {
 }
 
 void EventIntake::catch_up(std::function<void()> done) {
-  if (!current_wait_)
+  if (!wait_.pending())
     return done();
   waiters_.push_back(std::move(done));
   if (more_)
@@ -41,25 +41,16 @@ void EventIntake::take(const std::vector<Event>& events, std::function<void()> m
   if (events_in_period_ < events_worth_gathering)
     return more();
   more_ = std::move(more);
-  after(gathering_period, &EventIntake::fetch_gathered);
-}
-
-void EventIntake::after(Millis delay, void (EventIntake::*action)()) {
-  current_wait_ = std::make_shared<const bool>();
-  timer_.expires_after(delay);
-  timer_.async_wait([this, action, wait = std::weak_ptr{current_wait_}](boost::system::error_code) {
-    if (!wait.expired())
-      (this->*action)();
-  });
+  wait_.set(gathering_period, [this] { fetch_gathered(); });
 }
 
 void EventIntake::fetch_gathered() {
   std::exchange(more_, nullptr)();
-  after(longest_wait_for_a_batch, &EventIntake::release_waiters);
+  wait_.set(longest_wait_for_a_batch, [this] { release_waiters(); });
 }
 
 void EventIntake::release_waiters() {
-  current_wait_ = nullptr;
+  wait_.cancel();
   for (const auto& waiter : std::exchange(waiters_, {}))
     waiter();
 }

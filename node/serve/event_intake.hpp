@@ -1,8 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/host.hpp>
-
-#include <boost/asio/steady_timer.hpp>
+#include <roomhost/transport/alarm.hpp>
 
 namespace roomhost::serve {
 
@@ -13,7 +12,7 @@ public:
   using Recorder = std::function<void(const Event&)>;
 
   EventIntake(boost::asio::io_context& loop, Recorder record)
-      : timer_{loop}, record_{std::move(record)} {}
+      : wait_{loop}, record_{std::move(record)} {}
 
   void watch(Host& host);
 
@@ -26,19 +25,16 @@ private:
   using Clock = std::chrono::steady_clock;
 
   void take(const std::vector<Event>& events, std::function<void()> more);
-  void after(Millis delay, void (EventIntake::*action)());
   void fetch_gathered();
 
-  boost::asio::steady_timer timer_;
+  /// Pending while events gather or are on their way here.
+  Alarm wait_;
   Recorder record_;
   Clock::time_point period_end_;
   std::size_t events_in_period_ = 0;
   /// Set while events gather.
   std::function<void()> more_;
   std::vector<std::function<void()>> waiters_;
-  /// Set while events gather or are on their way here. Replacing it silences the timer, which
-  /// cannot be cancelled once it is due.
-  std::shared_ptr<const bool> current_wait_;
 };
 
 } // namespace roomhost::serve

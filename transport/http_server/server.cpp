@@ -13,11 +13,11 @@
 namespace roomhost::httpd {
 namespace {
 
+using boost::asio::ip::tcp;
+
 /// What the kernel may hold back for a socket. It would take megabytes, and later send them all
 /// within one of the loop's calls.
 constexpr int most_unsent_bytes = 64 * 1024;
-using boost::asio::ip::tcp;
-
 /// Past the limit, this many more are told why. Any others are only closed.
 constexpr std::size_t refusals_at_once = 64;
 constexpr std::size_t accepts_per_turn = 64;

@@ -1,23 +1,15 @@
 #include "invariant.hpp"
 
+#include <roomhost/messages/base64.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/omp/chunks.hpp>
 
 #include <fuzzer/FuzzedDataProvider.h>
-#include <openssl/evp.h>
 
 namespace roomhost::fuzz {
 namespace {
 
 constexpr std::size_t frame_limit = 256;
-
-std::string base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
-}
 
 Json chunk(std::string_view id, std::int64_t index, std::int64_t count, std::int64_t length,
            std::string_view data) {
@@ -40,8 +32,8 @@ void feed_nonsense(omp::ChunkJoiner& joiner, FuzzedDataProvider& choices) {
     const auto length = choices.ConsumeBool() ? choices.ConsumeIntegral<std::int64_t>()
                                               : choices.ConsumeIntegralInRange(-1, 20);
     const auto data = choices.ConsumeRandomLengthString();
-    const auto taken =
-        joiner.take(chunk(id, index, count, length, choices.ConsumeBool() ? data : base64(data)));
+    const auto taken = joiner.take(
+        chunk(id, index, count, length, choices.ConsumeBool() ? data : to_base64(data)));
     if (!taken)
       invariant(taken.error().code == Errc::agent_failed, "a bad chunk is the agent's failure");
     else if (taken->present())
@@ -58,8 +50,8 @@ void feed_frame(omp::ChunkJoiner& joiner, const std::string& frame, std::int64_t
   Result<Json> taken;
   for (std::int64_t index = 0; index < count && taken; ++index) {
     invariant(!taken->present(), "nothing comes before the last chunk");
-    taken =
-        joiner.take(chunk("c", index, count, length, base64(frame.substr(index * piece, piece))));
+    taken = joiner.take(
+        chunk("c", index, count, length, to_base64(frame.substr(index * piece, piece))));
   }
   invariant(frame.size() > frame_limit ? !taken : taken && taken->text() == frame,
             "a frame is joined exactly, or refused when it is over the limit");

@@ -1,22 +1,14 @@
+#include <roomhost/messages/base64.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/omp/chunks.hpp>
 
 #include <catch2/catch.hpp>
-#include <openssl/evp.h>
 
 #include <random>
 
 using namespace roomhost;
 
 namespace {
-
-std::string chunk_base64(std::string_view bytes) {
-  std::string text(bytes.size() / 3 * 4 + 5, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()),
-                              static_cast<int>(bytes.size())));
-  return text;
-}
 
 Json chunk_frame(std::int64_t index, std::int64_t count, std::int64_t length,
                  std::string_view data) {
@@ -31,7 +23,7 @@ std::vector<Json> split_into_chunks(std::string_view text, std::int64_t bytes) {
   std::vector<Json> chunks;
   for (std::int64_t index = 0; index < count; ++index)
     chunks.push_back(
-        chunk_frame(index, count, length, chunk_base64(text.substr(index * bytes, bytes))));
+        chunk_frame(index, count, length, to_base64(text.substr(index * bytes, bytes))));
   return chunks;
 }
 

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { test } from "node:test";
 import { until } from "../cli/scene.mjs";
 import { rawClient } from "../node/mcp.mjs";
-import { assertRefused, textOf } from "../node/node.mjs";
+import { assertRefused, eventually, textOf } from "../node/node.mjs";
 import {
   Cluster,
   generationOf,
@@ -93,6 +93,11 @@ test(
     assertCutOff(await answer);
     await unready(owner);
     assertRefused(await owner.ask("POST", `${room.path}/tools/s__ok`), 503, "unavailable");
+    // A call that is being forwarded just as the lease ends rightly fails: it may have run.
+    await eventually("the lease to end", async () => {
+      const { status, body } = await other.ask("GET", room.path);
+      return status === 200 && body.node !== owner.name;
+    });
     assert.equal(await generationOf(other, room), 2);
     assert(call.cancelled);
     owner.etcdRelays[0].heal();

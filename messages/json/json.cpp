@@ -96,9 +96,11 @@ std::optional<Number> whole_number(std::string_view text) {
 /// Yields a container's values in turn. An object's keys count as values.
 class JsonView::Cursor {
 public:
-  explicit Cursor(JsonView container) : text_{container.text_}, source_{container.source_} {}
+  explicit Cursor(const JsonView& container)
+      : text_{container.text_}, source_{container.source_.get()} {}
 
-  JsonView next() {
+  /// Empty after the last.
+  std::string_view next() {
     while (text_[at_] <= ' ' || text_[at_] == ',' || text_[at_] == ':')
       ++at_;
     if (at_ + 1 == text_.size())
@@ -106,13 +108,13 @@ public:
     const auto start = at_;
     const auto size = known_size();
     at_ = size > 0 ? at_ + size : end_of_value(text_, at_);
-    return {{text_.data() + start, at_ - start}, size > 0 ? source_ : nullptr};
+    return text_.substr(start, at_ - start);
   }
 
 private:
   /// Zero unless a large container starts here.
   std::size_t known_size() const {
-    if (source_ == nullptr)
+    if (source_ == nullptr || source_->large.empty())
       return 0;
     const std::size_t offset = text_.data() + at_ - source_->text.data();
     const auto found = std::partition_point(source_->large.begin(), source_->large.end(),
@@ -139,9 +141,9 @@ JsonView JsonView::operator[](std::string_view key) const {
   if (!is_object())
     return {};
   Cursor cursor{*this};
-  for (auto name = cursor.next(); name.present(); name = cursor.next())
-    if (const auto value = cursor.next(); name.equals(key))
-      return value;
+  for (auto name = cursor.next(); !name.empty(); name = cursor.next())
+    if (const auto value = cursor.next(); JsonView{name}.equals(key))
+      return {value, source_};
   return {};
 }
 
@@ -151,8 +153,8 @@ std::vector<JsonMember> JsonView::members() const {
     return found;
   found.reserve(8);
   Cursor cursor{*this};
-  for (auto name = cursor.next(); name.present(); name = cursor.next())
-    found.push_back({name, cursor.next()});
+  for (auto name = cursor.next(); !name.empty(); name = cursor.next())
+    found.push_back({{name, source_}, {cursor.next(), source_}});
   return found;
 }
 
@@ -161,8 +163,8 @@ std::vector<JsonView> JsonView::elements() const {
   if (!is_array())
     return found;
   Cursor cursor{*this};
-  for (auto value = cursor.next(); value.present(); value = cursor.next())
-    found.push_back(value);
+  for (auto value = cursor.next(); !value.empty(); value = cursor.next())
+    found.push_back({value, source_});
   return found;
 }
 
@@ -194,8 +196,8 @@ Result<Json> Json::parse(std::string text, std::size_t max_depth) {
 
 Json Json::trusted(std::string text, std::vector<JsonExtent> large) {
   auto bytes = std::make_shared<const JsonSource>(JsonSource{std::move(text), std::move(large)});
-  const JsonView whole{trim(bytes->text), bytes->large.empty() ? nullptr : bytes.get()};
-  return Json{std::move(bytes), whole};
+  const auto whole = trim(bytes->text);
+  return Json{whole, std::move(bytes)};
 }
 
 } // namespace roomhost

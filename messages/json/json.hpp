@@ -22,7 +22,8 @@ struct JsonExtent {
 
 /// Reads valid JSON where it lies. A lookup that finds nothing gives an absent view, so lookups
 /// chain. Each one scans the value, so walk `members()` once where there may be many. In a parsed
-/// payload it steps over the large containers near the top.
+/// payload it steps over the large containers near the top, and what it finds keeps the payload's
+/// bytes alive.
 class JsonView {
 public:
   JsonView() = default;
@@ -57,11 +58,12 @@ private:
   friend class Json;
   class Cursor;
 
-  JsonView(std::string_view text, const JsonSource* source) : text_{text}, source_{source} {}
+  JsonView(std::string_view text, std::shared_ptr<const JsonSource> source)
+      : text_{text}, source_{std::move(source)} {}
 
   std::string_view text_;
-  /// What holds the text, if that knows of any large containers.
-  const JsonSource* source_ = nullptr;
+  /// What holds the text. Null for a view of text that lies elsewhere.
+  std::shared_ptr<const JsonSource> source_;
 };
 
 struct JsonMember {
@@ -85,13 +87,11 @@ public:
   static Json trusted(std::string text, std::vector<JsonExtent> large = {});
 
   /// A part of this payload that keeps its bytes alive.
-  Json share(JsonView part) const { return Json{bytes_, part}; }
+  Json share(JsonView part) const { return Json{part.text_, source_}; }
 
 private:
-  Json(std::shared_ptr<const JsonSource> bytes, JsonView part)
-      : JsonView{part}, bytes_{std::move(bytes)} {}
-
-  std::shared_ptr<const JsonSource> bytes_;
+  Json(std::string_view text, std::shared_ptr<const JsonSource> source)
+      : JsonView{text, std::move(source)} {}
 };
 
 } // namespace roomhost

@@ -38,6 +38,9 @@ struct HostOptions {
   WorkspaceCheck admit_workspace;
   /// For roomhost's own use: takes OAuth callbacks. Without it, no person is offered a sign-in.
   std::shared_ptr<SignIns> sign_ins;
+  /// How many rooms with an agent may be starting at once; the rest wait, in order. Zero: as many
+  /// as this process has cores.
+  std::size_t max_starting_agents = 0;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -149,6 +152,8 @@ public:
   /// Starts nothing.
   Operation status(RoomId room, Handler<RoomStatus> done);
   auto status(RoomId room, TokenFor<RoomStatus> auto&& token);
+
+  Operation start_queue(Handler<StartQueueStatus> done);
 
   /// Completes once the room is live or, if the start fails, once all that it opened is closed.
   Operation start(RoomId room, Handler<void> done);

@@ -43,6 +43,7 @@ constexpr auto error_codes = std::to_array<ErrorCode>({
     {Errc::browser_disabled, "browser_disabled", 502},
     {Errc::unavailable, "unavailable", 503},
     {Errc::timed_out, "timed_out", 504},
+    {Errc::already_exists, "already_exists", 412},
 });
 
 constexpr bool in_enum_order() {

@@ -40,6 +40,7 @@ enum class Errc {
   browser_disabled,
   unavailable,
   timed_out,
+  already_exists,
 };
 
 std::string_view name_of(Errc code);

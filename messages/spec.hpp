@@ -163,6 +163,8 @@ struct PlatformSpec {
 
 enum class Delivery { bridge, native };
 enum class Approval { never, writes, always };
+/// `full` adds a server's complaint about the arguments, and `structuredContent` beside text.
+enum class ToolResults { basic, full };
 
 struct AgentSpec {
   std::vector<std::string> command{"omp"};
@@ -180,6 +182,12 @@ struct AgentSpec {
   Environment provider_env;
   /// Whether a generation goes on with the room's last conversation.
   bool resume = true;
+  /// In tokens: how many the model takes, and how many it may give in one reply.
+  std::optional<std::uint64_t> context_window;
+  std::optional<std::uint64_t> max_tokens;
+  /// Whether the model takes images.
+  std::optional<bool> images;
+  ToolResults tool_results = ToolResults::basic;
 
   bool operator==(const AgentSpec&) const = default;
 };

@@ -40,6 +40,16 @@ struct RoomStatus {
   std::size_t pending_calls = 0;
   Activity activity;
   std::optional<Error> last_error;
+  /// It is `starting`, and waits until fewer agents are.
+  bool waiting_to_start = false;
+};
+
+/// The rooms whose agents are starting, and those that wait to.
+struct StartQueueStatus {
+  std::size_t starting = 0;
+  std::size_t waiting = 0;
+  /// By all the starts whose wait is over.
+  Millis waited{0};
 };
 
 } // namespace roomhost

@@ -171,6 +171,7 @@ JsonObject to_json(const RoomStatus& status) {
   out.add("servers", servers).add("pendingCalls", status.pending_calls);
   out.add("activity", add_activity(activity, status.activity));
   add_nullable(out, "lastError", status.last_error);
+  out.add("waitingToStart", status.waiting_to_start);
   return out;
 }
 

@@ -19,6 +19,7 @@ constexpr std::uint64_t largest_node_number = 2'147'483'647;
 constexpr auto node_numbers = std::to_array<NodeNumber>({
     {"maxRooms", &NodeSettings::max_rooms},
     {"maxLiveGenerations", &NodeSettings::max_live_generations},
+    {"maxStartingAgents", &NodeSettings::max_starting_agents},
     {"maxConnections", &NodeSettings::max_connections},
     {"maxHeaderBytes", &NodeSettings::max_header_bytes},
     {"maxBodyBytes", &NodeSettings::max_body_bytes},

@@ -23,6 +23,8 @@ struct NodeSettings {
   Millis mcp_session_idle = std::chrono::minutes{30};
   /// Where browsers reach the node, with no slash at its end. Empty: where it listens.
   std::string public_url;
+  /// Zero: as many as there are cores.
+  std::size_t max_starting_agents = 0;
 
   bool operator==(const NodeSettings&) const = default;
 };

@@ -66,7 +66,8 @@ private:
                 [rules = rules_](const std::filesystem::path& workspace) {
                   return rules->admit(workspace);
                 },
-            .sign_ins = sign_ins_};
+            .sign_ins = sign_ins_,
+            .max_starting_agents = parts_.config.node.max_starting_agents};
   }
 
   std::shared_ptr<SignIns> make_sign_ins() {
@@ -177,11 +178,11 @@ private:
     if (!config)
       return log_.note(LogLevel::error, "kept the old config: " + config.error().message());
     if (config->node.max_live_generations != parts_.config.node.max_live_generations ||
+        config->node.max_starting_agents != parts_.config.node.max_starting_agents ||
         config->node.turns_kept != parts_.config.node.turns_kept ||
         config->node.public_url != parts_.config.node.public_url)
-      log_.note(
-          LogLevel::warn,
-          "node.maxLiveGenerations, node.turnsKept and node.publicUrl change only with a restart");
+      log_.note(LogLevel::warn, "node.maxLiveGenerations, node.maxStartingAgents, node.turnsKept "
+                                "and node.publicUrl change only with a restart");
     configure(*config);
     log_.note(LogLevel::info, "config reloaded");
   }

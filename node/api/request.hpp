@@ -4,6 +4,7 @@
 #include <roomhost/transport/http_server/exchange.hpp>
 
 #include <charconv>
+#include <filesystem>
 
 namespace roomhost::serve {
 
@@ -24,6 +25,10 @@ struct Services {
   bool stopping = false;
   /// Set in a cluster: the URL of the node that has the room, or nothing.
   std::function<std::string(const RoomId&)> owner_of;
+  /// The config's `workspaceRoot`.
+  std::optional<std::filesystem::path> workspace_root;
+  /// If set, the node is ready only while this succeeds.
+  std::function<Result<void>()> storage_health;
 };
 
 /// A request that was let in, with all of its body.

@@ -1,5 +1,7 @@
 #include <roomhost/node/api/routes.hpp>
 
+#include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/version.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
 #include <roomhost/node/serve/event_intake.hpp>
 
@@ -31,7 +33,21 @@ void show_health(Request& request) {
 void show_readiness(Request& request) {
   if (request.node.stopping)
     return request.http->refuse({Errc::unavailable, "the node is shutting down", true});
+  if (const auto& health = request.node.storage_health)
+    if (const auto stored = health(); !stored)
+      return request.http->refuse(stored.error(), 503);
   show_health(request);
+}
+
+void show_node(Request& request) {
+  const auto& root = request.node.workspace_root;
+  JsonObject node;
+  node.add("version", version());
+  if (root)
+    node.add("workspaceRoot", root->string());
+  else
+    node.add("workspaceRoot", JsonView{});
+  request.http->respond_json(200, node.take());
 }
 
 void show_description(Request& request) {
@@ -66,6 +82,7 @@ constexpr auto route_table = std::to_array<Route>({
     {"GET", callback_path, Access::anyone, Needs::nothing, finish_sign_in},
     {"GET", "/v1/rooms", Access::admin, Needs::nothing, list_rooms},
     {"GET", "/v1/events", Access::admin, Needs::nothing, stream_all_events},
+    {"GET", "/v1/node", Access::admin, Needs::nothing, show_node},
     {"GET", "/metrics", Access::admin, Needs::nothing, show_metrics},
     {"GET", "/healthz", Access::anyone, Needs::nothing, show_health},
     {"GET", "/readyz", Access::anyone, Needs::nothing, show_readiness},

@@ -8,28 +8,51 @@
 //
 //   CALL <tool> [json]   call the tool with that name or unique suffix, offered or discoverable;
 //                        several run in order, and each result is reported as "RESULT: <text>"
+//   ALSO <tool> [json]   call that one too, in parallel with the CALL above it
+//   SAY <text>           answer with that text
+//   FILL <n>             answer with n characters, "0123456789" over and over
 //   TOOLS                answer "TOOLS: a, b", the tools that were offered as functions
 //   DISCOVERABLE         answer "DISCOVERABLE: a, b", those that the system prompt only lists
 //   HISTORY              answer "HISTORY: a | b", the first line of each earlier user message
 //   SLEEP <ms>           stall before whatever comes next
+//   STREAM <n>           send text and a call's arguments in pieces of n characters, not whole
+//   WAIT <file>          send the answer up to here, and the rest once that file exists
+//   USAGE <in> [out]     report that many prompt and completion tokens, not 10 and 5
 //   FAIL <status> [n]    answer with that HTTP status; with n, only the first n times
 //   Summarise <file>     read the file with a read_text_file tool, and describe it
 //
+// STREAM and USAGE hold for each reply from their line on.
 // Any other message is answered with "ECHO: <message>". With SCRIPTED_MODEL_LOG=<file>, each
 // request's body is appended to that file as one line, with its Authorization header added.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /**
- * @typedef {{ role: string, content?: string | { text?: string }[] | null }} Message
+ * @typedef {object} Message
+ * @property {string} role
+ * @property {string | { text?: string }[] | null} [content]
+ * @property {{ id: string }[]} [tool_calls]
+ * @property {string} [tool_call_id]
+ *
  * @typedef {{ model: string, messages: Message[], tools?: { function: { name: string } }[] }} Chat
  * @typedef {{ offered: string[], discoverable: string[] }} Tools
  * @typedef {{ name: string, arguments: string }} Call
- * @typedef {{ delay?: number, text?: string, call?: Call, status?: number }} Reply
  * @typedef {import("node:http").ServerResponse} Response
+ *
+ * @typedef {object} Reply An error status, or calls, or the lines of an answer.
+ * @property {number} [status]
+ * @property {Call[]} [calls]
+ * @property {(string | { waitFor: string })[]} [answer]
+ * @property {number} [delay]
+ * @property {number} [pieceLength]
+ * @property {{ input: number, output: number }} [usage]
  */
+
+const usualUsage = { input: 10, output: 5 };
+const pollMs = 20;
 
 /** How often FAIL has fired, by script. @type {Map<string, number>} */
 const failures = new Map();
@@ -73,33 +96,61 @@ function callOf({ offered, discoverable }, wanted, args) {
 function summarise(tools, file, content) {
   if (content === undefined) {
     const call = callOf(tools, "read_text_file", JSON.stringify({ path: file }));
-    return call ? { call } : { text: `I have no read_text_file tool to read ${file} with.` };
+    if (call) return { calls: [call] };
+    return { answer: [`I have no read_text_file tool to read ${file} with.`] };
   }
   const lines = content.split("\n").filter((line) => line.trim());
   const size = lines.length === 1 ? "one line" : `${lines.length} lines`;
-  return { text: `Reading ${file} gave ${size}, starting with: ${lines[0] ?? ""}` };
+  return { answer: [`Reading ${file} gave ${size}, starting with: ${lines[0] ?? ""}`] };
+}
+
+/** In the order of their calls, whichever ended first. @param {Message[]} messages */
+function resultsOf(messages) {
+  const ids = messages.flatMap((message) => message.tool_calls ?? []).map((call) => call.id);
+  /** @param {Message} result */
+  const place = (result) => ids.indexOf(result.tool_call_id ?? "");
+  const results = messages.filter((message) => message.role === "tool");
+  return results.sort((a, b) => place(a) - place(b)).map(textOf);
+}
+
+/** @param {string} line */
+function directiveOf(line) {
+  const [, verb, all, first, rest] = /^(\S*)\s*((\S*)\s*(.*))$/s.exec(line.trim()) ?? [];
+  return { verb, all, first, rest };
 }
 
 /**
- * Progress is read off the conversation: n tool results after the script mean n CALLs are done.
+ * Progress is read off the conversation: n tool results after the script mean n calls are done.
  * @param {Chat} chat @returns {Reply}
  */
 function nextReply(chat) {
   const scripts = chat.messages.filter(isScript);
   const script = textOf(scripts[scripts.length - 1]);
-  const since = chat.messages.slice(chat.messages.findLastIndex(isScript));
-  const results = since.filter((message) => message.role === "tool").map(textOf);
+  const results = resultsOf(chat.messages.slice(chat.messages.findLastIndex(isScript)));
   const tools = toolsOf(chat);
   const file = /^Summari[sz]e (\S+?)\.?$/i.exec(script)?.[1];
   if (file) return summarise(tools, file, results[0]);
 
+  /** @type {Reply} */
+  const manner = {};
   const answer = [];
-  let calls = 0;
-  let delay = 0;
-  for (const line of script.split("\n")) {
-    const [, verb, first, rest] = /^(\S*)\s*(\S*)\s*(.*)$/s.exec(line.trim()) ?? [];
-    const due = calls === results.length; // False for the lines that an earlier request played.
-    if (verb === "TOOLS") {
+  const calls = [];
+  let done = 0;
+  for (const { verb, all, first, rest } of script.split("\n").map(directiveOf)) {
+    if (calls.length > 0 && verb !== "ALSO") break;
+    const due = done === results.length; // False for the lines that an earlier request played.
+    const calling = verb === "CALL" || verb === "ALSO";
+    if (verb === "SAY") {
+      answer.push(all);
+    } else if (verb === "FILL") {
+      answer.push("".padEnd(Number(first), "0123456789"));
+    } else if (verb === "WAIT") {
+      answer.push({ waitFor: all });
+    } else if (verb === "STREAM") {
+      manner.pieceLength = Number(first);
+    } else if (verb === "USAGE") {
+      manner.usage = { input: Number(first), output: Number(rest || usualUsage.output) };
+    } else if (verb === "TOOLS") {
       answer.push(`TOOLS: ${tools.offered.join(", ")}`);
     } else if (verb === "DISCOVERABLE") {
       answer.push(`DISCOVERABLE: ${tools.discoverable.join(", ")}`);
@@ -107,21 +158,22 @@ function nextReply(chat) {
       const earlier = scripts.slice(0, -1).map((message) => textOf(message).split("\n")[0]);
       answer.push(`HISTORY: ${earlier.join(" | ")}`);
     } else if (verb === "SLEEP" && due) {
-      delay += Number(first) || 0;
+      manner.delay = (manner.delay ?? 0) + (Number(first) || 0);
     } else if (verb === "FAIL" && due) {
       const times = (failures.get(script) ?? 0) + 1;
       failures.set(script, times);
-      if (!rest || times <= Number(rest)) return { delay, status: Number(first) };
-    } else if (verb === "CALL" && !due) {
-      answer.push(`RESULT: ${results[calls++]}`);
-    } else if (verb === "CALL") {
+      if (!rest || times <= Number(rest)) return { ...manner, status: Number(first) };
+    } else if (calling && !due) {
+      answer.push(`RESULT: ${results[done++]}`);
+    } else if (calling) {
       const call = callOf(tools, first, rest || "{}");
-      if (call) return { delay, call };
-      answer.push(`ERROR: no single tool matches ${first}`);
-      break;
+      if (!call) return { ...manner, answer: [...answer, `ERROR: no single tool matches ${first}`] };
+      calls.push(call);
     }
   }
-  return { delay, text: answer.length > 0 ? answer.join("\n") : `ECHO: ${script}` };
+  if (calls.length > 0) return { ...manner, calls };
+  if (!answer.some((line) => typeof line === "string")) answer.push(`ECHO: ${script}`);
+  return { ...manner, answer };
 }
 
 /** @param {Response} response @param {number} status @param {string} message */
@@ -130,24 +182,53 @@ function sendError(response, status, message) {
   response.end(JSON.stringify({ error: { message } }));
 }
 
-/** @param {Response} response @param {string} model @param {Reply} reply */
-function sendStream(response, model, { call, text }) {
-  const n = ++replies;
-  /** @param {object} fields */
-  const send = (fields) => {
-    const chunk = { id: `chatcmpl-${n}`, object: "chat.completion.chunk", created: 0, model };
-    response.write(`data: ${JSON.stringify({ ...chunk, ...fields })}\n\n`);
-  };
-  const id = `call_${process.pid}_${n}`;
-  const delta = call
-    ? { tool_calls: [{ index: 0, id, type: "function", function: call }] }
-    : { content: text };
+/** @param {string} text @param {number | undefined} length @returns {string[]} */
+function piecesOf(text, length) {
+  return (length && text.match(new RegExp(`.{1,${length}}`, "gsu"))) || [text];
+}
 
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  send({ choices: [{ index: 0, delta: { role: "assistant", ...delta }, finish_reason: null }] });
-  send({ choices: [{ index: 0, delta: {}, finish_reason: call ? "tool_calls" : "stop" }] });
-  send({ choices: [], usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 } });
-  response.end("data: [DONE]\n\n");
+/** @param {Reply} reply @param {string} id @param {Response} response */
+async function* deltasOf({ calls = [], answer = [], pieceLength }, id, response) {
+  for (const [index, { name, arguments: all }] of calls.entries()) {
+    const [first, ...others] = piecesOf(all, pieceLength);
+    const call = { index, id: `call_${id}_${index}`, type: "function" };
+    yield { tool_calls: [{ ...call, function: { name, arguments: first } }] };
+    for (const piece of others) yield { tool_calls: [{ index, function: { arguments: piece } }] };
+  }
+  let unsent = "";
+  let separator = "";
+  const flush = () => piecesOf(unsent, pieceLength).map((content) => ({ content }));
+  for (const line of answer) {
+    if (typeof line === "string") {
+      unsent += separator + line;
+      separator = "\n";
+      continue;
+    }
+    yield* flush();
+    unsent = "";
+    while (!existsSync(line.waitFor) && !response.destroyed) await sleep(pollMs);
+  }
+  if (unsent) yield* flush();
+}
+
+/** @param {Response} response @param {string} model @param {Reply} reply */
+async function* eventsOf(response, model, reply) {
+  const id = `${process.pid}_${++replies}`;
+  const chunk = { id: `chatcmpl-${id}`, object: "chat.completion.chunk", created: 0, model };
+  /** @param {object} fields */
+  const event = (fields) => `data: ${JSON.stringify({ ...chunk, ...fields })}\n\n`;
+  /** @type {string | undefined} */
+  let role = "assistant";
+  for await (const delta of deltasOf(reply, id, response)) {
+    yield event({ choices: [{ index: 0, delta: { role, ...delta }, finish_reason: null }] });
+    role = undefined;
+  }
+  const reason = reply.calls ? "tool_calls" : "stop";
+  yield event({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });
+  const { input, output } = reply.usage ?? usualUsage;
+  const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+  yield event({ choices: [], usage });
+  yield "data: [DONE]\n\n";
 }
 
 /** @param {import("node:http").IncomingMessage} request @param {Response} response */
@@ -164,7 +245,9 @@ async function handle(request, response) {
   await sleep(reply.delay ?? 0);
   if (response.destroyed) return; // The turn was aborted meanwhile.
   if (reply.status) return sendError(response, reply.status, `scripted failure ${reply.status}`);
-  sendStream(response, chat.model, reply);
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  // It fails only when the turn is aborted.
+  await pipeline(eventsOf(response, chat.model, reply), response).catch(() => {});
 }
 
 const server = createServer((request, response) =>

@@ -94,11 +94,13 @@ Result<void> Host::put(RoomId room, const std::filesystem::path& workspace, Room
   return put(std::move(room), spec_in(workspace, std::move(settings)));
 }
 
-Result<void> Host::put(RoomId room, RoomSpec spec, Generation last, SpecChange change) {
+Result<void> Host::put(RoomId room, RoomSpec spec, Generation last, SpecChange change,
+                       std::optional<Error> last_error) {
   if (auto checked = impl_->engine().check(room, spec); !checked)
     return checked;
-  impl_->send([put = msg::Put{std::move(room), std::move(spec), last, change}](
-                  Gateway& gateway) mutable { gateway.put(std::move(put)); });
+  impl_->send(
+      [put = msg::Put{std::move(room), std::move(spec), last, change, std::move(last_error)}](
+          Gateway& gateway) mutable { gateway.put(std::move(put)); });
   return {};
 }
 
@@ -112,6 +114,12 @@ void Host::forget(RoomId room) {
 
 Operation Host::status(RoomId room, Handler<RoomStatus> done) {
   return impl_->request(msg::Inspect{std::move(room)}, std::move(done));
+}
+
+Operation Host::start_queue(Handler<StartQueueStatus> done) {
+  return impl_->begin(std::move(done), [](Gateway& gateway, Ticket ticket, auto done) {
+    gateway.request({}, ticket, msg::InspectStartQueue{}, std::move(done));
+  });
 }
 
 Operation Host::start(RoomId room, Handler<void> done) {

@@ -138,9 +138,9 @@ public:
   Result<void> put(RoomId room, const std::filesystem::path& workspace, RoomSettings settings);
 
   /// The same, for rooms that share their settings. `last` is the generation that a stored room had
-  /// reached.
+  /// reached, and `last_error` what its status showed.
   Result<void> put(RoomId room, RoomSpec spec, Generation last = {},
-                   SpecChange change = SpecChange::drain);
+                   SpecChange change = SpecChange::drain, std::optional<Error> last_error = {});
 
   /// Retires the room, refusing the work that waits, and erases it with its conversation.
   Operation remove(RoomId room, Handler<void> done);
@@ -153,6 +153,7 @@ public:
   Operation status(RoomId room, Handler<RoomStatus> done);
   auto status(RoomId room, TokenFor<RoomStatus> auto&& token);
 
+  /// Of `max_starting_agents`.
   Operation start_queue(Handler<StartQueueStatus> done);
 
   /// Completes once the room is live or, if the start fails, once all that it opened is closed.

@@ -85,6 +85,8 @@ struct ChannelEnded {
   std::string detail;
   /// As in `RequestFailed`.
   std::string sign_in_url;
+  /// This machine was short of something, such as descriptors, so another try may succeed.
+  bool retryable = false;
 };
 
 using Incoming = std::variant<Json, Unreadable, RequestFailed, ChannelEnded, Related>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cerrno>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -34,6 +35,12 @@ private:
 /// What an `errno` value means.
 inline std::string system_message(int error) {
   return std::generic_category().message(error);
+}
+
+/// Whether an `errno` value means that something ran out, so that another try may succeed.
+inline bool is_shortage(int error) {
+  return error == EMFILE || error == ENFILE || error == ENOMEM || error == ENOBUFS ||
+         error == EAGAIN || error == ENOSPC || error == EDQUOT || error == ENOLCK;
 }
 
 } // namespace roomhost

@@ -65,8 +65,9 @@ public:
   void on(msg::WatchEnded& ended);
 
 private:
-  using Completion = std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>,
-                                  Handler<ToolResult>, Handler<TurnOutcome>, Handler<Json>>;
+  using Completion =
+      std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>, Handler<ToolResult>,
+                   Handler<TurnOutcome>, Handler<Json>, Handler<StartQueueStatus>>;
 
   /// An operation that has not completed. Whatever comes for any other ticket is dropped.
   struct Open {

@@ -90,8 +90,11 @@ public:
   // -- Rooms come and go ------------------------------------------------------------------------
 
   void on(msg::Put& put) {
-    auto& entry = *rooms_.try_emplace(put.room).first;
+    const auto [found, is_new] = rooms_.try_emplace(put.room);
+    auto& entry = *found;
     auto& room = entry.second;
+    if (is_new && put.last_error)
+      room.record.last_error = std::make_shared<const Error>(*put.last_error);
     room.removal = {};
     room.record.spec = put.spec;
     room.record.generation = std::max(room.record.generation, put.last);
@@ -135,6 +138,10 @@ public:
   void on(msg::NeedPlace& request) { places_.request(std::move(request)); }
   void on(msg::QuietChanged& changed) { places_.set_quiet(changed.room, changed.quiet); }
   void on(msg::LeavePlace& leave) { places_.leave(leave.room); }
+
+  void on(msg::InspectStartQueue&, Promise<StartQueueStatus> done) {
+    done.answer(StartQueueStatus{});
+  }
 
   // -- Shutting down ----------------------------------------------------------------------------
 

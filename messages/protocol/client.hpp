@@ -169,6 +169,8 @@ struct Put {
   RoomSpec spec;
   Generation last;
   SpecChange change = SpecChange::drain;
+  /// For a room that is new to the host.
+  std::optional<Error> last_error;
 };
 
 /// A room takes these, and its host passes them on.
@@ -191,6 +193,10 @@ struct Shutdown {
   Millis drain{0};
 };
 
-using HostService = AcceptsAll<RoomService, Accepts<Remove, Forget, Shutdown>>;
+struct InspectStartQueue {
+  using Reply = StartQueueStatus;
+};
+
+using HostService = AcceptsAll<RoomService, Accepts<Remove, Forget, Shutdown, InspectStartQueue>>;
 
 } // namespace roomhost::msg

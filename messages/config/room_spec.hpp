@@ -17,4 +17,9 @@ Result<RoomSpec> parse_room_spec(std::string_view body,
 /// A body that `parse_room_spec` accepted, as JSON on one line with `***` for every secret.
 std::string mask_room_spec(std::string_view body);
 
+/// `body`, with the value from `stored` wherever it has that value's mask. An element of an array
+/// is known by its `name`, or else by what its mask shows. Any other mask is `invalid_config`.
+/// `stored` is empty for a new room.
+Result<std::string> unmask_room_spec(std::string_view body, std::string_view stored);
+
 } // namespace roomhost

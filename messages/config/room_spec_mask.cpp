@@ -3,6 +3,9 @@
 #include <roomhost/messages/config/document.hpp>
 #include <roomhost/messages/config/spelling.hpp>
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
 
 namespace roomhost {
 namespace {
@@ -104,7 +107,83 @@ Json masked_setting(const std::string& key, JsonView value) {
   return key == "resolver" || key == "agent" ? masked_entry(value) : shown(value);
 }
 
+// -- Putting the secrets back ---------------------------------------------------------------------
+
+bool is_mask(std::string_view text) {
+  return text == "***" || text.starts_with("***@") || text.ends_with("?***") ||
+         text.find("://***@") != std::string_view::npos;
+}
+
+/// One place in the stored spec. Both are absent if it has no such place.
+struct StoredValue {
+  JsonView secret;
+  JsonView mask;
+};
+
+/// What tells an element from its neighbours, wherever it stands. A bare mask has nothing.
+std::string identity_of(JsonView element) {
+  if (element["name"].is_string())
+    return "name " + element["name"].string();
+  return element.equals("***") ? "" : std::string{element.text()};
+}
+
+/// By key or by identity. Elements that cannot be told apart have no value.
+std::map<std::string, StoredValue> parts_of(const StoredValue& container) {
+  std::map<std::string, StoredValue> parts;
+  for (const auto& member : container.secret.members())
+    parts[member.key.string()].secret = member.value;
+  for (const auto& member : container.mask.members())
+    parts[member.key.string()].mask = member.value;
+  const auto secrets = container.secret.elements();
+  const auto masks = container.mask.elements();
+  for (std::size_t i = 0; i < masks.size(); ++i) {
+    const auto [part, first] =
+        parts.emplace(identity_of(masks[i]), StoredValue{secrets[i], masks[i]});
+    if (part->first.empty() || (!first && part->second.secret.text() != secrets[i].text()))
+      part->second = {};
+  }
+  return parts;
+}
+
+/// `unmatched` gets the path of the first mask that stands for nothing.
+Json unmasked(JsonView sent, const StoredValue& stored, const std::string& path,
+              std::string& unmatched) {
+  if (sent.text() == stored.mask.text() || (sent.is_string() && stored.mask.equals(sent.string())))
+    return shown(stored.secret);
+  if (!sent.is_object() && !sent.is_array()) {
+    if (unmatched.empty() && is_mask(sent.string()))
+      unmatched = path;
+    return shown(sent);
+  }
+  auto parts = parts_of(sent.is_array() == stored.mask.is_array() ? stored : StoredValue{});
+  std::size_t index = 0;
+  return rewrite_values(sent, [&](const std::string& key, JsonView part) {
+    if (sent.is_array())
+      return unmasked(part, parts[identity_of(part)], fmt::format("{}[{}]", path, index++),
+                      unmatched);
+    const auto name = printable(utf8_prefix(key, 100));
+    return unmasked(part, parts[key], path.empty() ? name : path + '.' + name, unmatched);
+  });
+}
+
 } // namespace
+
+Result<std::string> unmask_room_spec(std::string_view body, std::string_view stored) {
+  const auto sent = config::parse_document(body);
+  if (!sent)
+    return Error{Errc::invalid_config, "the room's spec: " + sent.error().detail};
+  const auto secrets = config::parse_document(stored);
+  const auto masks = Json::trusted(mask_room_spec(stored));
+  std::string unmatched;
+  const auto whole =
+      unmasked(*sent, secrets ? StoredValue{*secrets, masks} : StoredValue{}, {}, unmatched);
+  if (!unmatched.empty())
+    return Error{Errc::invalid_config,
+                 fmt::format("the room's spec: {} holds the mask ***, but no stored secret has "
+                             "that mask in that place; send the secret itself",
+                             unmatched)};
+  return std::string{whole.text()};
+}
 
 std::string mask_room_spec(std::string_view body) {
   const auto document = config::parse_document(body);

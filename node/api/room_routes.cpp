@@ -92,6 +92,12 @@ void list_rooms(Request& request) {
 }
 
 void put_room(Request& request) {
+  const auto secrets = request.query.find("secrets");
+  // A room has no entity tag, so no other value of the header can match.
+  const PutOptions options{.only_if_new = request.http->header("If-None-Match") == "*",
+                           .keep_secrets = secrets != request.query.end()};
+  if (options.keep_secrets && secrets->second != "keep")
+    return request.http->refuse(bad_request("secrets must be keep, or be left out"));
   auto& rooms = request.node.rooms;
   const auto answer = [&node = request.node, id = request.room,
                        http = request.http](Exchange&, const std::optional<std::string>& token) {
@@ -103,7 +109,7 @@ void put_room(Request& request) {
       http->respond_json(token ? 201 : 200, room.add("token", token).take());
     });
   };
-  rooms.put(request.room, std::move(request.body),
+  rooms.put(request.room, std::move(request.body), options,
             request.answering<std::optional<std::string>>(answer));
 }
 

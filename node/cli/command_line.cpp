@@ -215,6 +215,9 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   auto* spec = add_text(put, "SPEC", "", options.text, "A file, JSON text, or - for stdin");
   add_text(put, "--workspace", "DIR", options.workspace, "A spec of only this folder on the node")
       ->excludes(spec);
+  put.add_flag("--if-new", options.only_if_new, "Fail if the room exists");
+  put.add_flag("--keep-secrets", options.keep_secrets,
+               "Keep each stored secret that SPEC has as `show --spec` masks it");
   auto& prompt = add(RoomsAction::prompt, "prompt", "Run a turn, and stream its answer");
   add_text(prompt, "PROMPT", "", options.text, "The prompt, or - to read it from stdin")
       ->required();

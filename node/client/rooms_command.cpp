@@ -75,10 +75,8 @@ public:
       return list();
     case RoomsAction::show:
       return print_json_line(node_.ask({"GET", options_.spec ? room_ + "/spec" : room_}));
-    case RoomsAction::put: {
-      const auto spec = spec_text(options_);
-      return spec ? print_json_line(node_.ask({"PUT", room_, *spec})) : spec.error();
-    }
+    case RoomsAction::put:
+      return put();
     case RoomsAction::prompt:
       return prompt();
     case RoomsAction::cancel:
@@ -100,6 +98,17 @@ public:
   }
 
 private:
+  Result<void> put() {
+    auto spec = spec_text(options_);
+    if (!spec)
+      return spec.error();
+    NodeClient::Call call{"PUT", options_.keep_secrets ? room_ + "?secrets=keep" : room_,
+                          std::move(*spec)};
+    if (options_.only_if_new)
+      call.headers["If-None-Match"] = "*";
+    return print_json_line(node_.ask(std::move(call)));
+  }
+
   Result<void> list() {
     JsonArray all;
     for (std::string cursor;;) {
@@ -126,8 +135,9 @@ private:
     };
     add_row("ROOM", "STATE", "GENERATION", "WORKSPACE");
     for (const auto room : rooms)
-      add_row(room["id"].string(), room["state"].string(), room["generation"].text(),
-              printable(room["workspace"].string()));
+      add_row(room["id"].string(),
+              room["waitingToStart"].is_true() ? "waiting" : room["state"].string(),
+              room["generation"].text(), printable(room["workspace"].string()));
     return table;
   }
 

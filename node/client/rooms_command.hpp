@@ -19,6 +19,8 @@ struct RoomsOptions {
   bool json = false;
   bool spec = false;
   bool drain = false;
+  bool only_if_new = false;
+  bool keep_secrets = false;
 };
 
 ExitStatus rooms_command(const RoomsOptions& options);

@@ -92,6 +92,7 @@ private:
     api_.set_gate({node, parts_.own_host, server.loopback_only()});
     mcp_.set_limits(node.mcp_sessions_per_room, node.mcp_session_idle);
     rules_->set_root(config.workspace_root);
+    services_.workspace_root = config.workspace_root;
     rooms_.set_defaults({std::make_shared<const RoomSettings>(config.settings),
                          parts_.config_file.parent_path(), node.max_rooms});
   }

@@ -221,28 +221,37 @@ void Rooms::revoke_grants(const RoomId& id) {
 
 // -- Changes --------------------------------------------------------------------------------------
 
-void Rooms::put(RoomId id, std::string body, PutHandler done) {
-  StoredSpec spec{std::move(body), defaults_.base};
-  const auto read = read_spec(id, spec);
-  if (!read)
-    return done(read.error());
-  parts_.order.run(id, std::move(done), [this, id, spec, read](const PutHandler& then) {
-    const bool is_new = find(id) == nullptr;
-    const auto prepare = [this, id, is_new, workspace = read->workspace] {
-      auto admitted = parts_.rules.admit(workspace);
-      if (admitted)
-        admitted = check_lease(parts_.store.lease().get());
-      return admitted && is_new ? erase_room_folder(parts_.state_dir, id) : admitted;
-    };
-    pool_.run(prepare, [this, id, spec, is_new, then](const Result<void>& prepared) {
-      if (!prepared)
-        then(prepared.error());
-      else if (is_new)
-        create(id, spec, then);
-      else
-        replace(id, spec, then);
-    });
-  });
+void Rooms::put(RoomId id, std::string body, PutOptions options, PutHandler done) {
+  parts_.order.run(
+      id, std::move(done), [this, id, body = std::move(body), options](const PutHandler& then) {
+        const auto* room = find(id);
+        const bool is_new = room == nullptr;
+        if (options.only_if_new && !is_new)
+          return then(Error{Errc::already_exists,
+                            fmt::format("there is already a room {}", in_quotes(id.value))});
+        auto whole =
+            options.keep_secrets ? unmask_room_spec(body, is_new ? "" : room->spec.body) : body;
+        if (!whole)
+          return then(whole.error());
+        const StoredSpec spec{std::move(*whole), defaults_.base};
+        const auto read = read_spec(id, spec);
+        if (!read)
+          return then(read.error());
+        const auto prepare = [this, id, is_new, workspace = read->workspace] {
+          auto admitted = parts_.rules.admit(workspace);
+          if (admitted)
+            admitted = check_lease(parts_.store.lease().get());
+          return admitted && is_new ? erase_room_folder(parts_.state_dir, id) : admitted;
+        };
+        pool_.run(prepare, [this, id, spec, is_new, then](const Result<void>& prepared) {
+          if (!prepared)
+            then(prepared.error());
+          else if (is_new)
+            create(id, spec, then);
+          else
+            replace(id, spec, then);
+        });
+      });
 }
 
 void Rooms::create(const RoomId& id, StoredSpec spec, const PutHandler& done) {

@@ -49,6 +49,13 @@ struct Room {
   Grant grant(bool admin);
 };
 
+struct PutOptions {
+  /// Fail with `already_exists` rather than replace a spec.
+  bool only_if_new = false;
+  /// A value that is the mask of the stored one stands for it.
+  bool keep_secrets = false;
+};
+
 /// The node's rooms. A change is acknowledged only once it is in the store, and nothing that reads
 /// them touches the store.
 class Rooms {
@@ -79,7 +86,8 @@ public:
   bool any_has_token(const std::string& hash) const { return token_hashes_.contains(hash); }
 
   /// Yields the token of a room that is new, and nothing for one whose spec was replaced.
-  void put(RoomId id, std::string body, Handler<std::optional<std::string>> done);
+  void put(RoomId id, std::string body, PutOptions options,
+           Handler<std::optional<std::string>> done);
   void remove(RoomId id, Handler<void> done);
   void rotate_token(RoomId id, Handler<std::string> done);
   Operation status(const RoomId& id, Handler<RoomStatus> done);

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { until } from "../cli/scene.mjs";
 import { rawClient, sdkClient } from "../node/mcp.mjs";
 import { assertRefused, eventually, textOf } from "../node/node.mjs";
+import { assertCreatedOnce, assertSecretsKept } from "../node/put.mjs";
 import { Cluster, generationOf, toolCall } from "./cluster.mjs";
 
 const times = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
@@ -34,6 +35,15 @@ test(
     }
     assertRefused(await nodes[0].ask("GET", "/v1/rooms", { token: nodes[1].token }), 401, "unauthorized");
     assertRefused(await nodes[0].ask("PUT", "/v1/rooms/-", { body: {} }), 400, "invalid_request");
+  }),
+);
+
+test(
+  "of several nodes that are asked to create one room, one does, and any keeps its secrets",
+  Cluster.play(async (cluster) => {
+    const nodes = await cluster.grow(2);
+    await assertCreatedOnce(nodes);
+    await assertSecretsKept(nodes);
   }),
 );
 

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/config/resolver_answer.hpp>
 #include <roomhost/messages/config/room_spec.hpp>
+#include <roomhost/messages/text.hpp>
 
 namespace roomhost::test {
 namespace {
@@ -95,6 +96,51 @@ TEST_CASE("A masked spec holds no secret and cannot be sent back", "[P5]") {
         R"("agent":{"model":"m","apiKey":"***","baseUrl":"http://b?***",)"
         R"("env":{"model":"***"},"providerEnv":{"K":"***"}},"limits":{"tools":3}})");
   CHECK_THAT(parse_room_spec(masked, node_defaults, "/").error().detail, Contains("the mask ***"));
+}
+
+const std::string stored_spec =
+    R"({"workspace":"/w","mcpServers":{"a":{"command":"x","args":["pg://u:ONE@d/1","pg://u:TWO@d/2"],)"
+    R"("env":{"K":"THREE","N":4}},"b":{"url":"https://h/?FIVE","headers":[{"name":"A","value":"SIX"},)"
+    R"({"name":"B","value":"SEVEN"}]},"c":{"command":"x","args":["s://h?8","s://h?9"],"z":["TEN"]}}})";
+
+/// Reads the stored spec back, edits it, and sends it again.
+Result<std::string> resent_with(std::string_view from, std::string_view to) {
+  auto body = mask_room_spec(stored_spec);
+  REQUIRE(body.find(from) != std::string::npos);
+  replace_all(body, from, to);
+  return unmask_room_spec(body, stored_spec);
+}
+
+TEST_CASE("A mask that is sent back stands for the stored secret", "[P5]") {
+  using Edit = std::array<std::string, 4>;
+  // What is changed in the masked spec, and what that must change in the stored one.
+  const auto edit = GENERATE(
+      Edit{"/w", "/w", "/w", "/w"}, Edit{R"("x")", R"("y")", R"("x")", R"("y")"},
+      Edit{R"("K":"***")", R"("K":"new")", "THREE", "new"},
+      Edit{R"("K":"***",)", "", R"("K":"THREE",)", ""},
+      Edit{R"("pg://***@d/1","pg://***@d/2")", R"("-v","pg://***@d/2","pg://***@d/1")",
+           R"("pg://u:ONE@d/1","pg://u:TWO@d/2")", R"("-v","pg://u:TWO@d/2","pg://u:ONE@d/1")"},
+      Edit{R"({"name":"A","value":"***"},)", "", R"({"name":"A","value":"SIX"},)", ""});
+  auto expected = stored_spec;
+  replace_all(expected, edit[2], edit[3]);
+  const auto whole = resent_with(edit[0], edit[1]);
+  REQUIRE(whole);
+  CHECK(*whole == expected);
+}
+
+TEST_CASE("A mask with no secret behind it is refused by its key", "[P5]") {
+  using Edit = std::array<std::string, 3>;
+  const auto edit = GENERATE(Edit{R"("K":)", R"("L":)", "mcpServers.a.env.L"},
+                             Edit{R"("b":)", R"("d":)", "mcpServers.d.url"},
+                             Edit{"https://h/", "https://other/", "mcpServers.b.url"},
+                             Edit{"@d/2", "@e/2", "mcpServers.a.args[1]"},
+                             Edit{R"("A")", R"("C")", "mcpServers.b.headers[0].value"},
+                             Edit{R"("s://h?***",)", "", "mcpServers.c.args[0]"},
+                             Edit{R"(["***"])", R"(["new","***"])", "mcpServers.c.z[1]"});
+  const auto whole = resent_with(edit[0], edit[1]);
+  REQUIRE_FALSE(whole);
+  CHECK_THAT(whole.error().detail, Contains(edit[2] + " holds the mask"));
+  CHECK_FALSE(unmask_room_spec(mask_room_spec(stored_spec), ""));
 }
 
 TEST_CASE("A resolver's answer gives its servers and their lifetime", "[R3]") {

@@ -4,41 +4,12 @@ import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { Scene, assertExit } from "../cli/scene.mjs";
+import { assertExit } from "../cli/scene.mjs";
 import { assertHidden, recordsOf } from "./files.mjs";
-import { Provider, consent, serve, signIn, visit } from "./provider.mjs";
+import { Provider, consent, freePort, serve, visit } from "./provider.mjs";
+import { answerOf, beginLogin, login, toldToLogIn, withProvider } from "./terminal.mjs";
 
 const stateOf = (scene) => scene.path("home/.local/state/roomhost/run");
-
-const withProvider = (body) =>
-  Scene.play(async (scene) => {
-    const provider = await Provider.start();
-    const configure = (more) =>
-      scene.configure({ mcpServers: { crm: { url: provider.url, ...more } } });
-    configure();
-    await body(scene, provider, configure);
-  });
-
-async function beginLogin(scene) {
-  const running = scene.start("login", "crm");
-  await running.printed(/^http.*\n/);
-  return { running, url: running.stdout.trim() };
-}
-
-async function login(scene) {
-  const { running, url } = await beginLogin(scene);
-  assert.match((await signIn(url)).text, /^Signed in to "crm"/);
-  assertExit(await running.ended(), 0, /Signed in to "crm"/);
-  return running;
-}
-
-async function answerOf(scene, tool = "whoami") {
-  const { status, stdout, stderr } = await scene.run("call", `crm__${tool}`);
-  assert.equal(status, 0, stderr);
-  return stdout.trim();
-}
-
-const toldToLogIn = /sign_in_required: server "crm" needs .*roomhost login crm/;
 
 test(
   "login lets the commands of that workspace and that URL in",
@@ -176,15 +147,14 @@ test(
 test(
   "a registered client signs in at its own redirect URL and is shown to one issuer",
   withProvider(async (scene, provider, configure) => {
-    const spare = await serve(() => [404]);
-    await once(spare.close(), "close");
-    const redirect_uris = [`http://localhost:${spare.port}/callback`];
+    const port = await freePort();
+    const redirect_uris = [`http://localhost:${port}/callback`];
     provider.clients.set("ours", { client_id: "ours", client_secret: "s3cret: &", redirect_uris });
     configure({
       oauth: {
         clientId: "ours",
         clientSecret: "s3cret: &",
-        callbackPort: spare.port,
+        callbackPort: port,
         scopes: "a read",
       },
     });

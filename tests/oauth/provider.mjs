@@ -8,7 +8,12 @@ import * as https from "node:https";
 import { after } from "node:test";
 
 const listeners = [];
-after(() => listeners.forEach((server) => server.close().closeAllConnections()));
+after(() => {
+  for (const server of listeners) {
+    server.close();
+    server.closeAllConnections();
+  }
+});
 
 /** Serves `answer(request)`, which gives `[status, body, headers]`, or answers by itself. */
 export async function serve(answer, { host = "127.0.0.1", tls } = {}) {
@@ -32,6 +37,12 @@ export async function serve(answer, { host = "127.0.0.1", tls } = {}) {
   return server;
 }
 
+export async function freePort() {
+  const spare = await serve(() => [404]);
+  await new Promise((closed) => spare.close(closed));
+  return spare.port;
+}
+
 /** Plays the person: consents, and gives the URL that their browser is sent back to. */
 export async function consent(url) {
   const answer = await fetch(url, { redirect: "manual" });
@@ -44,7 +55,12 @@ export async function visit(url, options) {
   return { status: answer.status, headers: answer.headers, text: await answer.text() };
 }
 
-export const signIn = async (url) => visit(await consent(url));
+/** `bend` may change the URL that the browser comes back to. */
+export async function signIn(url, bend) {
+  const back = await consent(url);
+  bend?.(back);
+  return visit(back);
+}
 
 export class Provider {
   /** Everything secret that it has given out. */
@@ -54,9 +70,14 @@ export class Provider {
   resourceMetadata = {};
   metadata = {};
   tokenExtras = {};
+  metadataPath = "/.well-known/oauth-authorization-server";
   /** When set, each may answer in place of that server. */
   beforeMcp;
   beforeToken;
+  beforeAuthority;
+  beforeResource;
+  /** When set, it gives the grant of an access token that another authorization server made. */
+  introspect;
   #codes = new Map();
   #access = new Map();
   #refresh = new Map();
@@ -77,6 +98,22 @@ export class Provider {
   expireAccess = () => this.#access.clear();
   revokeAll = () => [this.#access, this.#refresh].forEach((tokens) => tokens.clear());
 
+  aboutResource = () => ({
+    resource: this.resource.origin,
+    authorization_servers: [this.issuer],
+    ...this.resourceMetadata,
+  });
+
+  aboutAuthority = () => ({
+    issuer: this.issuer,
+    authorization_endpoint: `${this.authority.origin}/authorize`,
+    token_endpoint: `${this.authority.origin}/token`,
+    registration_endpoint: `${this.authority.origin}/register`,
+    code_challenge_methods_supported: ["S256"],
+    authorization_response_iss_parameter_supported: true,
+    ...this.metadata,
+  });
+
   challenge(status, parameters) {
     const header = [
       "Basic realm=other",
@@ -92,11 +129,11 @@ export class Provider {
 
   async #protect(request, response) {
     const { path, method, headers, text } = request;
-    if (path === "/about") {
-      const usual = { resource: this.resource.origin, authorization_servers: [this.issuer] };
-      return [200, { ...usual, ...this.resourceMetadata }];
-    }
-    const grant = this.#access.get(headers.authorization?.replace("Bearer ", ""));
+    const bent = this.beforeResource?.(request);
+    if (bent) return bent;
+    if (path === "/about") return [200, this.aboutResource()];
+    const token = headers.authorization?.replace("Bearer ", "");
+    const grant = this.#access.get(token) ?? (await this.introspect?.(token));
     if (!grant) return this.challenge(401, 'scope="read"');
     if (path === "/sse") {
       this.#stream = response.writeHead(200, { "content-type": "text/event-stream" });
@@ -125,19 +162,9 @@ export class Provider {
 
   async #authorize(request) {
     const { path, form, text } = request;
-    if (path === "/.well-known/oauth-authorization-server")
-      return [
-        200,
-        {
-          issuer: this.issuer,
-          authorization_endpoint: `${this.issuer}/authorize`,
-          token_endpoint: `${this.issuer}/token`,
-          registration_endpoint: `${this.issuer}/register`,
-          code_challenge_methods_supported: ["S256"],
-          authorization_response_iss_parameter_supported: true,
-          ...this.metadata,
-        },
-      ];
+    const bent = this.beforeAuthority?.(request);
+    if (bent) return bent;
+    if (path === this.metadataPath) return [200, this.aboutAuthority()];
     if (path === "/register") {
       const client = { client_id: `client-${this.clients.size}`, ...JSON.parse(text) };
       client.client_secret = this.#secret("secret");
@@ -192,6 +219,9 @@ export class Provider {
 
   #grant(request) {
     const { form } = request;
+    // RFC 6749 allows one form of authentication, and some servers count the id alone as one.
+    if (request.headers.authorization && (form.client_id || form.client_secret))
+      return [400, { error: "invalid_request" }];
     const client = this.#authenticate(request);
     if (!client) return [401, { error: "invalid_client", error_description: request.text }];
     const spend = (tokens, key) => [tokens.get(key), tokens.delete(key)][0];

@@ -1,5 +1,6 @@
 #include <roomhost/transport/http/proxy.hpp>
 #include <roomhost/transport/oauth/crypto.hpp>
+#include <roomhost/transport/oauth/offline_access.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 #include <roomhost/transport/oauth/vault.hpp>
 
@@ -122,6 +123,18 @@ TEST_CASE("a resource covers the paths below it") {
 TEST_CASE("the PKCE challenge is that of RFC 7636") {
   CHECK(oauth::code_challenge("dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk") ==
         "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM");
+}
+
+TEST_CASE("Google and Entra are known by their sign-in pages too") {
+  const auto parameters_at = [](const std::string& page) {
+    oauth::Authority authority;
+    authority.metadata = *Json::parse(R"({"authorization_endpoint":")" + page + "\"}");
+    return oauth::encode_form(oauth::offline_parameters(authority, {"offline_access"}));
+  };
+  CHECK(parameters_at("https://accounts.google.com/o/oauth2/v2/auth") ==
+        "access_type=offline&prompt=consent");
+  CHECK(parameters_at("https://login.microsoftonline.com/common/oauth2/v2.0/authorize").empty());
+  CHECK(parameters_at("https://accounts.google.com.example/auth") == "prompt=consent");
 }
 
 TEST_CASE("a callback after its time is refused") {

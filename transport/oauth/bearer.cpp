@@ -15,8 +15,7 @@ constexpr Seconds renewal_retry{30};
 constexpr std::size_t most_masked_tokens = 4;
 
 bool has_scopes(const std::optional<Session>& session, const Scopes& scopes) {
-  return session && std::includes(session->scopes.begin(), session->scopes.end(), scopes.begin(),
-                                  scopes.end());
+  return session && session->has(scopes);
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include <roomhost/messages/secrets.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/oauth/crypto.hpp>
+#include <roomhost/transport/oauth/offline_access.hpp>
 
 #include <fmt/core.h>
 
@@ -18,18 +19,34 @@ constexpr std::size_t most_sign_ins_in_a_row = 3;
 constexpr Seconds sign_in_pause{120};
 
 /// A client that was registered for an attempt or a token that is still good. An older one may have
-/// been forgotten, and then no callback would ever come to say so.
-std::optional<Client> recent_client(const Record& record, const std::string& redirect_url) {
-  const auto fits = [&](const Client& client) {
-    return !client.configured && client.redirect_url == redirect_url;
+/// been forgotten, and then no callback would ever come to say so. It may be refused any scope that
+/// it was not registered with.
+std::optional<Client> recent_client(const Record& record, const std::string& redirect_url,
+                                    const Scopes& scopes) {
+  const auto fits = [&](const Session& session) {
+    return !session.client.configured && session.client.redirect_url == redirect_url &&
+           session.has(scopes);
   };
   for (const auto& attempt : record.attempts)
-    if (fits(attempt.session.client))
+    if (fits(attempt.session))
       return attempt.session.client;
   const auto& session = record.session;
-  if (session && !session->refresh_token.empty() && fits(session->client))
+  if (session && !session->refresh_token.empty() && fits(*session))
     return session->client;
   return std::nullopt;
+}
+
+/// One that ignores the challenge would not say so. For one that lists no method, the operator's
+/// word is taken.
+Result<void> check_pkce(const OAuthSpec& spec, const Authority& authority) {
+  const auto methods = read_names(authority.metadata["code_challenge_methods_supported"]);
+  if (methods.contains("S256") || (methods.empty() && !spec.issuer.empty()))
+    return {};
+  std::string detail = "its authorization server does not offer PKCE with S256";
+  if (methods.empty())
+    detail += " in its metadata; if it has PKCE all the same, as Entra and Cognito do, " +
+              issuer_advice(authority.source.issuer);
+  return Error{Errc::forbidden, std::move(detail)};
 }
 
 Attempt new_attempt(const Authority& authority, const Slot& slot, Session session) {
@@ -39,15 +56,21 @@ Attempt new_attempt(const Authority& authority, const Slot& slot, Session sessio
       authority.metadata["authorization_response_iss_parameter_supported"].is_true();
   auto endpoint = authority.metadata["authorization_endpoint"].string();
   endpoint.resize(std::min(endpoint.size(), endpoint.find('#')));
-  attempt.url = endpoint + (endpoint.find('?') == std::string::npos ? '?' : '&') +
-                encode_form({{"response_type", "code"},
-                             {"client_id", session.client.id},
-                             {"redirect_uri", session.client.redirect_url},
-                             {"state", attempt.state},
-                             {"scope", scope_text(session.scopes)},
-                             {"resource", session.source.resource},
-                             {"code_challenge", code_challenge(attempt.verifier)},
-                             {"code_challenge_method", "S256"}});
+  const auto query = endpoint.find('?');
+  const bool has_query = query != std::string::npos;
+  auto form = offline_parameters(authority, session.scopes);
+  // No parameter may come twice.
+  for (const auto& given : decode_form(has_query ? endpoint.substr(query + 1) : ""))
+    form.erase(given.first);
+  form.insert({{"response_type", "code"},
+               {"client_id", session.client.id},
+               {"redirect_uri", session.client.redirect_url},
+               {"state", attempt.state},
+               {"scope", scope_text(session.scopes)},
+               {"resource", session.source.resource},
+               {"code_challenge", code_challenge(attempt.verifier)},
+               {"code_challenge_method", "S256"}});
+  attempt.url = endpoint + (has_query ? '&' : '?') + encode_form(form);
   attempt.session = std::move(session);
   return attempt;
 }
@@ -133,29 +156,24 @@ Outcome<std::string> offer_sign_in(Trip& trip, const HttpServer& server, const A
   const auto& spec = server.oauth;
   const auto redirect_url = spec.redirect_url.empty() ? callback_url : spec.redirect_url;
   auto& attempts = held.record.attempts;
-  auto scopes = held.record.scopes;
-  // On its own it would take the place of the default scopes.
-  if (!scopes.empty() && authority.lists("scopes_supported", "offline_access"))
-    scopes.insert("offline_access");
+  const auto scopes = with_offline_access(authority, held.record.scopes);
   std::erase_if(attempts, [](const Attempt& each) { return each.expires <= wall_now(); });
   for (auto& each : attempts)
     if (each.session.scopes == scopes && each.session.client.redirect_url == redirect_url &&
         each.expires >= wall_now() + least_time_to_sign_in)
       co_return each.url;
 
-  if (!authority.lists("code_challenge_methods_supported", "S256")) {
-    Error unsafe{Errc::forbidden, "its authorization server does not offer PKCE with S256"};
-    co_return unsafe;
-  }
+  if (const auto checked = check_pkce(spec, authority); !checked)
+    co_return checked.error();
   const auto endpoint = authority.metadata["authorization_endpoint"].string();
   const auto vetted = co_await trip.vet("its sign-in page", endpoint);
   if (!vetted)
     co_return vetted.error();
   auto client = configured_client(spec, authority);
   if (!client)
-    client = recent_client(held.record, redirect_url);
+    client = recent_client(held.record, redirect_url, scopes);
   if (!client) {
-    const auto registered = co_await register_client(trip, authority, redirect_url);
+    const auto registered = co_await register_client(trip, authority, redirect_url, scopes);
     if (!registered)
       co_return registered.error();
     client = *registered;

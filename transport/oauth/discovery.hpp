@@ -19,6 +19,9 @@ struct Authority {
   }
 };
 
+/// For an error: "set oauth.issuer to ...", with nothing of the URL that may be secret.
+std::string issuer_advice(std::string_view issuer);
+
 /// Follows a challenge that came from the address `peer`. Nothing if the server shows no sign of
 /// OAuth.
 Outcome<std::optional<Authority>> discover(Trip& trip, const HttpServer& server, std::string peer,

@@ -24,10 +24,12 @@ constexpr Seconds renewal_margin{30};
 constexpr double longest_token_lifetime = 1e9;
 constexpr std::size_t longest_scope_text = 8 * kib;
 
-const char* secret_method(const Authority& authority) {
-  const bool only_post =
-      authority.lists(methods_key, post_method) && !authority.lists(methods_key, basic_method);
-  return only_post ? post_method : basic_method;
+/// A secret goes in the body if it can. The Python MCP SDK lists Basic too, but then wants the
+/// id in the body as well, which others refuse as a second form of authentication.
+const char* method_to_register(const Authority& authority) {
+  if (!authority.metadata[methods_key].is_array() || authority.lists(methods_key, no_method))
+    return no_method;
+  return authority.lists(methods_key, post_method) ? post_method : basic_method;
 }
 
 /// What an endpoint said of its refusal, which may repeat what it was sent.
@@ -85,33 +87,58 @@ std::optional<WallTime> renewal_time(JsonView expires_in) {
   return wall_now() + lifetime - std::min(renewal_margin, lifetime / 2);
 }
 
+/// Slack and GitHub put commas between them.
+Scopes granted_scopes(std::string_view text, const Scopes& asked) {
+  Scopes granted;
+  for (const auto& word : read_scopes(text))
+    for (auto& scope : split_words(word, asked.contains(word) ? "" : ","))
+      granted.insert(std::move(scope));
+  return granted;
+}
+
+/// Any other is taken for a bearer token, such as Slack's "user" and "bot".
+bool is_other_than_bearer(const std::string& token_type) {
+  const auto type = to_lower(token_type);
+  return type == "dpop" || type == "pop" || type == "mac" || type == "n_a";
+}
+
 Result<Session> with_tokens(Session session, JsonView tokens) {
   session.access_token = tokens["access_token"].string();
   const auto& token = session.access_token;
-  const auto type = to_lower(tokens["token_type"].string());
-  if (token.empty() || (!type.empty() && type != "bearer") ||
+  if (const auto type = tokens["token_type"].string(); is_other_than_bearer(type))
+    return Error{
+        Errc::unavailable,
+        fmt::format("its token endpoint gave a {} token, not a bearer token", in_quotes(type))};
+  if (token.empty() ||
       !std::all_of(token.begin(), token.end(), [](char c) { return c > ' ' && c <= '~'; }))
     return Error{Errc::unavailable, "its token endpoint gave no usable bearer token"};
   if (auto rotated = tokens["refresh_token"].string(); !rotated.empty())
     session.refresh_token = std::move(rotated);
   if (tokens["scope"].is_string())
-    session.scopes = read_scopes(tokens["scope"].string());
+    session.scopes = granted_scopes(tokens["scope"].string(), session.scopes);
   session.renew_at = renewal_time(tokens["expires_in"]);
   return session;
 }
 
-HttpRequest registration_request(const std::string& redirect_url, const std::string& method) {
+bool refuses_client(const Reply& reply) {
+  return reply.status == 401 || reply.document["error"].string() == "invalid_client";
+}
+
+HttpRequest registration_request(const std::string& redirect_url, const std::string& method,
+                                 const Scopes& scopes) {
   const auto redirect = HttpUrl::parse(redirect_url);
+  JsonObject client;
+  client.add("client_name", "roomhost")
+      .add("redirect_uris", JsonArray{}.add(redirect_url))
+      .add("grant_types", JsonArray{}.add("authorization_code").add("refresh_token"))
+      .add("response_types", JsonArray{}.add("code"))
+      .add("token_endpoint_auth_method", method)
+      .add("application_type", redirect && redirect->secure ? "web" : "native");
+  if (!scopes.empty())
+    client.add("scope", scope_text(scopes));
   HttpRequest request{"POST"};
   request.set("Content-Type", "application/json");
-  request.body = JsonObject{}
-                     .add("client_name", "roomhost")
-                     .add("redirect_uris", JsonArray{}.add(redirect_url))
-                     .add("grant_types", JsonArray{}.add("authorization_code").add("refresh_token"))
-                     .add("response_types", JsonArray{}.add("code"))
-                     .add("token_endpoint_auth_method", method)
-                     .add("application_type", redirect && redirect->secure ? "web" : "native")
-                     .take();
+  request.body = client.take();
   return request;
 }
 
@@ -123,8 +150,8 @@ Result<Client> registered_client(const Reply& reply, const Authority& authority,
   client.proof = reply.document["client_secret"].string();
   if (const auto stated = reply.document["token_endpoint_auth_method"]; stated.is_string())
     client.method = stated.string();
-  else if (!client.proof.empty() && !authority.lists(methods_key, no_method))
-    client.method = secret_method(authority);
+  else if (!authority.metadata[methods_key].is_array())
+    client.method = basic_method;
   if (client.proof.empty())
     client.method = no_method;
   if (client.method != no_method && client.method != basic_method && client.method != post_method)
@@ -145,24 +172,35 @@ std::optional<Client> configured_client(const OAuthSpec& spec, const Authority& 
     client.id = spec.client_metadata_url;
   if (client.id.empty())
     return std::nullopt;
-  if (!client.proof.empty())
-    client.method = spec.private_key.empty() ? secret_method(authority) : jwt_method;
+  if (!spec.private_key.empty()) {
+    client.method = jwt_method;
+  } else if (!spec.client_secret.empty()) {
+    // How it was registered is not known. Basic is the default of RFC 7591.
+    const bool post = authority.lists(methods_key, post_method);
+    client.may_post = post && authority.lists(methods_key, basic_method);
+    client.method = post && !client.may_post ? post_method : basic_method;
+  }
   return client;
 }
 
-Outcome<Client> register_client(Trip& trip, const Authority& authority, std::string redirect_url) {
+Outcome<Client> register_client(Trip& trip, const Authority& authority, std::string redirect_url,
+                                Scopes scopes) {
   const auto endpoint = authority.metadata["registration_endpoint"].string();
   if (endpoint.empty()) {
     Error closed{Errc::unavailable, "its authorization server registers no clients by itself; "
                                     "register one there, and set oauth.clientId"};
     co_return closed;
   }
-  const bool needs_secret =
-      authority.metadata[methods_key].is_array() && !authority.lists(methods_key, no_method);
+  const std::string what = "its registration endpoint";
   Client client;
-  client.method = needs_secret ? secret_method(authority) : no_method;
-  const auto request = registration_request(redirect_url, client.method);
-  const auto reply = co_await trip.fetch("its registration endpoint", endpoint, request);
+  client.method = method_to_register(authority);
+  auto request = registration_request(redirect_url, client.method, scopes);
+  auto reply = co_await trip.fetch(what, endpoint, request);
+  // Keycloak and oidc-provider refuse to register some scopes that a client may yet ask for.
+  if (reply && !reply->ok() && !reply->passing() && !scopes.empty()) {
+    request = registration_request(redirect_url, client.method, {});
+    reply = co_await trip.fetch(what, endpoint, request);
+  }
   if (!reply)
     co_return reply.error();
   co_return registered_client(*reply, authority, client);
@@ -171,12 +209,17 @@ Outcome<Client> register_client(Trip& trip, const Authority& authority, std::str
 Outcome<Session> request_tokens(Trip& trip, Session session, Form form) {
   const std::string what = "its token endpoint";
   Secrets secrets;
-  const auto request = token_request(session, std::move(form), secrets);
+  const auto request = token_request(session, form, secrets);
   if (!request)
     co_return request.error();
   const auto reply = co_await trip.fetch(what, session.source.token_url, *request);
   if (!reply)
     co_return reply.error();
+  if (auto& client = session.client;
+      client.may_post && client.method == basic_method && refuses_client(*reply)) {
+    client.method = post_method;
+    co_return co_await request_tokens(trip, std::move(session), std::move(form));
+  }
   const bool says_why = reply->document["error"].is_string();
   if (reply->ok() && !says_why)
     co_return with_tokens(std::move(session), reply->document);

@@ -12,7 +12,9 @@ const std::string& configured_proof(const OAuthSpec& spec);
 /// The client that the spec describes, if it has one that this authorization server takes.
 std::optional<Client> configured_client(const OAuthSpec& spec, const Authority& authority);
 
-Outcome<Client> register_client(Trip& trip, const Authority& authority, std::string redirect_url);
+/// A client that may ask for `scopes`.
+Outcome<Client> register_client(Trip& trip, const Authority& authority, std::string redirect_url,
+                                Scopes scopes);
 
 /// `session` with new tokens, for the grant that `form` describes. Fails with `credentials_refused`
 /// when asking again in the same way cannot help.

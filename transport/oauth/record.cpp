@@ -29,6 +29,7 @@ JsonObject write_session(const Session& session) {
       .add("proof", client.proof)
       .add("configured", client.configured)
       .add("redirectUrl", client.redirect_url)
+      .add("mayPost", client.may_post)
       .add("scope", scope_text(session.scopes))
       .add("accessToken", session.access_token)
       .add("refreshToken", session.refresh_token);
@@ -44,7 +45,7 @@ Session read_session(JsonView json) {
            text("resource"),
            {text("origin"), text("address"), text("trustedOrigin")}},
           {text("clientId"), text("method"), text("proof"), json["configured"].is_true(),
-           text("redirectUrl")},
+           text("redirectUrl"), json["mayPost"].is_true()},
           read_scopes(text("scope")),
           text("accessToken"),
           text("refreshToken"),
@@ -91,12 +92,12 @@ Record read_record(JsonView json) {
                 json["metadataUrl"].string(), read_scopes(json["scope"].string())};
   if (json["session"].present())
     record.session = read_session(json["session"]);
-  for (const auto each : json["attempts"].elements())
+  for (const auto& each : json["attempts"].elements())
     record.attempts.push_back({each["state"].string(), each["verifier"].string(),
                                each["url"].string(), read_time(each["expires"]),
                                each["namesIssuer"].is_true(), each["caFile"].string(),
                                read_session(each["session"])});
-  for (const auto each : json["completed"].elements())
+  for (const auto& each : json["completed"].elements())
     record.completed.push_back(read_time(each));
   return record;
 }

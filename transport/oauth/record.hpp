@@ -4,6 +4,8 @@
 #include <roomhost/transport/http/reach.hpp>
 #include <roomhost/transport/oauth/wire.hpp>
 
+#include <algorithm>
+
 // What is kept of one room's sign-in at one server.
 
 namespace roomhost::oauth {
@@ -40,6 +42,8 @@ struct Client {
   /// The proof is the spec's, and is kept only while a callback needs it.
   bool configured = false;
   std::string redirect_url;
+  /// Its secret may be wanted in the body instead: the metadata lists both ways.
+  bool may_post = false;
 };
 
 struct Session {
@@ -50,6 +54,10 @@ struct Session {
   std::string refresh_token;
   /// Shortly before the access token runs out, if that is known.
   std::optional<WallTime> renew_at;
+
+  bool has(const Scopes& wanted) const {
+    return std::includes(scopes.begin(), scopes.end(), wanted.begin(), wanted.end());
+  }
 };
 
 /// A sign-in that waits for its callback, with all that is needed to finish it.

@@ -70,25 +70,36 @@ Result<HttpUrl> Trip::check(std::string_view what, std::string_view url) const {
 
 Outcome<Reply> Trip::fetch(std::string what, std::string url, HttpRequest request) {
   auto target = check(what, url);
+  if (!target)
+    co_return target.error();
+  const bool is_get = request.method == "GET";
+  const auto sent = std::make_shared<bool>();
+  request.on_written = [sent] { *sent = true; };
   request.set("Accept", "application/json");
-  for (int moves = 0; target; ++moves) {
+  for (int moves = 0; target && moves <= most_moves; ++moves) {
     request.url = *target;
+    *sent = false;
     const auto head = co_await exchange_->send(request);
+    // Only a redirect proves that a request which was sent did not arrive.
+    if (!head && is_get && *sent && !exchange_->may_have_arrived() && !stopped_)
+      break;
     if (!head)
       co_return said_of(what, head.error());
     auto body = co_await exchange_->read_all(longest_reply);
-    if (!body && head->ok())
+    // A site may answer any path with a large page.
+    if (!body && head->ok() && head->media_type() != "text/html")
       co_return said_of(what, body.error());
-    if (request.method == "GET" && has_moved(*head) && moves < most_moves) {
+    if (is_get && has_moved(*head)) {
       target = request.url.follow(head->header("location"));
-      if (target)
-        continue;
+      continue;
     }
     auto json = Json::parse(body ? std::move(*body) : "");
     Reply reply{head->status, json && json->is_object() ? std::move(*json) : Json{}};
     co_return reply;
   }
-  co_return target.error();
+  Reply none;
+  none.moved_away = true;
+  co_return none;
 }
 
 Outcome<void> Trip::vet(std::string what, std::string url) {

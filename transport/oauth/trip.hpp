@@ -24,6 +24,8 @@ struct Reply {
   unsigned status = 0;
   /// Absent unless the body is a JSON object.
   Json document;
+  /// A GET was redirected, and that could not be followed. There is no status then.
+  bool moved_away = false;
 
   bool ok() const { return status / 100 == 2; }
   /// Whether it says nothing about the request, which may succeed later.

@@ -62,7 +62,7 @@ std::string scope_text(const Scopes& scopes) {
 
 std::set<std::string> read_names(JsonView array) {
   std::set<std::string> names;
-  for (const auto element : array.elements())
+  for (const auto& element : array.elements())
     names.insert(element.string());
   names.erase("");
   return names;

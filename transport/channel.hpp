@@ -43,7 +43,7 @@ struct Related {
 /// A message that was thrown away: too large, nested too deeply, or not JSON although it began as
 /// an object. Lines that are plainly something else, such as a banner, are not reported.
 struct Unreadable {
-  enum class Cause { too_large, too_deep, malformed };
+  enum class Cause { too_large, too_deep, malformed, no_memory };
 
   Cause cause;
   /// The request that it answers, if its id could be found and it has no `method`.
@@ -73,6 +73,8 @@ struct RequestFailed {
   std::string detail;
   /// Where to sign in, if that is wanted and the host takes callbacks.
   std::string sign_in_url;
+  /// As in `ChannelEnded`.
+  bool retryable = false;
 };
 
 /// The peer is gone, or never came. It is the last thing reported. The channel must still be

@@ -19,15 +19,19 @@ Error ServerErrors::about(Error clause) const {
 }
 
 Error ServerErrors::too_slow(std::string_view method) const {
-  return about(fmt::format("did not answer {} within {} ms; if it needs longer, raise {}", method,
-                           server_.start_timeout.value_or(limits_.start_timeout).count(),
-                           server_.start_timeout ? "its startTimeoutMs"
-                                                 : "its startTimeoutMs or limits.startTimeoutMs"));
+  return about({Errc::server_failed,
+                fmt::format("did not answer {} within {} ms; if it needs longer, raise {}", method,
+                            server_.start_timeout.value_or(limits_.start_timeout).count(),
+                            server_.start_timeout ? "its startTimeoutMs"
+                                                  : "its startTimeoutMs or limits.startTimeoutMs"),
+                true});
 }
 
 Error ServerErrors::unreadable(Unreadable::Cause cause) const {
   if (cause == Unreadable::Cause::malformed)
     return about("sent an answer that is not valid JSON");
+  if (cause == Unreadable::Cause::no_memory)
+    return about({Errc::unavailable, "sent an answer that the host has no memory for"});
   if (cause == Unreadable::Cause::too_deep)
     return about(over_limit(Errc::limit_exceeded, "sent an answer that is nested too deeply",
                             limits_, &Limits::json_depth));

@@ -56,6 +56,7 @@ public:
   }
 
   Operation shutdown(Millis drain, Handler<void> done) {
+    engine_->shutdown_notice()();
     return begin(std::move(done), [drain](Gateway& gateway, Ticket ticket, auto done) {
       gateway.request({}, ticket, msg::Shutdown{drain}, std::move(done));
     });

@@ -41,6 +41,9 @@ struct HostOptions {
   /// How many rooms with an agent may be starting at once; the rest wait, in order. Zero: as many
   /// as this process has cores.
   std::size_t max_starting_agents = 0;
+  /// Whether to delete, in the background, the overlays that killed hosts left in `state_dir`.
+  /// Those of running hosts are locked, and stay.
+  bool sweep_overlays = true;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -124,6 +127,7 @@ public:
 
   /// Retires every room and completes every operation. To do so it runs the loop, so no other
   /// thread of the program may be running that. A handler or a coroutine on the loop may call it.
+  /// What the program's own handlers throw meanwhile is thrown again when the loop next runs.
   ~Host();
 
   Host(const Host&) = delete;
@@ -133,8 +137,8 @@ public:
 
   /// Creates a room or replaces its settings, and starts nothing. A change to tool names in
   /// activity applies at once; any other retires the room with `drain`. Fails at once, with
-  /// `invalid_config`, if no room could start with them. A relative workspace is taken from the
-  /// current folder.
+  /// `invalid_config`, if no room could start with them, and with `unavailable` after `shutdown`.
+  /// A relative workspace is taken from the current folder.
   Result<void> put(RoomId room, const std::filesystem::path& workspace, RoomSettings settings);
 
   /// The same, for rooms that share their settings. `last` is the generation that a stored room had
@@ -146,7 +150,7 @@ public:
   Operation remove(RoomId room, Handler<void> done);
   auto remove(RoomId room, TokenFor<void> auto&& token);
 
-  /// Drops an idle room, and leaves its conversation for another host to go on with.
+  /// As `remove`, but it leaves the conversation for another host to go on with.
   void forget(RoomId room);
 
   /// Starts nothing.
@@ -155,6 +159,7 @@ public:
 
   /// Of `max_starting_agents`.
   Operation start_queue(Handler<StartQueueStatus> done);
+  auto start_queue(TokenFor<StartQueueStatus> auto&& token);
 
   /// Completes once the room is live or, if the start fails, once all that it opened is closed.
   Operation start(RoomId room, Handler<void> done);

@@ -41,6 +41,8 @@ public:
   }
 
   void on(msg::AbortTurn& aborted) {
+    if (phase_ == Phase::running && !aborted_)
+      cancel_reason_ = std::move(aborted.reason);
     if (phase_ == Phase::running)
       return abort(std::move(aborted.error));
     if (phase_ != Phase::queued)
@@ -67,7 +69,10 @@ public:
 
   // -- From the agent ---------------------------------------------------------------------------
 
-  void on(step::Doing& doing) { report(std::move(doing.activity)); }
+  void on(step::Doing& doing) {
+    doing_ = std::move(doing.activity);
+    report_activity();
+  }
 
   void on(step::Said& said) {
     if (phase_ != Phase::running)
@@ -133,6 +138,8 @@ public:
 
   void settle() override {
     time_questions();
+    if (phase_ == Phase::running && shown_waiting_ == questions_.empty())
+      report_activity();
     if (phase_ != Phase::finalizing || !announced_ || save_deadline_.running())
       return;
     phase_ = Phase::finalized;
@@ -158,6 +165,13 @@ private:
     tell(setup_.feed, msg::Report{generation_, setup_.turn, std::move(body)});
   }
 
+  /// The agent does not know when a server's question is open.
+  void report_activity() {
+    shown_waiting_ = !questions_.empty();
+    report(shown_waiting_ && doing_.kind != ActivityKind::waiting ? Activity{ActivityKind::waiting}
+                                                                  : doing_);
+  }
+
   void abort(std::optional<Error> cause) {
     if (std::exchange(aborted_, true))
       return;
@@ -179,6 +193,8 @@ private:
     if (abort_cause_ && status == TurnStatus::cancelled) {
       status = TurnStatus::failed;
       error = abort_cause_;
+    } else if (cancel_reason_ && status == TurnStatus::cancelled) {
+      error = cancel_reason_;
     }
     outcome_.status = status;
     outcome_.error = std::move(error);
@@ -244,9 +260,12 @@ private:
   bool aborted_ = false;
   /// With one, the turn fails instead of being cancelled.
   std::optional<Error> abort_cause_;
+  std::optional<Error> cancel_reason_;
   bool agent_hung_ = false;
   bool announced_ = false;
 
+  Activity doing_{ActivityKind::thinking};
+  bool shown_waiting_ = false;
   std::uint64_t asked_ = 0;
   std::map<QuestionId, Open> questions_;
 

@@ -8,6 +8,9 @@
 
 namespace roomhost {
 
+/// In a state folder: holds a folder for each room, named by its id.
+inline constexpr const char* rooms_folder = "rooms";
+
 /// The facts about this machine that decide how things are launched.
 struct Surroundings {
   /// roomhost's own. Children get only an allow-list from it.

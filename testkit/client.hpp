@@ -86,6 +86,7 @@ public:
   Replies<void>& send(msg::Watch watch);
   Replies<void>& send(msg::Listen listen);
   void send(msg::Put put) { actor().tell(host_, std::move(put)); }
+  void send(msg::Forget forget) { actor().tell(host_, std::move(forget)); }
 
   template <class T>
   void leave(const Replies<T>& replies) {

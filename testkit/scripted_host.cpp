@@ -44,7 +44,8 @@ private:
 
 } // namespace
 
-ScriptedHost::ScriptedHost(std::size_t max_live_generations)
-    : Script{max_live_generations}, host_{std::make_unique<RigEngine>(*this)} {}
+ScriptedHost::ScriptedHost(std::size_t max_live_generations, std::size_t max_starting_agents)
+    : Script{max_live_generations, max_starting_agents}, host_{std::make_unique<RigEngine>(*this)} {
+}
 
 } // namespace roomhost::testkit

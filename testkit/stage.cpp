@@ -95,6 +95,10 @@ void Stage::step(std::size_t actor) {
     intrusive_ptr_release(job);
 }
 
+void Stage::kill(std::size_t actor) {
+  caf::anon_send_exit(caf::actor_cast<caf::actor>(actor_at(actor).ctrl()), caf::exit_reason::kill);
+}
+
 void Stage::drain(caf::actor_id actor) {
   for (std::size_t i = 0; i < ready();) {
     if (actor_at(i).id() == actor)

@@ -58,6 +58,8 @@ public:
   std::size_t ready() const { return scheduler_.jobs.size(); }
   Flow peek(std::size_t actor) const;
   void step(std::size_t actor);
+  /// The actor dies once it has taken the messages that it has now.
+  void kill(std::size_t actor);
   /// Has that actor take all its messages.
   void drain(caf::actor_id actor);
 

@@ -1,6 +1,6 @@
 #include <roomhost/transport/system_world.hpp>
 
-#include <roomhost/transport/files/overlay_files.hpp>
+#include <roomhost/transport/files/room_files.hpp>
 #include <roomhost/transport/files/workspace_claim.hpp>
 #include <roomhost/transport/functions/function_channel.hpp>
 #include <roomhost/transport/http/http_world.hpp>
@@ -19,16 +19,20 @@ extern "C" [[gnu::weak]] const char roomhost_linked_guard[];
 namespace roomhost {
 namespace {
 
-/// Spawning, claiming and files each have a thread, so that deleting a large folder delays no
-/// start.
+/// Spawning, claiming and files each have a thread, so that none waits for another.
 class SystemWorld final : public World {
 public:
   SystemWorld(boost::asio::io_context& loop, Surroundings surroundings,
-              std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins)
+              std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins, bool sweeps)
       : loop_{loop}, lease_{ledger ? ledger->lease() : nullptr},
         launcher_{std::make_shared<Launcher>(loop, std::move(surroundings), lease_)},
-        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop},
-        http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)} {}
+        claims_{std::make_shared<BlockingPool>(loop)}, files_{loop,
+                                                              launcher_->surroundings.state_dir,
+                                                              lease_},
+        http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)} {
+    if (sweeps && !launcher_->surroundings.state_dir.empty())
+      files_.sweep();
+  }
 
   const Surroundings& surroundings() const override { return launcher_->surroundings; }
 
@@ -37,8 +41,8 @@ public:
   }
 
   void claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) override {
-    WorkspaceClaim::take(claims_, ledger_, surroundings().admit_workspace, std::move(request),
-                         std::move(done));
+    WorkspaceClaim::take(claims_, workspaces_, ledger_, surroundings().admit_workspace,
+                         std::move(request), std::move(done));
   }
 
   std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request, Tenancy tenancy,
@@ -68,15 +72,11 @@ public:
   }
 
   void write_overlay(Overlay overlay, Handler<void> done) override {
-    change_files([state = surroundings().state_dir,
-                  overlay = std::move(overlay)] { return write_overlay_files(state, overlay); },
-                 std::move(done));
+    files_.write_overlay(std::move(overlay), std::move(done));
   }
 
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override {
-    change_files([state = surroundings().state_dir,
-                  paths = std::move(paths)] { return erase_paths(state, paths); },
-                 std::move(done));
+    files_.erase(std::move(paths), std::move(done));
   }
 
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override {
@@ -88,21 +88,12 @@ public:
   }
 
 private:
-  /// Once the lease has run out, a room's files may be another machine's.
-  void change_files(std::function<Result<void>()> change, Handler<void> done) {
-    files_.run(
-        [lease = lease_, change = std::move(change)] {
-          auto held = check_lease(lease.get());
-          return held ? change() : held;
-        },
-        std::move(done));
-  }
-
   boost::asio::io_context& loop_;
   std::shared_ptr<Lease> lease_;
   std::shared_ptr<Launcher> launcher_;
   std::shared_ptr<BlockingPool> claims_;
-  BlockingPool files_;
+  std::shared_ptr<WorkspaceWatch> workspaces_ = std::make_shared<WorkspaceWatch>();
+  RoomFiles files_;
   HttpWorld http_;
   std::shared_ptr<Ledger> ledger_;
 };
@@ -132,12 +123,12 @@ std::filesystem::path default_guard() {
 
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
                                          std::shared_ptr<Ledger> ledger,
-                                         std::shared_ptr<SignIns> sign_ins) {
+                                         std::shared_ptr<SignIns> sign_ins, bool sweeps) {
   if (!sign_ins)
     sign_ins = std::make_shared<SignIns>(loop, surroundings.state_dir, surroundings.environment,
                                          SignInOptions{});
   return std::make_shared<SystemWorld>(loop, std::move(surroundings), std::move(ledger),
-                                       std::move(sign_ins));
+                                       std::move(sign_ins), sweeps);
 }
 
 } // namespace roomhost

@@ -19,9 +19,11 @@ std::filesystem::path default_guard();
 
 /// The real world. I/O, handlers and sinks run on `loop`, which has one thread and outlives all of
 /// it. Blocking work runs on threads of its own. Without a ledger, nothing is written down.
-/// Without `sign_ins`, none is offered.
+/// Without `sign_ins`, none is offered. One that `sweeps` deletes the overlays that killed
+/// processes left in the state folder.
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
                                          std::shared_ptr<Ledger> ledger = nullptr,
-                                         std::shared_ptr<SignIns> sign_ins = nullptr);
+                                         std::shared_ptr<SignIns> sign_ins = nullptr,
+                                         bool sweeps = false);
 
 } // namespace roomhost

@@ -5,6 +5,7 @@
 #include <roomhost/actors/runtime/asio_scheduler.hpp>
 #include <roomhost/messages/spec_check.hpp>
 #include <roomhost/transport/blocked_signals.hpp>
+#include <roomhost/transport/cores.hpp>
 #include <roomhost/transport/system_world.hpp>
 
 namespace roomhost {
@@ -48,10 +49,13 @@ class SystemEngine final : public HostEngine {
 public:
   SystemEngine(HostOptions options, boost::asio::io_context* loop, caf::actor_system* system)
       : has_state_folder_{!options.state_dir.empty()}, loop_{loop} {
-    auto world =
-        make_system_world(loop_.get(), surroundings_of(options), options.ledger, options.sign_ins);
-    host_ = spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),
-                       {lend(std::move(world)), options.max_live_generations});
+    auto world = make_system_world(loop_.get(), surroundings_of(options), options.ledger,
+                                   options.sign_ins, options.sweep_overlays);
+    host_ =
+        spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),
+                   {lend(std::move(world)), options.max_live_generations,
+                    options.max_starting_agents > 0 ? options.max_starting_agents : usable_cores(),
+                    shutdown_notice()});
   }
 
   void finish() override {
@@ -90,6 +94,8 @@ private:
 } // namespace
 
 Result<void> HostEngine::check(const RoomId& room, const RoomSpec& spec) const {
+  if (*stopping_)
+    return shutting_down();
   if (auto checked = check_spec(room, spec); !checked)
     return checked;
   if (spec.settings->agent && !has_state_folder())

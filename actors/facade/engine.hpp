@@ -4,6 +4,8 @@
 #include <roomhost/actors/host.hpp>
 #include <roomhost/messages/protocol/client.hpp>
 
+#include <atomic>
+
 namespace roomhost {
 
 /// What a `Host` stands on: a host actor, and a place where handlers run.
@@ -24,6 +26,14 @@ public:
 
   /// Refuses a spec that no room of this host could start with.
   Result<void> check(const RoomId& room, const RoomSpec& spec) const;
+
+  /// A function for any thread, at any time, after which `check` refuses everything.
+  std::function<void()> shutdown_notice() const {
+    return [stopping = stopping_] { *stopping = true; };
+  }
+
+private:
+  std::shared_ptr<std::atomic<bool>> stopping_ = std::make_shared<std::atomic<bool>>(false);
 };
 
 /// The real world's engine. Without a loop it runs one on a thread of its own, and without a system

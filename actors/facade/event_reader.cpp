@@ -76,6 +76,8 @@ EventReader::~EventReader() {
 }
 
 Operation EventReader::next(Handler<Event> done) {
+  if (!done)
+    done = [](const Result<Event>&) {};
   const auto waiter = std::make_shared<Handler<Event>>(std::move(done));
   if (!outlet_->post([backlog = backlog_, waiter] { backlog->wait(waiter); }))
     (*waiter)(events_ended());

@@ -35,7 +35,8 @@ void Gateway::watch(Ticket ticket, WatchRequest request, Handler<void> done) {
 
 void Gateway::listen(Ticket ticket, ListenRequest request, Handler<void> done) {
   auto on_aside = [notify = std::move(request.on_notice)](Aside aside) {
-    notify(std::get<Notice>(std::move(aside)));
+    if (notify)
+      notify(std::get<Notice>(std::move(aside)));
   };
   tell(setup_.host, msg::Listen{request.room, ticket, handle<msg::Listener>(), request.client});
   open_.emplace(ticket, Open{std::move(request.room), std::move(done), nullptr, nullptr,
@@ -53,7 +54,8 @@ void Gateway::cancel(Ticket ticket) {
 }
 
 void Gateway::on(msg::CallProgressed& progressed) {
-  if (const auto open = open_.find(progressed.ticket); open != open_.end())
+  if (const auto open = open_.find(progressed.ticket);
+      open != open_.end() && open->second.on_progress)
     setup_.outlet->post([notify = open->second.on_progress,
                          progress = std::move(progressed.progress)] { notify(progress); });
 }

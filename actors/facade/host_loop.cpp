@@ -6,8 +6,6 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
-#include <vector>
-
 namespace roomhost {
 
 HostLoop::HostLoop(boost::asio::io_context* borrowed)
@@ -28,6 +26,9 @@ HostLoop::HostLoop(boost::asio::io_context* borrowed)
 HostLoop::~HostLoop() {
   outlet_->shut();
   recall_thread();
+  if (!own_)
+    for (auto& thrown : thrown_)
+      boost::asio::post(loop_, [thrown = std::move(thrown)] { std::rethrow_exception(thrown); });
 }
 
 void HostLoop::run_until(const std::function<bool()>& done) {
@@ -44,8 +45,12 @@ void HostLoop::run_until(const std::function<bool()>& done) {
     }
     // Only polling finds what an enclosing handler has posted. That is not yet counted as work, so
     // the loop may then seem to run out.
-    if (loop_.poll_one() == 0)
-      loop_.run_one();
+    try {
+      if (loop_.poll_one() == 0)
+        loop_.run_one();
+    } catch (...) {
+      thrown_.push_back(std::current_exception());
+    }
   }
   work.clear();
   if (stopped)

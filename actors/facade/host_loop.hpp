@@ -2,8 +2,10 @@
 
 #include <roomhost/actors/facade/outlet.hpp>
 
+#include <exception>
 #include <memory>
 #include <thread>
+#include <vector>
 
 namespace boost::asio {
 class io_context;
@@ -25,6 +27,7 @@ public:
 
   /// Takes the loop from its own thread for good, and runs it here until `done` holds. A handler of
   /// the loop may call it. The loop is left as stopped, or as ready to run, as it was found.
+  /// What a handler throws is kept for the program's next run of its loop.
   void run_until(const std::function<bool()>& done);
 
 private:
@@ -34,6 +37,7 @@ private:
   boost::asio::io_context& loop_;
   std::shared_ptr<Outlet> outlet_;
   std::thread thread_;
+  std::vector<std::exception_ptr> thrown_;
 };
 
 } // namespace roomhost

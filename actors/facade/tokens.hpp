@@ -74,6 +74,11 @@ auto Host::status(RoomId room, TokenFor<RoomStatus> auto&& token) {
                                       std::move(room));
 }
 
+auto Host::start_queue(TokenFor<StartQueueStatus> auto&& token) {
+  return detail::initiate<StartQueueStatus>(std::forward<decltype(token)>(token), this,
+                                            &Host::start_queue);
+}
+
 auto Host::start(RoomId room, TokenFor<void> auto&& token) {
   return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::start,
                                 std::move(room));

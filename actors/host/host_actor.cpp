@@ -2,6 +2,7 @@
 
 #include <roomhost/actors/feed/feed.hpp>
 #include <roomhost/actors/host/places.hpp>
+#include <roomhost/actors/host/start_queue.hpp>
 #include <roomhost/actors/room/room.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/text.hpp>
@@ -16,11 +17,16 @@ namespace {
 template <class M>
 constexpr bool starts_a_room = std::is_same_v<M, msg::Start> || std::is_same_v<M, msg::ListTools> ||
                                std::is_same_v<M, msg::Call> || std::is_same_v<M, msg::Turn> ||
-                               std::is_same_v<M, msg::ReadConversation> ||
-                               std::is_same_v<M, msg::Watch> || std::is_same_v<M, msg::Listen>;
+                               std::is_same_v<M, msg::ReadConversation>;
 
-Error shutting_down() {
-  return {Errc::unavailable, "the host is shutting down", true};
+/// Has the client get that answer, with an error, if the room dies before it takes the message.
+template <class Answer, class Handle>
+std::shared_ptr<Bounce> bounce_to(const Handle& client, Ticket ticket) {
+  return std::make_shared<Bounce>([to = client.address(), ticket] {
+    const Error gone{Errc::unavailable, "the room went away before it took the request", true};
+    if (const auto alive = caf::actor_cast<caf::actor>(to))
+      caf::anon_send(alive, Answer{ticket, gone});
+  });
 }
 
 class HostActor final : public Actor {
@@ -31,7 +37,7 @@ public:
 
   HostActor(caf::scheduled_actor& self, Setup setup)
       : Actor{self}, setup_{std::move(setup)}, feed_{spawn_feed(system(), {setup_.world})},
-        places_{setup_.max_live_generations} {}
+        places_{setup_.max_live_generations}, starts_{setup_.max_starting_agents} {}
 
   ~HostActor() override {
     for (auto& [id, room] : rooms_)
@@ -49,27 +55,16 @@ public:
       done.answer(room.error());
   }
 
-  void on(msg::Call& call) {
-    if (const auto room = route<msg::Call>(call.room))
-      forward(*room, std::move(call));
-    else
-      tell(call.caller, msg::CallAnswered{call.ticket, room.error()});
-  }
+  void on(msg::Call& call) { pass_on<msg::CallAnswered>(call, call.caller); }
+  void on(msg::Listen& listen) { pass_on<msg::WatchEnded>(listen, listen.listener); }
 
   void on(msg::Watch& watch) {
-    if (watch.room.value.empty() && !stopping_)
+    if (watch.room.value.empty() && !feed_ended_)
       tell(feed_, std::move(watch));
-    else if (const auto room = route<msg::Watch>(watch.room))
-      forward(*room, std::move(watch));
+    else if (watch.room.value.empty())
+      tell(watch.observer, msg::WatchEnded{watch.ticket, shutting_down()});
     else
-      tell(watch.observer, msg::WatchEnded{watch.ticket, room.error()});
-  }
-
-  void on(msg::Listen& listen) {
-    if (const auto room = route<msg::Listen>(listen.room))
-      forward(*room, std::move(listen));
-    else
-      tell(listen.listener, msg::WatchEnded{listen.ticket, room.error()});
+      pass_on<msg::WatchEnded>(watch, watch.observer);
   }
 
   void on(msg::Leave& leave) {
@@ -81,7 +76,7 @@ public:
 
   void on(msg::Inspect& inspect, Promise<RoomStatus> done) {
     const auto room = rooms_.find(inspect.room);
-    if (room != rooms_.end() && !room->second.actor)
+    if (room != rooms_.end() && !room->second.actor && !room->second.removal)
       done.answer(resting_status(room->first, room->second.record));
     else
       on<msg::Inspect>(inspect, std::move(done));
@@ -93,7 +88,9 @@ public:
     const auto [found, is_new] = rooms_.try_emplace(put.room);
     auto& entry = *found;
     auto& room = entry.second;
-    if (is_new && put.last_error)
+    if (!is_new && !room.removal)
+      put.last_error.reset();
+    if (put.last_error)
       room.record.last_error = std::make_shared<const Error>(*put.last_error);
     room.removal = {};
     room.record.spec = put.spec;
@@ -119,9 +116,23 @@ public:
         });
   }
 
+  /// A room that does not close stays out of sight, and keeps trying until it can rest.
   void on(msg::Forget& forget) {
-    if (auto room = rooms_.extract(forget.room))
-      end_actor(room.mapped());
+    const auto room = rooms_.find(forget.room);
+    if (room == rooms_.end())
+      return;
+    if (!room->second.actor) {
+      rooms_.erase(room);
+      return;
+    }
+    const auto removal = room->second.removal = ++last_ticket_;
+    ask(wake(*room),
+        msg::Retire{forget.room, removal, RetireMode::now, false,
+                    Error{Errc::not_found, "the room was dropped from this host"}, true},
+        [this, id = forget.room, removal](const Result<void>& outcome) {
+          if (outcome || !outcome.error().retryable)
+            conclude_removal(id, removal, true);
+        });
   }
 
   void on(msg::OfferToRest& offer) {
@@ -131,6 +142,8 @@ public:
       return;
     room->second.record = std::move(offer.record);
     end_actor(room->second);
+    if (room->second.removal)
+      rooms_.erase(room);
   }
 
   // -- Places -----------------------------------------------------------------------------------
@@ -139,14 +152,19 @@ public:
   void on(msg::QuietChanged& changed) { places_.set_quiet(changed.room, changed.quiet); }
   void on(msg::LeavePlace& leave) { places_.leave(leave.room); }
 
+  // -- Starting agents --------------------------------------------------------------------------
+
+  void on(msg::NeedStartSlot& request) { starts_.request(sender(), request, now()); }
+  void on(msg::LeaveStartSlot&) { starts_.leave(sender(), now()); }
   void on(msg::InspectStartQueue&, Promise<StartQueueStatus> done) {
-    done.answer(StartQueueStatus{});
+    done.answer(starts_.status());
   }
 
   // -- Shutting down ----------------------------------------------------------------------------
 
   void on(msg::Shutdown& shutdown, Promise<void> done) {
-    stopping_ = true;
+    if (!std::exchange(stopping_, true) && setup_.on_shutdown)
+      setup_.on_shutdown();
     if (!feed_)
       return done.answer({});
     shutdown_waiters_.push_back(std::move(done));
@@ -163,6 +181,10 @@ public:
 
   void settle() override {
     share_places();
+    while (starts_.can_grant()) {
+      const auto [room, start] = starts_.grant(now());
+      tell(caf::actor_cast<RoomHandle>(room), msg::StartSlotGranted{start});
+    }
     if (!shutdown_waiters_.empty() && retiring_ == 0)
       finish_shutdown();
   }
@@ -194,6 +216,15 @@ private:
     return wake(*room);
   }
 
+  template <class Answer, class M, class Client>
+  void pass_on(M& message, const Client& client) {
+    const auto room = route<M>(message.room);
+    if (!room)
+      return tell(client, Answer{message.ticket, room.error()});
+    message.bounce = bounce_to<Answer>(client, message.ticket);
+    forward(*room, std::move(message));
+  }
+
   /// The room's actor, for exactly one message.
   const RoomHandle& wake(Entry& entry) {
     auto& [id, room] = entry;
@@ -201,8 +232,9 @@ private:
       const auto self = handle<msg::HostInbox>();
       const auto feed = spawn_feed(system(), {setup_.world, id, self, feed_, room.record.event,
                                               room.record.spec.settings->tool_names_in_activity});
-      room.actor = spawn_room(
-          system(), {id, room.record, setup_.world, self, feed, setup_.max_live_generations > 0});
+      room.actor =
+          spawn_room(system(), {id, room.record, setup_.world, self, feed,
+                                setup_.max_live_generations > 0, setup_.max_starting_agents > 0});
       room.feed = feed.id();
       room.requests = 0;
       monitor(feed.address());
@@ -300,6 +332,7 @@ private:
   std::unordered_map<RoomId, Room> rooms_;
   std::unordered_map<caf::actor_id, RoomId> feeds_;
   Places places_;
+  StartQueue starts_;
   Ticket last_ticket_;
 
   bool stopping_ = false;

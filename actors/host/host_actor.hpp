@@ -9,7 +9,15 @@ struct HostSetup {
   std::shared_ptr<World> world;
   /// Zero: no limit.
   std::size_t max_live_generations = 0;
+  /// Zero: no limit.
+  std::size_t max_starting_agents = 0;
+  /// When set, is called as a shutdown begins.
+  std::function<void()> on_shutdown;
 };
+
+inline Error shutting_down() {
+  return {Errc::unavailable, "the host is shutting down", true};
+}
 
 /// The rooms by id. It passes each message on to its room, and wakes the room's actor if it has
 /// none.

@@ -16,12 +16,14 @@ struct RoomContext {
   msg::Feed feed;
   /// Whether the host limits its live generations.
   bool needs_place;
+  /// Whether it limits the agents that start at once.
+  bool needs_start_slot;
   RoomRecord record;
 
   const RoomSettings& settings() const { return *record.spec.settings; }
   /// Where the agent keeps the conversation.
   std::filesystem::path folder() const {
-    return world->surroundings().state_dir / "rooms" / id.value;
+    return world->surroundings().state_dir / rooms_folder / id.value;
   }
 
   void report(EventBody body, TurnId turn = {}) const {

@@ -24,7 +24,10 @@ void Holdings::request_claim(ClaimRequest request) {
 }
 
 void Holdings::write_overlay(Overlay overlay) {
-  overlay_ = overlay.transient;
+  // Its files hold credentials, so they go first: a large folder is deleted only later.
+  for (const auto& file : overlay.files)
+    overlay_.push_back(file.path);
+  overlay_.insert(overlay_.end(), overlay.transient.begin(), overlay.transient.end());
   await("writing the overlay");
   room_.world->write_overlay(std::move(overlay), room_.actor.mailer<msg::OverlayWritten>());
 }

@@ -7,6 +7,13 @@
 #include <roomhost/messages/workspace_binding.hpp>
 
 namespace roomhost {
+namespace {
+
+/// The slot comes before the resolver, so that credentials do not age in the queue. But a resolver
+/// that is slower than this must not hold up other rooms.
+constexpr Millis resolver_slot_time{1000};
+
+} // namespace
 
 Life::Life(RoomContext& room, StartId start, Millis delay)
     : room_{room}, start_{start}, workspace_{room.record.spec.workspace},
@@ -59,7 +66,24 @@ void Life::on(msg::Claimed& claimed) {
   if (!claimed.claim)
     return fail(claimed.claim.error());
   timer_.stop();
-  const auto& claim = **claimed.claim;
+  if (needs_slot())
+    slot_.emplace(room_, start_, false);
+  else
+    resolve();
+}
+
+void Life::on(msg::StartSlotGranted& granted) {
+  if (granted.start != start_ || !slot_)
+    return;
+  slot_->granted = true;
+  if (roster_)
+    return open();
+  resolve();
+  timer_.start(resolver_slot_time, [this] { slot_.reset(); });
+}
+
+void Life::resolve() {
+  const auto& claim = *holdings_.claim();
   holdings_.adopt(spawn_resolution(room_.actor.system(), child_context(),
                                    {room_.id, claim.workspace(), claim.generation()}),
                   "the resolver", false);
@@ -72,6 +96,14 @@ void Life::on(msg::Resolved& resolved) {
   resolved_ = room_.actor.now();
   if (const auto lifetime = roster_->snapshot()->expires_in)
     expiry_.start(*lifetime, [] {});
+  timer_.stop();
+  if (needs_slot() && !slot_)
+    slot_.emplace(room_, start_, true);
+  else
+    open();
+}
+
+void Life::open() {
   if (settings_->agent)
     plan_agent_start();
   else
@@ -145,6 +177,7 @@ void Life::on(msg::SignInWanted& wanted) {
 }
 
 void Life::on(msg::AgentUp& up) {
+  slot_.reset();
   if (!delivers_natively(*settings_)) {
     builtin_tools_ = std::move(up.builtin_tools);
     return;
@@ -189,6 +222,7 @@ bool Life::credentials_half_spent() const {
 
 void Life::stop() {
   stopped_ = true;
+  slot_.reset();
   for (auto* timer : {&timer_, &overlay_deadline_, &expiry_})
     timer->stop();
 }

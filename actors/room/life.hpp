@@ -3,13 +3,14 @@
 #include <roomhost/actors/agent.hpp>
 #include <roomhost/actors/room/holdings.hpp>
 #include <roomhost/actors/room/roster.hpp>
+#include <roomhost/actors/room/start_slot.hpp>
 
 namespace roomhost {
 
 /// One generation, as it opens and while it serves:
 ///
-///     place ─▶ claim ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer ─▶ ready
-///                                └▶ overlay ─▶ agent ─┘
+///     place ─▶ claim ─▶ slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer ─▶ ready
+///                                        └▶ overlay ─▶ agent ─┘
 ///
 /// It only opens things. They belong to its holdings, and the room decides when those close.
 class Life {
@@ -25,6 +26,7 @@ public:
   const msg::Agent& agent() const { return agent_; }
 
   bool ready() const { return ready_; }
+  bool waiting_to_start() const { return slot_ && !slot_->granted; }
   /// Set once it cannot go on.
   const std::optional<Error>& failure() const { return failure_; }
   bool agent_busy() const { return agent_busy_; }
@@ -51,6 +53,7 @@ public:
   void on(msg::PlaceDecided& decided);
   void on(msg::Claimed& claimed);
   void on(msg::ClaimLost& lost);
+  void on(msg::StartSlotGranted& granted);
   void on(msg::Resolved& resolved);
   void on(msg::OverlayWritten& written);
   void on(msg::ServerChanged& changed) { fail(roster_->on(changed)); }
@@ -66,6 +69,9 @@ public:
 private:
   void begin();
   void claim();
+  bool needs_slot() const { return room_.needs_start_slot && settings_->agent; }
+  void resolve();
+  void open();
   void plan_agent_start();
   void connect_servers();
   ChildContext child_context() const;
@@ -75,6 +81,8 @@ private:
   std::string workspace_;
   std::shared_ptr<const RoomSettings> settings_;
   Holdings holdings_;
+  /// Until the agent is up.
+  std::optional<StartSlot> slot_;
   std::optional<Roster> roster_;
   std::optional<AgentPlan> plan_;
   msg::Agent agent_;
@@ -88,7 +96,8 @@ private:
   std::vector<std::string> sign_ins_;
   std::optional<Error> failure_;
   Time resolved_;
-  /// The delay, then the wait for the claim, then the grace for optional servers.
+  /// The delay, then the wait for the claim, then the time that the resolver may hold the slot,
+  /// then the grace for optional servers.
   Timer timer_{room_.actor};
   Timer overlay_deadline_{room_.actor};
   Timer expiry_{room_.actor};

@@ -6,8 +6,9 @@
 
 namespace roomhost {
 
-Listeners::~Listeners() {
-  for (const auto& each : listeners_)
+void Listeners::end_all() {
+  subscriptions_.clear();
+  for (const auto& each : std::exchange(listeners_, {}))
     room_.actor.tell(each.listener, msg::WatchEnded{each.client.ticket(), {}});
 }
 

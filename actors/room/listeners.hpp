@@ -11,13 +11,14 @@ namespace roomhost {
 class Listeners {
 public:
   explicit Listeners(RoomContext& room) : room_{room} {}
-  ~Listeners();
+  ~Listeners() { end_all(); }
 
   bool empty() const { return listeners_.empty(); }
 
   void add(msg::Listen listen);
   /// A client's subscriptions go with its last listener.
   void leave(const Departure& departure);
+  void end_all();
 
   Result<void> subscribe(ClientId client, const std::string& uri, const std::string& server);
   void unsubscribe(ClientId client, const std::string& uri);

@@ -1,17 +1,57 @@
 #include <roomhost/actors/room/retirement.hpp>
 
+#include <roomhost/messages/overloaded.hpp>
 #include <roomhost/transport/oauth/folders.hpp>
 
 namespace roomhost {
 
+Retirement::~Retirement() {
+  for (const auto& held : held_back_)
+    std::visit(Overloaded{[&](const msg::Watch& watch) {
+                            room_.actor.tell(watch.observer, msg::WatchEnded{watch.ticket});
+                          },
+                          [&](const msg::Listen& listen) {
+                            room_.actor.tell(listen.listener, msg::WatchEnded{listen.ticket});
+                          }},
+               held.message);
+}
+
 void Retirement::join(const msg::Retire& request, Promise<void> done) {
   erase_wanted_ = erase_wanted_ || request.erase_conversation;
-  forget_wanted_ = forget_wanted_ || (request.erase_conversation && request.refusal);
+  const bool removes = request.erase_conversation && request.refusal;
+  if (removes || request.forgetting)
+    let_in();
+  erase_sign_ins_ = erase_sign_ins_ || removes;
+  removing_ = removing_ || removes;
+  forgetting_ = forgetting_ || request.forgetting;
   Client client{room_.actor, done.asker(), request.ticket};
   waiters_.push_back({std::move(client), std::move(done)});
 }
 
+void Retirement::admit(msg::Watch watch) {
+  if (!removing_ && !forgetting_)
+    return room_.actor.tell(room_.feed, std::move(watch));
+  Client client{room_.actor, watch.observer.address(), watch.ticket};
+  held_back_.push_back({std::move(client), std::move(watch)});
+}
+
+void Retirement::admit(msg::Listen listen) {
+  if (!removing_ && !forgetting_)
+    return listeners_.add(std::move(listen));
+  Client client{room_.actor, listen.listener.address(), listen.ticket};
+  held_back_.push_back({std::move(client), std::move(listen)});
+}
+
+void Retirement::let_in() {
+  for (auto& held : std::exchange(held_back_, {}))
+    std::visit(
+        Overloaded{[&](msg::Watch& watch) { room_.actor.tell(room_.feed, std::move(watch)); },
+                   [&](msg::Listen& listen) { listeners_.add(std::move(listen)); }},
+        held.message);
+}
+
 void Retirement::leave(const Departure& departure) {
+  held_back_.remove_if([&](const HeldBack& held) { return departure.of(held.client); });
   std::erase_if(waiters_, [&](Waiter& waiter) {
     if (!departure.of(waiter.client))
       return false;
@@ -21,6 +61,9 @@ void Retirement::leave(const Departure& departure) {
 }
 
 void Retirement::answer(const Result<void>& outcome) {
+  removing_ = false;
+  if (!forgetting_)
+    let_in();
   for (auto& waiter : std::exchange(waiters_, {}))
     waiter.done.answer(outcome);
 }
@@ -30,13 +73,15 @@ bool Retirement::conclude() {
       !room_.world->surroundings().state_dir.empty()) {
     erasing_ = true;
     std::vector folders{room_.folder()};
-    if (forget_wanted_)
+    if (erase_sign_ins_)
       folders.push_back(sign_in_folder(room_.folder().parent_path(), room_.id));
     room_.world->erase(std::move(folders), room_.actor.mailer<msg::ConversationErased>());
   }
   if (erasing_)
     return false;
-  if (std::exchange(forget_wanted_, false)) {
+  erase_sign_ins_ = false;
+  if (std::exchange(forgetting_, false) || removing_) {
+    listeners_.end_all();
     room_.record.last_error.reset();
     room_.actor.tell(room_.feed, msg::ForgetEvents{});
   }

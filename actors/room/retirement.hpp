@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/room/context.hpp>
+#include <roomhost/actors/room/listeners.hpp>
 #include <roomhost/actors/world_messages.hpp>
 
 #include <list>
@@ -11,12 +11,18 @@ namespace roomhost {
 /// for. However many join, there is one close and one outcome.
 class Retirement {
 public:
-  explicit Retirement(RoomContext& room) : room_{room} {}
+  Retirement(RoomContext& room, Listeners& listeners) : room_{room}, listeners_{listeners} {}
+  ~Retirement();
 
   void join(const msg::Retire& request, Promise<void> done);
   /// A waiter that leaves only stops waiting.
   void leave(const Departure& departure);
   void answer(const Result<void>& outcome);
+
+  /// A removal ends the room's watches and listeners. One that comes while it is under way is for
+  /// the room that was put since, and so is held back until then.
+  void admit(msg::Watch watch);
+  void admit(msg::Listen listen);
 
   /// For a room that holds nothing: erases the conversation if that is wanted, and then answers.
   /// Says whether it is over, so that the next generation may start.
@@ -31,11 +37,23 @@ private:
     Promise<void> done;
   };
 
+  struct HeldBack {
+    Client client;
+    std::variant<msg::Watch, msg::Listen> message;
+  };
+
+  void let_in();
+
   RoomContext& room_;
+  Listeners& listeners_;
   std::list<Waiter> waiters_;
+  std::list<HeldBack> held_back_;
   std::optional<Error> failure_;
   bool erase_wanted_ = false;
-  bool forget_wanted_ = false;
+  bool erase_sign_ins_ = false;
+  bool removing_ = false;
+  /// Unlike a removal, it is not called off when a close fails.
+  bool forgetting_ = false;
   bool erasing_ = false;
 };
 

@@ -31,9 +31,14 @@ RoomActor::RoomActor(caf::scheduled_actor& self, Setup setup)
                          std::move(setup.host),
                          std::move(setup.feed),
                          setup.needs_place,
+                         setup.needs_start_slot,
                          std::move(setup.record)} {}
 
 RoomActor::~RoomActor() {
+  const Error gone{Errc::unavailable, "the room went away before it answered", true};
+  for (auto* backlog : {&set_aside_, &backlog_})
+    for (auto& work : backlog->take())
+      backlog->refuse(work, gone);
   tell(room_.feed, msg::EndFeed{});
 }
 
@@ -170,14 +175,21 @@ void RoomActor::while_stuck() {
 
 // -- What moves a room on from outside ------------------------------------------------------------
 
-void RoomActor::retire(RetireMode mode) {
+void RoomActor::retire(RetireMode mode, const std::optional<Error>& refusal) {
   switch (state_) {
   case State::starting:
-    set_work_aside({Errc::generation_retired, "the room was retired while it was starting", true});
+    // Queued turns wait for the next generation, as they do in a live room.
+    if (mode == RetireMode::now)
+      set_requests_aside(
+          {Errc::generation_retired, "the room was retired while it was starting", true});
     return close();
   case State::live:
   case State::draining:
-    return mode == RetireMode::drain ? enter(State::draining) : close();
+    if (mode == RetireMode::drain)
+      return enter(State::draining);
+    if (refusal)
+      turns_.cancel_for({refusal->code, "the turn was ended because " + refusal->detail});
+    return close();
   case State::stuck:
     return retry_close();
   case State::idle:
@@ -246,9 +258,13 @@ void RoomActor::serve(Work&& work) {
 }
 
 void RoomActor::set_work_aside(const Error& error) {
+  turns_.set_aside();
+  set_requests_aside(error);
+}
+
+void RoomActor::set_requests_aside(const Error& error) {
   for (auto& work : backlog_.take())
     set_aside_.add(std::move(work));
-  turns_.set_aside();
   if (!set_aside_for_)
     set_aside_for_ = error;
 }

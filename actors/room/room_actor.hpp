@@ -79,7 +79,7 @@ private:
   void while_closing();
   void while_stuck();
 
-  void retire(RetireMode mode);
+  void retire(RetireMode mode, const std::optional<Error>& refusal = std::nullopt);
   void close(std::optional<Error> cause = std::nullopt);
   void retry_close();
   void enter(State state, std::optional<Error> error = std::nullopt);
@@ -87,6 +87,7 @@ private:
 
   void serve(Work&& work);
   void set_work_aside(const Error& error);
+  void set_requests_aside(const Error& error);
   void refuse_set_aside();
   void track_generation();
   bool wanted() const { return !backlog_.empty() || turns_.any_queued(); }
@@ -104,7 +105,7 @@ private:
   template <class What>
   void admit(const caf::actor_addr& who, Ticket ticket, What what);
   static Error native_refusal();
-  void heard_from_client();
+  void heard_from_client(const std::shared_ptr<Bounce>& bounce = nullptr);
   void depart(const Departure& departure);
   void on_down(const caf::actor_addr& other) override;
 
@@ -115,8 +116,8 @@ private:
   Backlog backlog_{room_};
   CallTable calls_{room_};
   TurnQueue turns_{room_};
-  Retirement retirement_{room_};
   Listeners listeners_{room_};
+  Retirement retirement_{room_, listeners_};
   RelayDesk relay_{room_, calls_, listeners_};
 
   /// The work of a start that failed. It is refused once all that the start opened is closed.

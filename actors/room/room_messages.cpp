@@ -28,7 +28,9 @@ Error RoomActor::native_refusal() {
   return {Errc::native_delivery, "in native delivery only the agent is connected to the servers"};
 }
 
-void RoomActor::heard_from_client() {
+void RoomActor::heard_from_client(const std::shared_ptr<Bounce>& bounce) {
+  if (bounce)
+    bounce->cancel();
   ++requests_seen_;
   offered_to_rest_ = false;
 }
@@ -63,7 +65,7 @@ void RoomActor::on(msg::ReadConversation& read, Promise<Json> done) {
 }
 
 void RoomActor::on(msg::Call& call) {
-  heard_from_client();
+  heard_from_client(call.bounce);
   if (call.method == Method::unsubscribe)
     return relay_.unsubscribe(call);
   const auto allowed =
@@ -104,6 +106,8 @@ void RoomActor::on(msg::Put& put) {
   heard_from_client();
   const auto before = std::exchange(room_.record.spec, std::move(put.spec));
   room_.record.generation = std::max(room_.record.generation, life_ ? Generation{} : put.last);
+  if (put.last_error && !room_.record.last_error)
+    room_.record.last_error = std::make_shared<const Error>(std::move(*put.last_error));
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
   if (!needs_new_generation(before, room_.record.spec, put.change))
     return;
@@ -120,7 +124,7 @@ void RoomActor::on(msg::Retire& request, Promise<void> done) {
   retirement_.join(request, std::move(done));
   if (request.refusal)
     set_work_aside(*request.refusal);
-  retire(request.mode);
+  retire(request.mode, request.refusal);
   if (request.refusal && state_ != State::closing)
     refuse_set_aside();
 }
@@ -147,20 +151,21 @@ void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   auto status = resting_status(room_.id, room_.record);
   status.state = outward_state();
   status.pending_calls = calls_.pending() + waiting().calls;
+  status.waiting_to_start = life_ && life_->waiting_to_start();
   if (life_ && life_->roster() != nullptr)
     status.servers = life_->roster()->statuses();
   done.delegate(room_.feed, msg::CompleteStatus{std::move(status)});
 }
 
 void RoomActor::on(msg::Watch& watch) {
-  heard_from_client();
+  heard_from_client(watch.bounce);
   watch.turn = {};
-  tell(room_.feed, std::move(watch));
+  retirement_.admit(std::move(watch));
 }
 
 void RoomActor::on(msg::Listen& listen) {
-  heard_from_client();
-  listeners_.add(std::move(listen));
+  heard_from_client(listen.bounce);
+  retirement_.admit(std::move(listen));
 }
 
 // -- Leaving --------------------------------------------------------------------------------------

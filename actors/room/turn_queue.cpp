@@ -54,6 +54,11 @@ bool TurnQueue::cancel(TurnId turn, std::optional<Error> cause) {
   return found != turns_.end();
 }
 
+void TurnQueue::cancel_for(const Error& reason) {
+  if (active())
+    room_.actor.tell(latest_, msg::AbortTurn{room_.record.generation, std::nullopt, reason});
+}
+
 bool TurnQueue::leave(const Departure& departure) {
   const auto found = std::find_if(turns_.begin(), turns_.end(), [&](const Entry& turn) {
     return turn.ticket == departure.ticket && turn.done.asker() == departure.who;

@@ -26,6 +26,8 @@ public:
 
   /// Zero: the active one. Says whether there was such a turn.
   bool cancel(TurnId turn, std::optional<Error> cause = std::nullopt);
+  /// Cancels the active one, whose outcome then gives the reason.
+  void cancel_for(const Error& reason);
   /// Says whether it was a turn that was left.
   bool leave(const Departure& departure);
   void answer(msg::AnswerQuestion& answer, Promise<void> done);

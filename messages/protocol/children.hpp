@@ -201,6 +201,8 @@ struct BeginTurn {
 struct AbortTurn {
   Generation generation;
   std::optional<Error> error;
+  /// What the outcome of a cancelled turn says, when no client cancelled it.
+  std::optional<Error> reason;
 };
 
 using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Close>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/event.hpp>
+#include <roomhost/messages/protocol/bounce.hpp>
 #include <roomhost/messages/protocol/interface.hpp>
 #include <roomhost/messages/relay.hpp>
 #include <roomhost/messages/retire_mode.hpp>
@@ -70,6 +71,8 @@ struct Retire {
   bool erase_conversation = false;
   /// Set to refuse the work that waits, which would otherwise start the next generation.
   std::optional<Error> refusal;
+  /// Set by the host, when it forgets the room whatever the outcome.
+  bool forgetting = false;
 };
 
 struct Inspect {
@@ -95,6 +98,8 @@ struct Call {
   Method method = Method::call_tool;
   /// Null: a caller that takes no aside.
   std::shared_ptr<const CallContext> context;
+  /// Set by the host.
+  std::shared_ptr<Bounce> bounce;
 };
 
 struct OpenAuthorizationUrl {
@@ -146,6 +151,8 @@ struct Watch {
   std::optional<EventId> after;
   /// Set by a room, for the own client of that turn.
   TurnId turn;
+  /// Set by the host.
+  std::shared_ptr<Bounce> bounce;
 };
 
 /// Asks for the servers' notices that belong to no call. It starts nothing, and outlives
@@ -155,6 +162,8 @@ struct Listen {
   Ticket ticket;
   Listener listener;
   ClientId client;
+  /// Set by the host.
+  std::shared_ptr<Bounce> bounce;
 };
 
 /// Withdraws the sender's request, call or watch. An unknown ticket is ignored.
@@ -183,7 +192,7 @@ struct Remove {
   Ticket ticket;
 };
 
-/// Drops an idle room, and leaves its files.
+/// As `Remove`, but it leaves the conversation.
 struct Forget {
   RoomId room;
 };

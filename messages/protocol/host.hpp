@@ -64,6 +64,20 @@ struct QuietChanged {
 /// Asks a quiet room to retire, so that another can have its place.
 struct MakeWay {};
 
+/// Asks to be one of the rooms that start their agents now.
+struct NeedStartSlot {
+  StartId start;
+  /// It has had one in this start, and so goes before those that have not.
+  bool again = false;
+};
+
+struct StartSlotGranted {
+  StartId start;
+};
+
+/// Gives up the slot, or the request for one.
+struct LeaveStartSlot {};
+
 /// An idle room offers to end its actor. The offer goes through its feed, which holds it while
 /// anyone watches. It stands only if the host has passed on no more than `requests_seen` messages.
 struct OfferToRest {
@@ -72,7 +86,8 @@ struct OfferToRest {
   RoomRecord record;
 };
 
-using HostInbox = Accepts<QuietChanged, NeedPlace, LeavePlace, OfferToRest>;
+using HostInbox =
+    Accepts<QuietChanged, NeedPlace, LeavePlace, NeedStartSlot, LeaveStartSlot, OfferToRest>;
 
 struct Report {
   Generation generation;

@@ -26,7 +26,8 @@ HostOptions local_host_options(boost::asio::io_context& loop, const RoomConfig& 
                                             SignInOptions{.advice = login_advice});
   return {.state_dir = setup.state_dir,
           .environment = std::move(environment),
-          .sign_ins = std::move(sign_ins)};
+          .sign_ins = std::move(sign_ins),
+          .sweep_overlays = setup.settings.agent.has_value()};
 }
 
 } // namespace

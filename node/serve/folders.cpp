@@ -1,6 +1,5 @@
 #include <roomhost/node/serve/folders.hpp>
 
-#include <roomhost/messages/omp/layout.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/paths.hpp>
@@ -12,8 +11,6 @@ namespace roomhost::serve {
 namespace {
 
 using std::filesystem::path;
-
-constexpr const char* rooms_folder = "rooms";
 
 /// With no link in it. `weakly_canonical` alone would miss a link after `missing/..`, and one whose
 /// target is yet to be made.
@@ -78,16 +75,10 @@ Result<void> erase_room_folder(const path& state_dir, const RoomId& room) {
 std::vector<Error> sweep_overlays(const path& state_dir,
                                   const std::function<bool(const RoomId&)>& ours) {
   std::vector<Error> failures;
-  std::error_code unreadable;
-  for (std::filesystem::directory_iterator room{state_dir / rooms_folder, unreadable}, end;
-       room != end; room.increment(unreadable)) {
-    if (!ours(RoomId{room->path().filename()}))
-      continue;
-    for (const auto& stale : omp::Layout{room->path()}.empty_overlay().transient)
-      if (std::error_code absent; exists(symlink_status(stale, absent)))
-        if (auto erased = erase_paths(state_dir, {stale}); !erased)
-          failures.push_back(erased.error());
-  }
+  for (const auto& room : room_folders_in(state_dir))
+    if (ours(RoomId{room.filename()}))
+      if (auto erased = erase_paths(state_dir, overlay_paths_in(room)); !erased)
+        failures.push_back(erased.error());
   return failures;
 }
 

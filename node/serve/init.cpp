@@ -1,6 +1,7 @@
 #include <roomhost/node/serve/init.hpp>
 
 #include <roomhost/transport/descriptor.hpp>
+#include <roomhost/transport/process/open_files.hpp>
 
 #include <bit>
 #include <csignal>
@@ -8,7 +9,6 @@
 
 #include <link.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 namespace roomhost::serve {
@@ -62,10 +62,7 @@ Result<void> prepare_process() {
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   // A file that has reached its size limit is then a failed write, as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
-  if (rlimit descriptors{}; getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-    descriptors.rlim_cur = descriptors.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &descriptors);
-  }
+  raise_open_files_limit();
   if (getpid() != 1)
     return {};
   const pid_t node = fork();

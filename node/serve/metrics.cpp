@@ -79,6 +79,11 @@ struct Metrics::Series {
   std::vector<prometheus::Gauge*> rooms =
       series_for_each(gauges("rooms", "Rooms, by state."), "state", RoomState::stuck);
   prometheus::Counter& starts = counters("starts_total", "Starts of a generation.").Add({});
+  prometheus::Gauge& starting = gauges("agents_starting", "Agents that are starting.").Add({});
+  prometheus::Gauge& waiting =
+      gauges("starts_waiting", "Rooms that wait until fewer agents are starting.").Add({});
+  prometheus::Counter& waited =
+      counters("start_wait_seconds_total", "How long rooms have waited to start.").Add({});
   std::vector<prometheus::Counter*> calls = series_for_each(
       counters("calls_total", "Tool calls that ended."), "outcome", CallOutcome::retired);
   prometheus::Histogram& call_time =
@@ -156,6 +161,9 @@ std::string Metrics::render(const Census& census) {
     series_at(series.rooms, room.second).Increment();
   series_at(series.rooms, RoomState::idle)
       .Set(static_cast<double>(census.rooms - std::min(census.rooms, series.awake.size())));
+  series.starting.Set(static_cast<double>(census.starts.starting));
+  series.waiting.Set(static_cast<double>(census.starts.waiting));
+  series.waited.Increment(std::max(0.0, seconds_in(census.starts.waited) - series.waited.Value()));
   series.connections.Set(static_cast<double>(census.connections));
   series.sessions.Set(static_cast<double>(census.mcp_sessions));
   return prometheus::TextSerializer{}.Serialize(series.registry.Collect());

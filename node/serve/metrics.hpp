@@ -16,6 +16,7 @@ struct Census {
   std::size_t rooms = 0;
   std::size_t connections = 0;
   std::size_t mcp_sessions = 0;
+  StartQueueStatus starts;
 };
 
 /// No label takes a value that a user chose: there is no room, server or tool in any.

@@ -1,5 +1,7 @@
 #include <roomhost/testkit/fakes/functions.hpp>
 
+#include <roomhost/transport/resolver/callback_resolver.hpp>
+
 namespace roomhost::testkit {
 
 CalledFunctions::CalledFunctions(Deeds& deeds, FunctionServer server, const FunctionCall& origin,
@@ -42,13 +44,8 @@ void CalledResolver::ask(CallbackResolver resolver, ResolveRequest request,
       alive->answer(std::move(result));
   };
   const auto fail = [this] { answer(Error{Errc::resolver_failed, "the resolver failed"}); };
-  const auto call = [this, take, fail, resolver = std::move(resolver),
-                     request = std::move(request)] {
-    try {
-      (*resolver)(request, stop_.get_token(), take);
-    } catch (...) {
-      fail();
-    }
+  const auto call = [this, take, resolver = std::move(resolver), request = std::move(request)] {
+    call_resolver(resolver, request, stop_.get_token(), take);
   };
   add_deed("resolve", call, fail);
 }

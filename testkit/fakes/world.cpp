@@ -186,7 +186,7 @@ void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {
 
 void FakeWorld::erase(std::vector<std::filesystem::path> paths, Handler<void> done) {
   const auto owner = owner_of(paths.front());
-  const bool whole_folder = paths.front().parent_path() == surroundings_.state_dir / "rooms";
+  const bool whole_folder = paths.front().parent_path() == surroundings_.state_dir / rooms_folder;
   if (!whole_folder)
     act({Act::Kind::erase_overlay, owner});
   add_storage_deed(

@@ -199,6 +199,66 @@ TEST_CASE("a host leaves the program's loop ready or stopped as it was", "[embed
   CHECK(loop.stopped() == stopped);
 }
 
+TEST_CASE_METHOD(Embedder, "what a program's handler throws under a dying host is not lost",
+                 "[embedded][P1]") {
+  asio::io_context loop;
+  {
+    Host host{loop, {}};
+    put(host);
+    host.start(room, nullptr);
+    asio::post(loop, [] { throw std::runtime_error{"the program's own"}; });
+  }
+  CHECK_THROWS_WITH(loop.run(), "the program's own");
+}
+
+TEST_CASE_METHOD(Embedder, "a put after a shutdown is refused", "[embedded]") {
+  Host host;
+  host.shutdown(Millis{0}, nullptr);
+  must_fail(host.put(room, dir / "room", settings()), Errc::unavailable);
+
+  caf::actor_system_config config;
+  caf::actor_system system{config};
+  ActorHost actors{system};
+  caf::scoped_actor {
+    system
+    } -> request(actors.handle(), caf::infinite, msg::Shutdown{})
+        .receive([](const Result<void>& closed) { must(closed); },
+                 [](const caf::error&) { FAIL("the host did not answer"); });
+  must_fail(actors.put(room, dir / "room", settings()), Errc::unavailable);
+}
+
+TEST_CASE_METHOD(Embedder, "a reader may skip an event and may follow a room that is made again",
+                 "[embedded]") {
+  Host host;
+  put(host);
+  must(host.start(room, use_future).get());
+  host.remove(room, nullptr);
+  put(host);
+  EventReader events{host, room};
+  events.next(nullptr);
+  must(host.start(room, use_future).get());
+  CHECK(std::holds_alternative<event::ServerChanged>(must(events.next(use_future).get()).body));
+}
+
+TEST_CASE_METHOD(Embedder, "a part of a result outlives the result and the host", "[embedded]") {
+  std::optional<Host> host{std::in_place};
+  put(*host);
+  const auto content = host->call(room, say, use_future).get()->result["content"];
+  const auto block = host->call(room, say, use_future).get()->result["content"].elements().at(0);
+  host.reset();
+  CHECK(content.elements().at(0)["text"].string() == "hello");
+  CHECK(block["text"].string() == "hello");
+}
+
+TEST_CASE_METHOD(Embedder, "a new host sweeps what a killed one left", "[embedded][N2]") {
+  const auto key = dir.write("state/rooms/gone/agent/models.yml", "key");
+  const bool sweeps = GENERATE(true, false);
+  asio::io_context loop;
+  const Host host{loop, {.state_dir = dir / "state", .sweep_overlays = sweeps}};
+  loop.run();
+  CHECK(exists(key) != sweeps);
+}
+
 /// Sends stdout and stderr to a file while it lives.
 class CapturedOutput {
 public:

@@ -28,9 +28,9 @@ Limits tight_limits() {
 Simulation::Simulation(std::uint64_t seed, bool traced)
     : random_{seed}, fault_percent_{std::array{0U, 3U, 8U, 20U}[below(4)]},
       retire_percent_{std::array{4U, 10U, 25U}[below(3)]}, max_live_{chance(20) ? 1 + below(2) : 0},
-      limits_{tight_limits()}, rig_{max_live_, traced}, auditor_{rig_.add_client()},
-      all_events_{auditor_.send(msg::Watch{})}, invariants_{rig_, errands_, all_events_, limits_,
-                                                            max_live_} {
+      limits_{tight_limits()}, rig_{max_live_, traced, chance(40) ? 1U : 0U},
+      auditor_{rig_.add_client()}, all_events_{auditor_.send(msg::Watch{})},
+      invariants_{rig_, errands_, all_events_, limits_, max_live_} {
   auto& world = rig_.world();
   world.resolver_answer.servers = {chance(50) ? http_server("one") : stdio_server("one")};
   if (chance(30))
@@ -78,6 +78,10 @@ void Simulation::run() {
       if (errand.client->alive())
         errand.client->leave(*errand.replies);
   settle(2h);
+  const auto& starts = auditor_.send(msg::InspectStartQueue{});
+  settle(0s);
+  if (starts.value().starting + starts.value().waiting > 0)
+    throw Failure{"Q1: a slot for starting an agent is still held or awaited"};
   invariants_.check_nothing_left();
 }
 

@@ -56,7 +56,10 @@ void Simulation::client_acts() {
   } else if (act < 92) {
     put(room);
   } else if (act < 93) {
-    request(msg::Remove{room});
+    if (chance(50))
+      request(msg::Remove{room});
+    else
+      client.send(msg::Forget{room});
   } else if (act < 95) {
     errands_.watches.push_back({&client, &client.send(msg::Watch{room, {}, {}, EventId{}})});
   } else if (act < 98) {

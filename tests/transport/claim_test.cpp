@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
+#include <future>
 #include <thread>
 
 using namespace roomhost;
@@ -53,6 +54,37 @@ TEST_CASE("a workspace has one owner under any spelling of its path", "[L1]") {
   const auto lender = *rig.claim(workspace, false);
   CHECK(other.claim(workspace));
   CHECK(std::filesystem::is_empty(workspace));
+}
+
+TEST_CASE("a workspace that is replaced keeps its one owner which is told", "[L1]") {
+  const bool exclusive = GENERATE(true, false);
+  WorldRig rig;
+  const auto workspace = rig.folder / "root/clone";
+  std::promise<Error> lost;
+  const auto owner = *rig.await<std::shared_ptr<Claim>>([&](auto done) {
+    rig.world->claim({{"r"}, workspace, {}, exclusive, [&](Error why) { lost.set_value(why); }},
+                     done);
+  });
+  if (GENERATE(true, false))
+    remove(workspace);
+  else
+    rename(workspace, rig.folder / "moved");
+  create_directory(workspace);
+
+  WorldRig other;
+  if (exclusive)
+    CHECK(other.claim(workspace).error().code == Errc::workspace_busy);
+  CHECK(other.claim(rig.folder / "root/sibling"));
+  CHECK_THAT(lost.get_future().get().detail, Catch::Contains("deleted, moved or replaced"));
+  rig.release(*owner);
+  CHECK(other.claim(workspace));
+}
+
+TEST_CASE("a check of the workspace that throws only fails the claim", "[L1]") {
+  WorldRig rig{[](Surroundings& surroundings) {
+    surroundings.admit_workspace = [](const auto&) -> Result<void> { throw std::bad_alloc{}; };
+  }};
+  CHECK(rig.claim(rig.folder.path()).error().code == Errc::internal);
 }
 
 TEST_CASE("a workspace stays held while a tree that was launched under it lives", "[L1][P2]") {

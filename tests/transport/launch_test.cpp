@@ -121,6 +121,7 @@ TEST_CASE("running out of descriptors at any step is an error that leaks none", 
     if (spare > 2 && ended.detail == "exited with status 0")
       break;
     REQUIRE_THAT(ended.detail, Contains("Too many open files"));
+    CHECK(ended.retryable);
   }
   CHECK(open_descriptor_count() == descriptors);
 }

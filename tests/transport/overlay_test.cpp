@@ -1,9 +1,12 @@
+#include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
 
 #include "world_rig.hpp"
 
 #include <catch2/catch.hpp>
 
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 using namespace roomhost;
@@ -84,6 +87,62 @@ TEST_CASE("erasing tries every path and counts a missing one as deleted", "[L8]"
   const auto erased = erase_through(rig, {rig.folder / "state" / std::string(300, 'n'), cache});
   CHECK(erased.error().code == Errc::storage_failed);
   CHECK_FALSE(exists(cache));
+}
+
+TEST_CASE("a deep or large folder is gone at once and deleted in the background", "[L8]") {
+  const auto [depth, width] = GENERATE(table<int, int>({{200, 0}, {3000, 0}, {1, 3000}}));
+  WorldRig rig;
+  const auto state = rig.folder / "state";
+  const auto overlay = state / "rooms/a/overlay";
+  create_directories(overlay);
+  Descriptor folder{open(overlay.c_str(), O_RDONLY)};
+  for (int level = 0; level < depth; ++level) {
+    REQUIRE(mkdirat(folder.get(), "deeper", 0700) == 0);
+    folder = Descriptor{openat(folder.get(), "deeper", O_RDONLY)};
+  }
+  for (int file = 0; file < width; ++file)
+    REQUIRE(mknodat(folder.get(), std::to_string(file).c_str(), S_IFREG | 0600, 0) == 0);
+
+  REQUIRE(erase_paths(state, {overlay}));
+  CHECK_FALSE(exists(overlay));
+  CHECK(exists(state / "rooms/.trash") == (depth + width > 500));
+  REQUIRE(erase_through(rig, {state / "rooms/a"}));
+  REQUIRE(rig.run_out());
+  CHECK(std::filesystem::is_empty(state / "rooms"));
+}
+
+TEST_CASE("a sweep deletes the overlays that no process has in use", "[N2]") {
+  WorldRig rig;
+  const auto rooms = rig.folder / "state/rooms";
+  REQUIRE(write_through(rig, {{rooms / "live/overlay"}, {}, {{rooms / "live/overlay/key", "k"}}}));
+  rig.folder.write("state/rooms/killed/overlay/key", "k");
+  const auto conversation = rig.folder.write("state/rooms/killed/sessions/one", "talk");
+  rig.folder.write("state/rooms/.trash/left/file", "");
+
+  const auto other = make_system_world(rig.loop, rig.world->surroundings(), nullptr, nullptr, true);
+  REQUIRE(rig.run_out());
+  CHECK(exists(rooms / "live/overlay/key"));
+  CHECK_FALSE(exists(rooms / "killed/overlay"));
+  CHECK_FALSE(exists(rooms / ".trash"));
+  CHECK(exists(conversation));
+}
+
+TEST_CASE("an overlay that fails for want of descriptors may be tried again", "[N2]") {
+  WorldRig rig;
+  const auto folder = rig.folder / "state/rooms/a/overlay";
+  const Overlay overlay{{folder}, {}, {{folder / "file", "x"}}};
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  int failures = 0;
+  for (rlimit tight{0, usual.rlim_max};; ++tight.rlim_cur, ++failures) {
+    setrlimit(RLIMIT_NOFILE, &tight);
+    const auto written = write_overlay_files(rig.folder / "state", overlay);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    if (written)
+      break;
+    REQUIRE(written.error().retryable);
+  }
+  CHECK(failures > 0);
 }
 
 TEST_CASE("a state folder in a format that is not known is left as it is", "[N2]") {

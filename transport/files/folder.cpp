@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <random>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -14,14 +15,15 @@ namespace roomhost {
 namespace {
 
 constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-/// Each level of a deletion holds descriptors and stack.
-constexpr int deepest_erased_folder = 128;
+/// Each level of a deletion holds descriptors and stack, so a deeper folder is first moved up.
+constexpr int deepest_erased_folder = 16;
 
 } // namespace
 
 Error storage_error(std::string_view verb, const std::filesystem::path& path, int error) {
   return {Errc::storage_failed,
-          fmt::format("cannot {} {}: {}", verb, printable(path.native()), system_message(error))};
+          fmt::format("cannot {} {}: {}", verb, printable(path.native()), system_message(error)),
+          is_shortage(error)};
 }
 
 Result<Folder> Folder::open(const std::filesystem::path& path) {
@@ -94,34 +96,64 @@ Result<void> Folder::write(const std::string& name, std::string_view content) co
   return {};
 }
 
-Result<void> Folder::erase(const std::string& name) const {
-  return erase(name, 0);
+Result<void> Folder::move_into(const Folder& other, const std::string& name) const {
+  std::random_device random;
+  const auto new_name = fmt::format("{:08x}{:08x}", random(), random());
+  // Moving a folder writes to it.
+  restrict_to_owner(name);
+  if (renameat(descriptor(), name.c_str(), other.descriptor(), new_name.c_str()) != 0)
+    return storage_error("move", path_ / name, errno);
+  return {};
 }
 
-Result<void> Folder::erase(const std::string& name, int depth) const {
-  const auto path = path_ / name;
+struct Folder::Deletion {
+  const GoOn& go_on;
+  /// The folder that is being deleted.
+  const Folder* top = nullptr;
+  /// Whether `top` has gained a folder that lay too deep.
+  bool moved_up = false;
+  bool stopped = false;
+};
+
+Result<void> Folder::erase(const std::string& name, const GoOn& go_on) const {
+  Deletion deletion{go_on};
+  return erase(name, deletion, 0);
+}
+
+Result<void> Folder::erase(const std::string& name, Deletion& deletion, int depth) const {
+  deletion.stopped = deletion.stopped || (deletion.go_on && !deletion.go_on());
+  if (deletion.stopped)
+    return storage_error("delete", path_ / name, ECANCELED);
   if (unlinkat(descriptor(), name.c_str(), 0) == 0 || errno == ENOENT)
     return {};
-  if (errno != EISDIR)
-    return storage_error("delete", path, errno);
-  if (depth == deepest_erased_folder)
-    return storage_error("delete", path, ENAMETOOLONG);
+  if (const int cause = errno; cause != EISDIR)
+    return storage_error("delete", path_ / name, cause);
+  if (depth == deepest_erased_folder) {
+    auto moved = move_into(*deletion.top, name);
+    deletion.moved_up = deletion.moved_up || moved;
+    return moved;
+  }
 
   // Package caches make their folders read-only.
   restrict_to_owner(name);
   const auto child = find_child(name);
   if (!child)
-    return Error{Errc::storage_failed, child.error().detail};
-  if (auto emptied = child->erase_content(depth + 1); !emptied)
+    return child.error().code == Errc::not_found ? Result<void>{} : child.error();
+  if (depth == 0)
+    deletion.top = &*child;
+  auto emptied = child->erase_content(deletion, depth + 1);
+  while (depth == 0 && std::exchange(deletion.moved_up, false))
+    emptied = child->erase_content(deletion, 1);
+  if (!emptied || unlinkat(descriptor(), name.c_str(), AT_REMOVEDIR) == 0 || errno == ENOENT)
     return emptied;
-  if (unlinkat(descriptor(), name.c_str(), AT_REMOVEDIR) != 0 && errno != ENOENT)
-    return storage_error("delete", path, errno);
-  return {};
+  const int cause = errno;
+  return storage_error("delete", path_ / name, cause);
 }
 
-Result<void> Folder::erase_content(int depth) const {
+Result<void> Folder::erase_content(Deletion& deletion, int depth) const {
   Descriptor copy{openat(descriptor(), ".", folder_flags)};
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing{fdopendir(copy.get()), closedir};
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing{copy ? fdopendir(copy.get()) : nullptr,
+                                                    closedir};
   if (!listing)
     return storage_error("list", path_, errno);
   copy.release();
@@ -131,8 +163,10 @@ Result<void> Folder::erase_content(int depth) const {
     const std::string name = entry->d_name;
     if (name == "." || name == "..")
       continue;
-    if (auto erased = erase(name, depth); !erased && outcome)
+    if (auto erased = erase(name, deletion, depth); !erased && outcome)
       outcome = std::move(erased);
+    if (deletion.stopped)
+      break;
   }
   return outcome;
 }

@@ -15,6 +15,9 @@ Error storage_error(std::string_view verb, const std::filesystem::path& path, in
 /// below it cannot lead roomhost elsewhere. Every call blocks.
 class Folder {
 public:
+  /// Asked before each entry of a deletion, which fails and leaves the rest once it says no.
+  using GoOn = std::function<bool()>;
+
   /// Links in `path` itself are the operator's, and are followed.
   static Result<Folder> open(const std::filesystem::path& path);
 
@@ -25,14 +28,17 @@ public:
 
   /// Writes a new 0600 file, in place of whatever has its name.
   Result<void> write(const std::string& name, std::string_view content) const;
-  /// Deletes an entry and all below it. One that is not there counts as deleted.
-  Result<void> erase(const std::string& name) const;
+  /// Deletes an entry and all below it, however deep. One that is not there counts as deleted.
+  Result<void> erase(const std::string& name, const GoOn& go_on = {}) const;
+  /// Moves a folder into another, under a new name.
+  Result<void> move_into(const Folder& other, const std::string& name) const;
 
   int descriptor() const { return descriptor_.get(); }
   const std::filesystem::path& path() const { return path_; }
 
 private:
   using Step = Result<Folder> (Folder::*)(const std::string&) const;
+  struct Deletion;
 
   Folder(Descriptor descriptor, std::filesystem::path path)
       : descriptor_{std::move(descriptor)}, path_{std::move(path)} {}
@@ -40,8 +46,8 @@ private:
   Result<Folder> walk(const std::filesystem::path& relative, Step step) const;
   Result<Folder> find_child(const std::string& name) const;
   Result<Folder> make_child(const std::string& name) const;
-  Result<void> erase(const std::string& name, int depth) const;
-  Result<void> erase_content(int depth) const;
+  Result<void> erase(const std::string& name, Deletion& deletion, int depth) const;
+  Result<void> erase_content(Deletion& deletion, int depth) const;
   bool restrict_to_owner(const std::string& name) const;
 
   Descriptor descriptor_;

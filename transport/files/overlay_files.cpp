@@ -1,15 +1,18 @@
 #include <roomhost/transport/files/overlay_files.hpp>
 
+#include <roomhost/messages/omp/layout.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/folder.hpp>
 #include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
+#include <roomhost/transport/files/trash.hpp>
 
 namespace roomhost {
 namespace {
 
 /// Links above `root` are followed, and none below it.
-Result<void> erase_below(const std::filesystem::path& root, const std::filesystem::path& path) {
+Result<void> erase_below(const std::filesystem::path& root, const std::filesystem::path& path,
+                         bool in_state) {
   if (!is_below(path, root))
     return storage_error("delete", path, EINVAL);
   const auto top = Folder::open(root);
@@ -17,18 +20,18 @@ Result<void> erase_below(const std::filesystem::path& root, const std::filesyste
     return top.error();
   const auto parent = top->find(path.parent_path().lexically_relative(root));
   if (parent)
-    return parent->erase(path.filename());
+    return in_state ? discard(*top, *parent, path.filename()) : parent->erase(path.filename());
   return parent.error().code == Errc::not_found ? Result<void>{} : parent.error();
 }
 
 Result<void> erase_path(const std::filesystem::path& state, const std::filesystem::path& path) {
   if (!state.is_absolute() || !is_below(path, state))
-    return erase_below("/", path);
+    return erase_below("/", path, false);
   if (access(state.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
     return {};
   if (auto known = open_state_folder(state); !known)
     return known;
-  return erase_below(state, path);
+  return erase_below(state, path, true);
 }
 
 Result<Folder> make_in_state(const std::filesystem::path& state,
@@ -64,12 +67,35 @@ Result<void> write_overlay_files(const std::filesystem::path& state_dir, const O
 Result<void> erase_paths(const std::filesystem::path& state_dir,
                          const std::vector<std::filesystem::path>& paths) {
   std::vector<std::string> failures;
-  for (const auto& path : paths)
-    if (const auto erased = erase_path(normal_path(state_dir), normal_path(path)); !erased)
+  bool retryable = true;
+  for (const auto& path : paths) {
+    if (const auto erased = erase_path(normal_path(state_dir), normal_path(path)); !erased) {
       failures.push_back(erased.error().detail);
+      retryable = retryable && erased.error().retryable;
+    }
+  }
   if (failures.empty())
     return {};
-  return Error{Errc::storage_failed, join(failures, "; ")};
+  return Error{Errc::storage_failed, join(failures, "; "), retryable};
+}
+
+std::vector<std::filesystem::path> room_folders_in(const std::filesystem::path& state_dir) {
+  std::vector<std::filesystem::path> rooms;
+  std::error_code unreadable;
+  for (std::filesystem::directory_iterator room{state_dir / rooms_folder, unreadable}, end;
+       room != end; room.increment(unreadable))
+    if (RoomId{room->path().filename()}.valid())
+      rooms.push_back(room->path());
+  return rooms;
+}
+
+std::vector<std::filesystem::path> overlay_paths_in(const std::filesystem::path& room_folder) {
+  auto paths = omp::Layout{room_folder}.empty_overlay().transient;
+  std::erase_if(paths, [](const std::filesystem::path& path) {
+    std::error_code absent;
+    return !exists(symlink_status(path, absent));
+  });
+  return paths;
 }
 
 } // namespace roomhost

@@ -12,12 +12,46 @@ namespace roomhost {
 namespace {
 
 Error unusable_workspace(const std::filesystem::path& workspace, int error) {
-  const bool ran_out = error == EMFILE || error == ENFILE || error == ENOSPC || error == EDQUOT ||
-                       error == ENOMEM || error == ENOLCK || error == EIO;
+  const bool ran_out = is_shortage(error) || error == EIO;
   return {ran_out ? Errc::storage_failed : Errc::invalid_config,
           fmt::format("the workspace {} cannot be used: {}", printable(workspace.native()),
                       system_message(error)),
           ran_out};
+}
+
+Error busy_workspace(const std::filesystem::path& workspace) {
+  return {Errc::workspace_busy,
+          fmt::format("the workspace {} is in use by another room or another roomhost",
+                      printable(workspace.native())),
+          true};
+}
+
+/// Locks the byte of the parent folder that stands for the name. A folder takes only read locks,
+/// which exclude nothing, so it then looks for another's. A parent that cannot be read or locked
+/// leaves the name unlocked.
+Result<void> lock_name(const std::filesystem::path& workspace, Descriptor& parent) {
+  parent = Descriptor{open(workspace.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (!parent && is_shortage(errno))
+    return unusable_workspace(workspace, errno);
+  struct flock byte {};
+  byte.l_type = F_RDLCK;
+  byte.l_start = static_cast<off_t>(std::hash<std::string>{}(workspace.filename()) / 4);
+  byte.l_len = 1;
+  if (fcntl(parent.get(), F_OFD_SETLK, &byte) != 0)
+    return {};
+  byte.l_type = F_WRLCK;
+  if (fcntl(parent.get(), F_OFD_GETLK, &byte) == 0 && byte.l_type != F_UNLCK)
+    return busy_workspace(workspace);
+  return {};
+}
+
+/// The check is the embedder's code, on a thread where nothing may throw.
+Result<void> ask_admission(const WorkspaceCheck& admit, const std::filesystem::path& workspace) {
+  try {
+    return admit ? admit(workspace) : Result<void>{};
+  } catch (...) {
+    return Error{Errc::internal, "the check of the workspace threw an exception"};
+  }
 }
 
 } // namespace
@@ -27,9 +61,9 @@ std::unique_lock<std::mutex> freeze_claims() {
   return std::unique_lock{mutex};
 }
 
-void WorkspaceClaim::take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Ledger> ledger,
-                          WorkspaceCheck admit, ClaimRequest request,
-                          Handler<std::shared_ptr<Claim>> done) {
+void WorkspaceClaim::take(std::shared_ptr<BlockingPool> pool, std::weak_ptr<WorkspaceWatch> watch,
+                          std::shared_ptr<Ledger> ledger, WorkspaceCheck admit,
+                          ClaimRequest request, Handler<std::shared_ptr<Claim>> done) {
   const auto claim = std::make_shared<WorkspaceClaim>(std::move(pool));
   const auto lease = ledger && request.exclusive ? ledger->lease() : nullptr;
   request.exclusive = request.exclusive && !lease;
@@ -47,7 +81,10 @@ void WorkspaceClaim::take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Le
   };
   claim->pool_->run(
       [claim, request, admit = std::move(admit)] { return claim->acquire(request, admit); },
-      [claim, request, lease, number](Result<void> acquired) {
+      [claim, request, lease, number, watch = std::move(watch)](Result<void> acquired) {
+        const auto& folder = claim->lock_ ? claim->lock_ : claim->located_;
+        if (const auto watching = watch.lock(); watching && acquired)
+          claim->watched_ = watching->add(claim->workspace_, folder.get(), request.on_lost);
         if (acquired && lease)
           claim->take_under(*lease, request, number);
         else
@@ -68,7 +105,7 @@ void WorkspaceClaim::take_under(Lease& lease, const ClaimRequest& request, Handl
 Result<void> WorkspaceClaim::acquire(const ClaimRequest& request, const WorkspaceCheck& admit) {
   if (request.workspace.native().find('\0') != std::string::npos)
     return unusable_workspace(request.workspace, EINVAL);
-  if (auto admitted = admit ? admit(request.workspace) : Result<void>{}; !admitted)
+  if (auto admitted = ask_admission(admit, request.workspace); !admitted)
     return admitted;
   std::error_code error;
   std::filesystem::create_directories(request.workspace, error);
@@ -76,22 +113,22 @@ Result<void> WorkspaceClaim::acquire(const ClaimRequest& request, const Workspac
     workspace_ = std::filesystem::canonical(request.workspace, error);
   if (error)
     return unusable_workspace(request.workspace, error.value());
-  if (auto admitted = admit ? admit(workspace_) : Result<void>{}; !admitted)
+  if (auto admitted = ask_admission(admit, workspace_); !admitted)
     return admitted;
-  if (!request.exclusive)
-    return {};
+  if (!request.exclusive) {
+    located_ = Descriptor{open(workspace_.c_str(), O_PATH | O_CLOEXEC)};
+    return located_ ? Result<void>{} : unusable_workspace(workspace_, errno);
+  }
 
   Descriptor folder{open(workspace_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-  if (folder && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
-    lock_ = std::move(folder);
-    return {};
-  }
-  if (errno != EWOULDBLOCK)
-    return unusable_workspace(workspace_, errno);
-  return Error{Errc::workspace_busy,
-               fmt::format("the workspace {} is in use by another room or another roomhost",
-                           printable(workspace_.native())),
-               true};
+  if (!folder || flock(folder.get(), LOCK_EX | LOCK_NB) != 0)
+    return errno == EWOULDBLOCK ? busy_workspace(workspace_)
+                                : unusable_workspace(workspace_, errno);
+  lock_ = std::move(folder);
+  auto named = lock_name(workspace_, name_lock_);
+  if (!named)
+    let_go();
+  return named;
 }
 
 void WorkspaceClaim::settle(Result<Generation> generation, Handler<std::shared_ptr<Claim>> done) {
@@ -116,10 +153,13 @@ void WorkspaceClaim::release(std::function<void()> done) {
 }
 
 void WorkspaceClaim::let_go() {
+  watched_ = nullptr;
+  located_ = Descriptor{};
   // Only this changes it, so the usual case of a released claim never waits for a spawn.
   if (!lock_)
     return;
   const auto frozen = freeze_claims();
+  name_lock_ = Descriptor{};
   lock_ = Descriptor{};
 }
 

@@ -2,6 +2,7 @@
 
 #include <roomhost/transport/blocking_pool.hpp>
 #include <roomhost/transport/descriptor.hpp>
+#include <roomhost/transport/files/workspace_watch.hpp>
 #include <roomhost/transport/lease.hpp>
 #include <roomhost/transport/ledger.hpp>
 #include <roomhost/transport/world.hpp>
@@ -17,12 +18,15 @@ namespace roomhost {
 /// A `flock` on the workspace folder. It is never unlocked, only closed: guards have copies of the
 /// descriptor, and the lock must last until the last of them has gone.
 ///
+/// The folder's name is locked too, in its parent, so that a folder that is deleted and made again
+/// has no second owner while the first retires.
+///
 /// Under a lease it is the lease's claim instead, since a frozen machine would keep a `flock`.
 class WorkspaceClaim final : public Claim, public std::enable_shared_from_this<WorkspaceClaim> {
 public:
   /// Does `World::claim`. `ledger` and `admit` may be null.
-  static void take(std::shared_ptr<BlockingPool> pool, std::shared_ptr<Ledger> ledger,
-                   WorkspaceCheck admit, ClaimRequest request,
+  static void take(std::shared_ptr<BlockingPool> pool, std::weak_ptr<WorkspaceWatch> watch,
+                   std::shared_ptr<Ledger> ledger, WorkspaceCheck admit, ClaimRequest request,
                    Handler<std::shared_ptr<Claim>> done);
 
   explicit WorkspaceClaim(std::shared_ptr<BlockingPool> pool) : pool_{std::move(pool)} {}
@@ -45,6 +49,10 @@ private:
   std::filesystem::path workspace_;
   Generation generation_;
   Descriptor lock_;
+  Descriptor name_lock_;
+  /// The folder, when it is not locked.
+  Descriptor located_;
+  std::shared_ptr<void> watched_;
   Lease::Release release_leased_;
 };
 

@@ -53,13 +53,7 @@ ProcessEnd describe_sandbox_failure(int error) {
   return could_not_start("its sandbox needs bwrap, which cannot be run: " + system_message(error));
 }
 
-} // namespace
-
-ProcessEnd could_not_start(const std::string& why, ChannelEnded::Cause cause) {
-  return {{cause, "could not be started: " + why}};
-}
-
-ProcessEnd describe_end(guard::Report report, const ProcessLabel& label) {
+ProcessEnd describe_report(guard::Report report, const ProcessLabel& label) {
   using Kind = guard::Report::Kind;
   switch (report.kind) {
   case Kind::exited:
@@ -80,6 +74,18 @@ ProcessEnd describe_end(guard::Report report, const ProcessLabel& label) {
   default:
     return describe_exec_failure(report.value, label);
   }
+}
+
+} // namespace
+
+ProcessEnd could_not_start(const std::string& why, ChannelEnded::Cause cause) {
+  return {{cause, "could not be started: " + why}};
+}
+
+ProcessEnd describe_end(guard::Report report, const ProcessLabel& label) {
+  auto end = describe_report(report, label);
+  end.reason.retryable = report.kind != guard::Report::Kind::exited && is_shortage(report.value);
+  return end;
 }
 
 } // namespace roomhost

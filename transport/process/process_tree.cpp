@@ -53,7 +53,9 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
       [self = shared_from_this()](Result<Prepared> prepared) {
         if (prepared)
           return self->adopt(std::move(*prepared));
-        self->end(could_not_start(prepared.error().detail));
+        auto failure = could_not_start(prepared.error().detail);
+        failure.reason.retryable = prepared.error().retryable;
+        self->end(std::move(failure));
         self->settle({});
       });
 }

@@ -3,6 +3,7 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/workspace_claim.hpp>
 #include <roomhost/transport/guard/protocol.hpp>
+#include <roomhost/transport/process/open_files.hpp>
 
 #include <fmt/core.h>
 
@@ -102,15 +103,20 @@ Result<SpawnedGuard> spawn_guard(const std::filesystem::path& program, const Cla
   int error = spawn_into(spawned, program, claim, id);
   if (error == 0) {
     spawned.pidfd = Descriptor{static_cast<int>(syscall(SYS_pidfd_open, id, 0))};
-    if (spawned.pidfd)
+    if (spawned.pidfd) {
+      // The guard launches nothing until it is told to.
+      restore_open_files_limit(id);
       return spawned;
+    }
     error = errno;
     // With its socket closed and nothing launched, it exits at once.
     spawned = {};
     waitpid(id, nullptr, 0);
   }
-  return Error{Errc::internal, fmt::format("its guard {} cannot be run: {}",
-                                           printable(program.native()), system_message(error))};
+  return Error{Errc::internal,
+               fmt::format("its guard {} cannot be run: {}", printable(program.native()),
+                           system_message(error)),
+               is_shortage(error)};
 }
 
 } // namespace roomhost

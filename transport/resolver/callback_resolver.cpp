@@ -33,18 +33,17 @@ private:
   Handler<ResolvedServers> done_;
 };
 
-void call_resolver(const CallbackResolver& resolver, ResolveRequest request, std::stop_token stop,
-                   const std::shared_ptr<AnswerSlot>& slot) {
-  if (!resolver)
-    return slot->answer(Error{Errc::resolver_failed, "the resolver is a null pointer"});
-  try {
-    (*resolver)(std::move(request), std::move(stop),
-                [slot](Result<ResolvedServers> result) { slot->answer(std::move(result)); });
-  } catch (...) {
-    // Its text is not repeated: nobody has checked it for credentials.
-    slot->answer(Error{Errc::resolver_failed, "the resolver threw an exception"});
+/// Lasts as long as any copy of a resolver's handler, so that one which is dropped is answered for.
+struct OwedAnswer {
+  explicit OwedAnswer(Handler<ResolvedServers> handler) : done{std::move(handler)} {}
+  OwedAnswer(const OwedAnswer&) = delete;
+  OwedAnswer& operator=(const OwedAnswer&) = delete;
+  ~OwedAnswer() {
+    done(Error{Errc::resolver_failed, "the resolver dropped its handler without an answer"});
   }
-}
+
+  Handler<ResolvedServers> done;
+};
 
 class CallbackResolution final : public Resource {
 public:
@@ -52,8 +51,10 @@ public:
                      ResolveRequest request, Handler<ResolvedServers> done)
       : loop_{loop}, slot_{std::make_shared<AnswerSlot>(on_loop(loop, std::move(done)))} {
     boost::asio::post(loop, [resolver = std::move(resolver), request = std::move(request),
-                             stop = stop_.get_token(),
-                             slot = slot_] { call_resolver(resolver, request, stop, slot); });
+                             stop = stop_.get_token(), slot = slot_] {
+      call_resolver(resolver, request, stop,
+                    [slot](Result<ResolvedServers> result) { slot->answer(std::move(result)); });
+    });
   }
   ~CallbackResolution() override { stop(); }
 
@@ -75,6 +76,20 @@ private:
 };
 
 } // namespace
+
+void call_resolver(const CallbackResolver& resolver, ResolveRequest request, std::stop_token stop,
+                   Handler<ResolvedServers> done) {
+  const auto owed = std::make_shared<OwedAnswer>(std::move(done));
+  if (!resolver)
+    return owed->done(Error{Errc::resolver_failed, "the resolver is a null pointer"});
+  try {
+    (*resolver)(std::move(request), std::move(stop),
+                [owed](Result<ResolvedServers> result) { owed->done(std::move(result)); });
+  } catch (...) {
+    // Its text is not repeated: nobody has checked it for credentials.
+    owed->done(Error{Errc::resolver_failed, "the resolver threw an exception"});
+  }
+}
 
 std::shared_ptr<Resource> resolve_by_callback(boost::asio::io_context& loop,
                                               CallbackResolver resolver, ResolveRequest request,

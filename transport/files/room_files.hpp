@@ -1,0 +1,37 @@
+#pragma once
+
+#include <roomhost/messages/launch.hpp>
+#include <roomhost/transport/blocking_pool.hpp>
+#include <roomhost/transport/lease.hpp>
+
+namespace roomhost {
+
+/// Changes the rooms' folders in a state folder: in order on one thread, with another that sweeps
+/// and empties the trash. While a room has an overlay its folder is locked, which tells another
+/// process's sweep that the overlay is in use. Any thread may call this.
+class RoomFiles {
+public:
+  /// `lease` may be null.
+  RoomFiles(boost::asio::io_context& loop, const std::filesystem::path& state_dir,
+            std::shared_ptr<Lease> lease);
+  ~RoomFiles();
+  RoomFiles(const RoomFiles&) = delete;
+  RoomFiles& operator=(const RoomFiles&) = delete;
+
+  /// As `World::write_overlay` and `World::erase`.
+  void write_overlay(Overlay overlay, Handler<void> done);
+  void erase(std::vector<std::filesystem::path> paths, Handler<void> done);
+
+  /// Deletes the overlays that no process has in use. One that stays is reported by its room's next
+  /// start.
+  void sweep();
+
+private:
+  struct Shared;
+
+  void change(std::function<Result<void>(Shared&)> job, Handler<void> done);
+
+  std::shared_ptr<Shared> shared_;
+};
+
+} // namespace roomhost

@@ -30,7 +30,7 @@ template <class Change>
 Json rewrite_values(JsonView container, Change change) {
   if (container.is_array()) {
     JsonArray array;
-    for (const auto element : container.elements())
+    for (const auto& element : container.elements())
       array.add(change(std::string{}, element));
     return array.json();
   }

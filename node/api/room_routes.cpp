@@ -37,12 +37,21 @@ JsonObject with_agent(JsonObject status, const Room* room) {
 /// One that has no status was deleted meanwhile.
 std::string page_json(const RoomPage& page) {
   JsonArray listed;
-  for (const auto& id : page.ids)
-    if (const auto status = page.known.find(id); status != page.known.end())
-      listed.add(status->second);
+  PageLimit limit{PageLimit::unlimited, page.bytes};
+  auto next = page.next;
+  for (std::size_t i = 0; i < page.ids.size(); ++i) {
+    const auto status = page.known.find(page.ids[i]);
+    if (status == page.known.end())
+      continue;
+    if (!limit.take(status->second.text().size())) {
+      next = page.ids[i - 1];
+      break;
+    }
+    listed.add(status->second);
+  }
   JsonObject json;
   json.add("rooms", listed);
-  return (page.next ? json.add("next", page.next->value) : json.add("next", JsonView{})).take();
+  return (next ? json.add("next", next->value) : json.add("next", JsonView{})).take();
 }
 
 } // namespace
@@ -131,7 +140,14 @@ void delete_room(Request& request) {
 }
 
 void start_room(Request& request) {
-  request.cancel_when_gone(request.node.host.start(request.room, then_show_room(request)));
+  const auto started = [&rooms = request.node.rooms, id = request.room,
+                        answer = then_show_room(request)](const Result<void>& outcome) {
+    if (outcome)
+      answer(outcome);
+    else
+      rooms.store_last_error(id, [answer, outcome](const Result<void>&) { answer(outcome); });
+  };
+  request.cancel_when_gone(request.node.host.start(request.room, started));
 }
 
 void retire_room(Request& request) {

@@ -48,6 +48,8 @@ struct RoomPage {
   /// The statuses that other nodes gave, and why they gave none. The rest come from this node.
   std::map<RoomId, Json> known;
   std::map<RoomId, Error> unknown;
+  /// It ends early at this size.
+  std::size_t bytes = PageLimit::usual_bytes;
 };
 
 Result<RoomPage> room_page_for(Request& request);

@@ -1,15 +1,19 @@
 #include <roomhost/node/api/routes.hpp>
 
 #include <roomhost/messages/to_json.hpp>
+#include <roomhost/node/api/array_page.hpp>
 
 namespace roomhost::serve {
 
 void list_tools(Request& request) {
-  const auto answer = [](httpd::Exchange& http, const ToolList& tools) {
+  const auto page = ArrayPage::asked_by(request);
+  if (!page)
+    return request.http->refuse(page.error());
+  const auto answer = [page = *page](httpd::Exchange& http, const ToolList& tools) {
     JsonArray listed;
     for (const auto& tool : *tools)
       listed.add(to_json(tool));
-    http.respond_json(200, JsonObject{}.add("tools", listed).take());
+    page.send(http, "tools", listed.json());
   };
   request.cancel_when_gone(
       request.node.host.tools(request.room, request.answering<ToolList>(answer)));

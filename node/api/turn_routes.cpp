@@ -2,14 +2,13 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
+#include <roomhost/node/api/array_page.hpp>
 #include <roomhost/node/api/turn_client.hpp>
 
 #include <fmt/core.h>
 
 namespace roomhost::serve {
 namespace {
-
-using TurnRecords = std::vector<TurnRecord>;
 
 Result<Prompt> prompt_in(const Json& body) {
   Prompt prompt{body["prompt"].string()};
@@ -18,7 +17,7 @@ Result<Prompt> prompt_in(const Json& body) {
   const auto images = body["images"];
   if (!images.missing() && !images.is_array())
     return bad_request("images must be an array");
-  for (const auto image : images.elements()) {
+  for (const auto& image : images.elements()) {
     prompt.images.push_back({image["data"].string(), image["mimeType"].string()});
     const auto& [data, mime_type] = prompt.images.back();
     const auto is_base64 = [](char c) {
@@ -44,20 +43,20 @@ Idempotency idempotency_of(std::string_view key, const Prompt& prompt) {
 }
 
 /// Calls `then` with the turn that the path names, or refuses the request.
-void with_turn(const Request& request, std::function<void(const TurnRecord&)> then) {
+void with_turn(const Request& request, std::function<void(const StoredTurn&)> then) {
   const TurnId turn{decimal(request.argument).value_or(0)};
   const Error unknown{Errc::not_found,
                       fmt::format("the room keeps no turn {}", in_quotes(request.argument))};
   if (!turn)
     return request.http->refuse(unknown);
   const auto pick = [turn, unknown, then = std::move(then)](httpd::Exchange& http,
-                                                            const TurnRecords& found) {
-    if (found.empty() || found.front().turn != turn)
+                                                            const TurnPage& found) {
+    if (found.turns.empty() || found.turns.front().turn != turn)
       http.refuse(unknown);
     else
-      then(found.front());
+      then(found.turns.front());
   };
-  request.node.turns.read(request.room, turn, 1, request.answering<TurnRecords>(pick));
+  request.node.turns.read(request.room, turn, PageLimit{1}, request.answering<TurnPage>(pick));
 }
 
 /// A turn that ended first is no error: the caller could not have known.
@@ -86,35 +85,35 @@ void list_turns(Request& request) {
   const auto limit = request.limit(50, 200);
   if (!limit)
     return request.http->refuse(limit.error());
-  const auto cursor = decimal(request.query.try_emplace("cursor", "0").first->second);
+  const auto cursor = numeric_cursor(request);
   if (!cursor)
-    return request.http->refuse(bad_request("cursor must be the next of an earlier page"));
-  const auto answer = [count = *limit](httpd::Exchange& http, const TurnRecords& found) {
+    return request.http->refuse(cursor.error());
+  const auto answer = [](httpd::Exchange& http, const TurnPage& found) {
     JsonArray turns;
-    for (std::size_t i = 0; i < std::min(count, found.size()); ++i)
-      turns.add(found[i].json);
+    for (const auto& turn : found.turns)
+      turns.add(turn.outcome);
     JsonObject page;
     page.add("turns", turns);
-    if (found.size() > count)
-      page.add("next", std::to_string(found.back().turn.value));
+    if (found.next)
+      page.add("next", std::to_string(found.next.value));
     else
       page.add("next", JsonView{});
     http.respond_json(200, page.take());
   };
-  request.node.turns.read(request.room, TurnId{*cursor}, *limit + 1,
-                          request.answering<TurnRecords>(answer));
+  request.node.turns.read(request.room, TurnId{*cursor}, PageLimit{*limit},
+                          request.answering<TurnPage>(answer));
 }
 
 void show_turn(Request& request) {
-  with_turn(request, [http = request.http](const TurnRecord& record) {
-    http->respond_json(200, std::string{record.json.text()});
+  with_turn(request, [http = request.http](const StoredTurn& record) {
+    http->respond_json(200, std::string{record.outcome.text()});
   });
 }
 
 void cancel_turn(Request& request) {
   with_turn(request,
             [&host = request.node.host, room = request.room, http = request.http](
-                const TurnRecord& record) { cancel_in_host(host, room, record.turn, http); });
+                const StoredTurn& record) { cancel_in_host(host, room, record.turn, http); });
 }
 
 void cancel_active_turn(Request& request) {
@@ -122,9 +121,11 @@ void cancel_active_turn(Request& request) {
 }
 
 void show_messages(Request& request) {
-  const auto answer = [](httpd::Exchange& http, Json messages) {
-    const auto kept = std::make_shared<const Json>(std::move(messages));
-    http.respond(200, "application/json", {R"({"messages":)", kept->text(), "}\n", kept});
+  const auto page = ArrayPage::asked_by(request);
+  if (!page)
+    return request.http->refuse(page.error());
+  const auto answer = [page = *page](httpd::Exchange& http, Json messages) {
+    page.send(http, "messages", std::move(messages));
   };
   request.cancel_when_gone(
       request.node.host.messages(request.room, request.answering<Json>(answer)));

@@ -52,7 +52,7 @@ Result<std::string> spec_text(const RoomsOptions& options) {
 /// With no terminal to ask, it is refused.
 std::string answer_from_user(JsonView question) {
   std::vector<std::string> options;
-  for (const auto option : question["options"].elements())
+  for (const auto& option : question["options"].elements())
     options.push_back(option.string());
   const auto choices = options.empty() ? "" : " [" + join(options, " / ") + "]";
   std::cerr << '\n' << terminal_text(question["title"].string() + choices);
@@ -115,7 +115,7 @@ private:
       const auto page = node_.ask({"GET", "/v1/rooms?limit=1000&cursor=" + cursor});
       if (!page)
         return page.error();
-      for (const auto room : (*page)["rooms"].elements())
+      for (const auto& room : (*page)["rooms"].elements())
         all.add(room);
       const auto earlier = std::exchange(cursor, (*page)["next"].string());
       if (!RoomId{cursor}.valid() || cursor <= earlier)
@@ -127,14 +127,14 @@ private:
 
   static std::string table_of(const std::vector<JsonView>& rooms) {
     std::size_t width = 4;
-    for (const auto room : rooms)
+    for (const auto& room : rooms)
       width = std::max(width, room["id"].string().size());
     std::string table;
     const auto add_row = [&](auto id, auto state, auto generation, auto workspace) {
       table += fmt::format("{:{}}  {:8}  {:>10}  {}\n", id, width, state, generation, workspace);
     };
     add_row("ROOM", "STATE", "GENERATION", "WORKSPACE");
-    for (const auto room : rooms)
+    for (const auto& room : rooms)
       add_row(room["id"].string(),
               room["waitingToStart"].is_true() ? "waiting" : room["state"].string(),
               room["generation"].text(), printable(room["workspace"].string()));

@@ -26,15 +26,14 @@ public:
 private:
   void ask(const etcd::Member& owner) {
     HttpRequest request;
-    request.url.target =
-        fmt::format("/v1/rooms?first={}&last={}", page_.ids.front().value, page_.ids.back().value);
+    request.url.target = fmt::format("/v1/rooms?first={}&last={}&paged=1", page_.ids.front().value,
+                                     page_.ids.back().value);
     request.headers[admin_header] = "1";
     const auto answered = [this, lease = owner.lease](Result<HttpAnswer> answer) {
       const auto self = shared_from_this();
       const auto body = answer && answer->head.ok() ? Json::parse(std::move(answer->body)) : Json{};
       if (body && body->present())
-        for (const auto room : (*body)["rooms"].elements())
-          page_.known.emplace(RoomId{room["id"].string()}, body->share(room));
+        take(*body);
       else
         silent_.insert(lease);
       if (--awaited_ == 0)
@@ -43,6 +42,15 @@ private:
     ++awaited_;
     fetches_.push_back(context_.peers.ask(owner, std::move(request), {answered}));
     fetches_.back().limit(patience_with_owners);
+  }
+
+  /// Where an owner has cut its answer, the page ends too.
+  void take(const Json& answer) {
+    for (const auto& room : answer["rooms"].elements())
+      page_.known.emplace(RoomId{room["id"].string()}, answer.share(room));
+    const RoomId last{answer["next"].string()};
+    if (last.valid() && std::erase_if(page_.ids, [&](const RoomId& id) { return id > last; }) > 0)
+      page_.next = last;
   }
 
   void finish() {
@@ -80,8 +88,12 @@ void list_all_rooms(Context& context, serve::Request request) {
 }
 
 void list_own_rooms(Context& context, serve::Request request) {
-  serve::send_room_page(request, {context.tenures.at_work_between({request.query["first"]},
-                                                                  {request.query["last"]})});
+  serve::RoomPage page{
+      context.tenures.at_work_between({request.query["first"]}, {request.query["last"]})};
+  // A node of an earlier release does not look for `next`.
+  if (!request.query.contains("paged"))
+    page.bytes = PageLimit::unlimited;
+  serve::send_room_page(request, std::move(page));
 }
 
 } // namespace roomhost::cluster

@@ -110,8 +110,8 @@ private:
       return there.error();
     if (*there)
       return (*there)->token_hash == room.token_hash ? Fate::already_there : Fate::id_taken;
-    const auto turns = wait<std::vector<StoredTurn>>([&](auto done) {
-      store_->read_turns(room.id, {}, std::numeric_limits<std::int32_t>::max(), done);
+    const auto turns = wait<TurnPage>([&](auto done) {
+      store_->read_turns(room.id, {}, PageLimit{PageLimit::unlimited, PageLimit::unlimited}, done);
     });
     if (!turns)
       return turns.error();
@@ -119,7 +119,7 @@ private:
       if (auto copied = copy_room_files(state_, shared_, room.id); !copied)
         return copied.error();
     const auto added =
-        wait<void>([&](auto done) { etcd::import_room(client_, room, *turns, done); });
+        wait<void>([&](auto done) { etcd::import_room(client_, room, turns->turns, done); });
     return added ? Result<Fate>{Fate::copied} : added.error();
   }
 

@@ -5,7 +5,7 @@
 namespace roomhost::cluster {
 namespace {
 
-/// Only the owner knows a room's `lastError`, and how long its next start must wait.
+/// Only the owner knows how long a failed room's next start must wait.
 constexpr std::chrono::minutes failure_memory{5};
 /// An event says when a room becomes idle. This is in case that event is missed.
 constexpr std::chrono::seconds between_looks{30};
@@ -90,7 +90,8 @@ bool Tenures::has_changes(const RoomId& room) const {
 }
 
 bool Tenures::wanted(const RoomId& room, const Tenure& tenure) const {
-  return has_changes(room) || (!handing_over_ && (tenure.pins > 0 || node_.mcp.has_sessions(room)));
+  return has_changes(room) || node_.turns.any_unstored(room) ||
+         (!handing_over_ && (tenure.pins > 0 || node_.mcp.has_sessions(room)));
 }
 
 void Tenures::look(const RoomId& room) {

@@ -27,6 +27,7 @@ public:
       : loop_{loop}, parts_{std::move(parts)}, log_{log}, host_{loop, host_options()} {}
 
   Result<void> run() {
+    services_.storage_health = [this] { return store_->health(); };
     configure(parts_.config);
     intake_.watch(host_);
     const Handler<void> loaded = [this](const Result<void>& outcome) {
@@ -60,7 +61,7 @@ private:
     environment.erase(cluster::password_variable);
     return {.state_dir = parts_.rooms_dir,
             .environment = std::move(environment),
-            .ledger = parts_.store,
+            .ledger = store_,
             .max_live_generations = parts_.config.node.max_live_generations,
             .admit_workspace =
                 [rules = rules_](const std::filesystem::path& workspace) {
@@ -94,18 +95,19 @@ private:
     rules_->set_root(config.workspace_root);
     services_.workspace_root = config.workspace_root;
     rooms_.set_defaults({std::make_shared<const RoomSettings>(config.settings),
-                         parts_.config_file.parent_path(), node.max_rooms});
+                         parts_.config_file.parent_path(), node.max_rooms, config.workspace_root});
   }
 
   void record(const Event& event) {
     log_.record(event);
     metrics_.record(event);
+    rooms_.observe(event);
     if (cluster_)
       cluster_->observe(event);
   }
 
   void restore(const Handler<void>& done) {
-    parts_.store->load_rooms([this, done](Result<std::vector<StoredRoom>> stored) {
+    store_->load_rooms([this, done](Result<std::vector<StoredRoom>> stored) {
       if (!stored)
         return done(stored.error());
       rooms_.restore(std::move(*stored));
@@ -195,9 +197,7 @@ private:
               fmt::format("stopping; active turns have {} ms", parts_.drain.count()));
     const auto after_both = [this, awaited = std::make_shared<int>(2)] {
       if (--*awaited == 0)
-        turns_.when_quiet([this] {
-          cluster_ ? cluster_->finish_requests(parts_.drain, [this] { close(); }) : close();
-        });
+        turns_.when_quiet([this] { store_outcomes(); });
     };
     order_.close(after_both);
     host_.shutdown(parts_.drain, [this, after_both](const Result<void>& closed) {
@@ -207,6 +207,17 @@ private:
     });
     if (cluster_)
       cluster_->hand_over();
+  }
+
+  void store_outcomes() {
+    store_->retry([this](std::size_t left) {
+      if (left > 0)
+        log_.note(LogLevel::error,
+                  fmt::format("the outcomes of some turns could not be stored, and they will read "
+                              "as failed (turns: {})",
+                              left));
+      cluster_ ? cluster_->finish_requests(parts_.drain, [this] { close(); }) : close();
+    });
   }
 
   void close() {
@@ -228,11 +239,13 @@ private:
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
   std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));
   std::shared_ptr<SignIns> sign_ins_ = make_sign_ins();
+  std::shared_ptr<RetryingStore> store_ =
+      std::make_shared<RetryingStore>(loop_, parts_.store, RetryingStore::Bounds{});
   EventIntake intake_{loop_, [this](const Event& event) { record(event); }};
   Host host_;
   RoomOrder order_{loop_, log_};
-  Rooms rooms_{{loop_, host_, *parts_.store, order_, *rules_, log_, parts_.rooms_dir}};
-  Turns turns_{host_, *parts_.store, order_};
+  Rooms rooms_{{loop_, host_, *store_, order_, *rules_, log_, parts_.rooms_dir}};
+  Turns turns_{host_, *store_, order_};
   McpEndpoint mcp_{loop_};
   Services services_{
       host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this] {

@@ -4,6 +4,7 @@
 #include <roomhost/messages/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/lease.hpp>
 
 #include <fmt/core.h>
@@ -22,6 +23,14 @@ RoomSpec inert_spec() {
   static const auto settings =
       std::make_shared<const RoomSettings>(RoomSettings{.claims_workspace = false});
   return {"/", settings};
+}
+
+std::unique_ptr<Error> boxed(const std::optional<Error>& error) {
+  return error ? std::make_unique<Error>(*error) : nullptr;
+}
+
+std::optional<Error> unboxed(const std::unique_ptr<Error>& error) {
+  return error ? std::optional{*error} : std::nullopt;
 }
 
 void revoke(std::stop_source& grants) {
@@ -69,12 +78,58 @@ Operation Rooms::status(const RoomId& id, Handler<RoomStatus> done) {
   if (auto* room = find(id))
     make_known(id, *room);
   return parts_.host.status(id, [this, id, done = std::move(done)](Result<RoomStatus> status) {
-    if (const auto* room = find(id); status && room && room->fault) {
-      status->last_error = *room->fault;
-      if (room->settings == inert_spec().settings)
-        status->workspace.clear();
-    }
+    const auto* room = find(id);
+    if (!status || !room)
+      return done(std::move(status));
+    if (!room->fault)
+      return check_workspace(std::move(*status), done);
+    status->last_error = *room->fault;
+    if (room->settings == inert_spec().settings)
+      status->workspace.clear();
     done(std::move(status));
+  });
+}
+
+/// Shows why the next start will fail if `workspaceRoot` has changed. Following links takes the
+/// disk, so a path that is plainly below the root is left for that start to judge.
+void Rooms::check_workspace(RoomStatus status, const Handler<RoomStatus>& done) {
+  const auto& root = defaults_.workspace_root;
+  if (!root || is_below(normal_path(status.workspace), normal_path(*root)))
+    return done(std::move(status));
+  pool_.run(
+      [&rules = parts_.rules, status = std::move(status)]() mutable {
+        if (auto admitted = rules.admit(status.workspace); !admitted)
+          status.last_error = admitted.error();
+        return status;
+      },
+      done);
+}
+
+// -- From the host to the store -------------------------------------------------------------------
+
+/// An event may hide the cause, and none says that an error is cleared, so the status is asked.
+void Rooms::observe(const Event& event) {
+  const auto* changed = std::get_if<event::RoomChanged>(&event.body);
+  const auto* warning = std::get_if<event::Warning>(&event.body);
+  const auto* room = changed ? find(event.room) : nullptr;
+  if ((room && (changed->error || room->last_error)) ||
+      (warning && warning->error.code == Errc::credentials_refused))
+    store_last_error(event.room, [](const Result<void>&) {});
+}
+
+void Rooms::store_last_error(const RoomId& id, Handler<void> done) {
+  parts_.order.run(id, std::move(done), [this, id](const Handler<void>& then) {
+    parts_.host.status(id, [this, id, then](const Result<RoomStatus>& status) {
+      const auto* room = find(id);
+      if (!status || !room || status->last_error == unboxed(room->last_error))
+        return then({});
+      const auto saved = [this, id, error = status->last_error, then](const Result<void>& result) {
+        if (auto* kept = find(id); kept && result)
+          kept->last_error = boxed(error);
+        then(result);
+      };
+      parts_.store.replace_last_error(id, status->last_error, saved);
+    });
   });
 }
 
@@ -116,7 +171,8 @@ Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) cons
 }
 
 Room& Rooms::adopt(StoredRoom stored) {
-  Room made{std::move(stored.spec), std::move(stored.token_hash), stored.generation};
+  Room made{std::move(stored.spec), std::move(stored.token_hash), stored.generation,
+            boxed(stored.last_error)};
   auto& room = rooms_.emplace_hint(rooms_.end(), std::move(stored.id), std::move(made))->second;
   token_hashes_.insert(room.token_hash);
   return room;
@@ -135,7 +191,9 @@ void Rooms::install(const RoomId& id, Room& room, SpecChange change) {
     spec = inert_spec();
   }
   room.settings = spec->settings;
-  if (auto taken = parts_.host.put(id, std::move(*spec), room.generation, change); !taken)
+  if (auto taken =
+          parts_.host.put(id, std::move(*spec), room.generation, change, unboxed(room.last_error));
+      !taken)
     room.fault = std::make_unique<Error>(taken.error());
 }
 
@@ -165,10 +223,13 @@ void Rooms::mirror(StoredRoom stored, bool owned) {
   }
   const bool new_spec = room->spec.body != stored.spec.body || room->spec.base != stored.spec.base;
   const bool new_token = room->token_hash != stored.token_hash;
-  if (!owned && (new_spec || new_token || room->generation != stored.generation))
+  const bool has_run =
+      room->generation != stored.generation || unboxed(room->last_error) != stored.last_error;
+  if (!owned && (new_spec || new_token || has_run))
     forget(stored.id);
   room->spec = std::move(stored.spec);
   room->generation = stored.generation;
+  room->last_error = boxed(stored.last_error);
   if (new_spec && room->settings && !room->leaving)
     install(stored.id, *room, SpecChange::drain);
   if (new_token)

@@ -17,6 +17,7 @@ struct RoomDefaults {
   /// What a relative path in a new spec resolves against.
   std::filesystem::path base;
   std::size_t max_rooms = 0;
+  std::optional<std::filesystem::path> workspace_root;
 };
 
 /// One credential's right to one room. It is stopped when the token is replaced or the room is
@@ -35,6 +36,8 @@ struct Room {
   std::string token_hash;
   /// The one that it had reached when it last came to the host.
   Generation generation;
+  /// As the store has it.
+  std::unique_ptr<Error> last_error;
   /// As the host has them. Null for a restored room that nobody has asked about yet.
   std::shared_ptr<const RoomSettings> settings;
   /// Why the spec does not fit today's config. The room is kept, but takes no work.
@@ -92,6 +95,11 @@ public:
   void rotate_token(RoomId id, Handler<std::string> done);
   Operation status(const RoomId& id, Handler<RoomStatus> done);
 
+  /// To be given every event of the host.
+  void observe(const Event& event);
+  /// Brings the store's copy of the room's last error up to the host's.
+  void store_last_error(const RoomId& id, Handler<void> done);
+
   // -- For a store that other nodes change too ----------------------------------------------------
 
   /// Takes the room as the store now has it. `owned` means that it may be running here.
@@ -106,6 +114,7 @@ public:
   void revoke_grants(const RoomId& id);
 
 private:
+  void check_workspace(RoomStatus status, const Handler<RoomStatus>& done);
   void set_token_hash(Room& room, std::string hash);
   Result<RoomSpec> read_spec(const RoomId& id, const StoredSpec& spec) const;
   Room& adopt(StoredRoom stored);

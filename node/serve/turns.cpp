@@ -90,7 +90,8 @@ void Turns::finish(const Key& key, Result<TurnOutcome> outcome) {
   accept(key);
   const auto final = outcome ? std::move(*outcome) : failed_turn(key.second, outcome.error());
   // The host does not wait for a slow save, but an answer must. Saving twice writes only once.
-  store_.save_turn(key.first, final, [this, key, json = to_json(final).json()](const auto&) {
+  store_.save_turn(key.first, final, [this, key, final](const Result<void>& saved) {
+    const auto json = saved ? to_json(final).json() : unstored_json(final);
     const auto& turn = unfinished_.at(key);
     for (const auto& follower : turn.followers)
       follower->ended(turn.generation, json);
@@ -116,17 +117,13 @@ void Turns::when_quiet(std::function<void()> quiet) {
     quiet_ = std::move(quiet);
 }
 
-void Turns::read(const RoomId& room, TurnId newest, std::size_t count,
-                 Handler<std::vector<TurnRecord>> done) {
-  store_.read_turns(room, newest, count,
-                    [this, room, done = std::move(done)](Result<std::vector<StoredTurn>> stored) {
-                      if (!stored)
-                        return done(stored.error());
-                      std::vector<TurnRecord> records;
-                      records.reserve(stored->size());
-                      for (const auto& each : *stored)
-                        records.push_back({each.turn, shown(room, each)});
-                      done(std::move(records));
+void Turns::read(const RoomId& room, TurnId newest, PageLimit limit, Handler<TurnPage> done) {
+  store_.read_turns(room, newest, limit,
+                    [this, room, done = std::move(done)](Result<TurnPage> page) {
+                      if (page)
+                        for (auto& each : page->turns)
+                          each.outcome = shown(room, each);
+                      done(std::move(page));
                     });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/node/serve/rooms.hpp>
+#include <roomhost/transport/store/retrying_store.hpp>
 
 namespace roomhost::serve {
 
@@ -13,7 +14,7 @@ public:
   virtual void accepted(TurnId turn) = 0;
   /// All but its last.
   virtual void event(const Event& event) = 0;
-  /// After its outcome is in the store.
+  /// After its outcome is in the store, or else with `"stored": false`.
   virtual void ended(Generation generation, const Json& outcome) = 0;
   virtual bool gone() const = 0;
 };
@@ -26,25 +27,20 @@ struct TurnSubmission {
   std::shared_ptr<TurnFollower> follower;
 };
 
-/// A turn as the API shows it: its outcome, or `{turn, status}` until it has one.
-struct TurnRecord {
-  TurnId turn;
-  Json json;
-};
-
 /// Takes turns from the API to the store and the host.
 class Turns {
 public:
-  Turns(Host& host, Store& store, RoomOrder& order) : host_{host}, store_{store}, order_{order} {}
+  Turns(Host& host, RetryingStore& store, RoomOrder& order)
+      : host_{host}, store_{store}, order_{order} {}
 
   /// An error means that the turn was refused, has left no record, and its follower hears nothing.
   void submit(TurnSubmission submission, Handler<void> done);
 
-  /// Newest first, as `Store::read_turns`.
-  void read(const RoomId& room, TurnId newest, std::size_t count,
-            Handler<std::vector<TurnRecord>> done);
+  /// As `Store::read_turns`, with `{turn, status}` for the outcome of a turn that has none yet.
+  void read(const RoomId& room, TurnId newest, PageLimit limit, Handler<TurnPage> done);
 
   bool any_unfinished(const RoomId& room) const;
+  bool any_unstored(const RoomId& room) const { return store_.has_unstored(room); }
 
   /// Calls `quiet` once every accepted turn has ended and its followers have been told.
   void when_quiet(std::function<void()> quiet);
@@ -70,7 +66,7 @@ private:
   Json shown(const RoomId& room, const StoredTurn& stored) const;
 
   Host& host_;
-  Store& store_;
+  RetryingStore& store_;
   RoomOrder& order_;
   std::map<Key, Unfinished> unfinished_;
   std::function<void()> quiet_;

@@ -28,9 +28,9 @@ async function freePort() {
 export class Etcd {
   members = [];
 
-  /** With `tls`, it shows the certificate `etcd` and wants one from its clients. */
-  static async start(scene, { size = 1, tls } = {}) {
-    const etcd = Object.assign(new Etcd(), { scene, tls });
+  /** With `tls`, it shows the certificate `etcd` and wants one from its clients. `more` are flags. */
+  static async start(scene, { size = 1, tls, more } = {}) {
+    const etcd = Object.assign(new Etcd(), { scene, tls, more });
     for (let i = 0; i < size; i++) {
       const port = await freePort();
       const url = `${tls ? "https" : "http"}://127.0.0.1:${port}`;
@@ -54,6 +54,7 @@ export class Etcd {
         "heartbeat-interval": 50,
         "election-timeout": 500,
         "bcrypt-cost": 4,
+        ...this.more,
         ...(this.tls && {
           "cert-file": this.tls.etcd.cert,
           "key-file": this.tls.etcd.key,
@@ -106,6 +107,24 @@ export class Etcd {
   async compact() {
     const { header } = await this.ask("kv/put", { key: base64("/compacted") });
     await this.ask("kv/compaction", { revision: header.revision, physical: true });
+  }
+
+  /** Writes until it has reached its quota, and refuses. */
+  async fill() {
+    const filler = { key: base64("/filler"), value: base64("x".repeat(100_000)) };
+    let answer;
+    do answer = await this.#post(this.members[0], "kv/put", filler);
+    while (!answer.error);
+    assert.match(answer.error, /database space exceeded/);
+  }
+
+  /** The steps that docs/cluster.md gives. */
+  async makeSpace() {
+    const { header } = await this.ask("maintenance/status");
+    await this.ask("kv/compaction", { revision: header.revision, physical: true });
+    await this.ask("maintenance/defragment");
+    for (const alarm of (await this.ask("maintenance/alarm", { action: "GET" })).alarms)
+      await this.ask("maintenance/alarm", { ...alarm, action: "DEACTIVATE" });
   }
 
   async leader() {

@@ -127,6 +127,8 @@ async function questionsAreAnswered(node) {
   const prompt = 'CALL bash {"command":"touch approved"}';
   const stream = await node.post(`${path}/turns`, { prompt }, asStream);
   const { id, options } = await stream.find({ type: "question" });
+  const wrong = await node.ask("POST", `${path}/answers/${id}`, { body: { value: "no" } });
+  assertRefused(wrong, 400, "invalid_request");
   await node.post(`${path}/answers/${id}`, { value: options[0] });
   await stream.ended();
   assert(fs.existsSync(`${workspace}/approved`));
@@ -177,6 +179,7 @@ async function theDocumentIsComplete(node) {
   const served = await node.get("/openapi.json", { token: null });
   assert.deepEqual(Object.keys(served.paths), Object.keys(description.paths));
   assert.match(served.info.version, /^\d+\.\d+\.\d+$/);
+  assert.equal((await node.get("/v1/node")).version, served.info.version);
   (await node.get("/v1/events")).response.destroy();
 
   // The metrics have a series for each row of the table that requests are dispatched by.

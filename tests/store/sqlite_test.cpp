@@ -65,6 +65,45 @@ TEST_CASE_METHOD(StoreFixture, "a second store on the folder is refused") {
   CHECK(create(b));
 }
 
+TEST_CASE_METHOD(StoreFixture, "nothing is written to files that are no longer in their place") {
+  const auto file = folder / GENERATE("node.db", "node.db-wal");
+  std::filesystem::rename(file, folder / "aside");
+  if (GENERATE(false, true))
+    std::ofstream{file} << "another file";
+  CHECK(store->health().error().code == Errc::storage_failed);
+  CHECK(create(b).error().code == Errc::storage_failed);
+  CHECK(rooms().size() == 1);
+  std::filesystem::rename(folder / "aside", file);
+  CHECK(store->health());
+  CHECK(create(b));
+}
+
+TEST_CASE_METHOD(StoreFixture, "the first release's database opens, and keeps its version") {
+  store = nullptr;
+  const auto file = folder / "node.db";
+  std::filesystem::remove(file);
+  tamper(file, R"(
+    CREATE TABLE rooms (id TEXT PRIMARY KEY, spec TEXT NOT NULL, base TEXT NOT NULL,
+      token_hash TEXT NOT NULL, generation INTEGER NOT NULL,
+      last_turn INTEGER NOT NULL DEFAULT 0) STRICT;
+    CREATE TABLE turns (room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
+      turn INTEGER NOT NULL, key_hash TEXT, request_hash TEXT NOT NULL, outcome TEXT,
+      PRIMARY KEY (room, turn)) STRICT;
+    CREATE UNIQUE INDEX turns_by_key ON turns (room, key_hash) WHERE key_hash IS NOT NULL;
+    CREATE INDEX unfinished_turns ON turns (room, turn) WHERE outcome IS NULL;
+    INSERT INTO rooms VALUES ('a', '{}', '/', 'hash', 7, 1);
+    INSERT INTO turns VALUES ('a', 1, NULL, '', '{"text":"said"}');
+    PRAGMA application_id = 1919905645; PRAGMA user_version = 1)",
+         false);
+  reopen();
+  CHECK(rooms().at(0).generation.value == 7);
+  CHECK(turns(a).at(0).outcome["text"].equals("said"));
+  CHECK(ask<void>(&Store::replace_last_error, a, Error{Errc::timed_out}));
+  store = nullptr;
+  constexpr std::size_t user_version_offset = 60;
+  CHECK(test::read_file(file).substr(user_version_offset, 4) == std::string{0, 0, 0, 1});
+}
+
 TEST_CASE_METHOD(StoreFixture, "a newer database is refused and left untouched") {
   store = nullptr;
   tamper(folder / "node.db", "PRAGMA user_version = 2", GENERATE(false, true));

@@ -32,18 +32,13 @@ struct StoreFixture {
     store = *opened;
   }
 
+  /// These complete after all that came before.
   void settle() {
-    loop.restart();
-    if (!cluster) {
-      loop.run();
-      return;
-    }
-    // A node in a cluster never runs out of work, but these complete after all that came before.
     int awaited = 3;
     store->load_rooms([&](const auto&) { --awaited; });
     for (const auto& room : {a, b})
-      store->read_turns(room, {}, 1, [&](const auto&) { --awaited; });
-    while (awaited > 0)
+      store->read_turns(room, {}, PageLimit{1}, [&](const auto&) { --awaited; });
+    for (loop.restart(); awaited > 0;)
       loop.run_one();
   }
 
@@ -72,7 +67,7 @@ struct StoreFixture {
 
   std::vector<StoredTurn> turns(const RoomId& room, std::uint64_t newest = 0,
                                 std::size_t count = 100) {
-    return *ask<std::vector<StoredTurn>>(&Store::read_turns, room, TurnId{newest}, count);
+    return ask<TurnPage>(&Store::read_turns, room, TurnId{newest}, PageLimit{count})->turns;
   }
 
   const RoomId a{"a"};

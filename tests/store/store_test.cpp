@@ -92,6 +92,46 @@ TEST_CASE_METHOD(EachStore, "old turns are dropped and unfinished ones never are
   CHECK(turns(a, UINT64_MAX).size() == 4);
 }
 
+TEST_CASE_METHOD(EachStore, "a page of turns ends at its count or its bytes") {
+  for (std::uint64_t turn = 1; turn <= 12; ++turn)
+    REQUIRE(number(a));
+  for (const std::uint64_t turn : {11, 5, 4})
+    REQUIRE(end(a, turn, std::string(10'000, 'x')));
+  using Numbers = std::vector<std::uint64_t>;
+  const auto page = [&](std::uint64_t newest, PageLimit limit) {
+    const auto read = *ask<TurnPage>(&Store::read_turns, a, TurnId{newest}, limit);
+    return std::pair{numbers_of(read.turns), static_cast<int>(read.next.value)};
+  };
+  CHECK(page(0, PageLimit{100, 25'000}) == std::pair{Numbers{12, 11, 10, 9, 8, 7, 6, 5}, 4});
+  CHECK(page(5, PageLimit{100, 1}) == std::pair{Numbers{5}, 4});
+  CHECK(page(0, PageLimit{4}) == std::pair{Numbers{12, 11, 10, 9}, 8});
+  CHECK(page(4, PageLimit{4}) == std::pair{Numbers{4, 3, 2, 1}, 0});
+}
+
+TEST_CASE_METHOD(EachStore, "a room's last error is kept until it is cleared or the room deleted") {
+  const std::optional error = Error{Errc::server_failed, "it said \"no\"\n", true};
+  CHECK(ask<void>(&Store::replace_last_error, b, error).error().code == Errc::not_found);
+  REQUIRE(create(b));
+  for (const auto& room : {a, b})
+    REQUIRE(ask<void>(&Store::replace_last_error, room, error));
+  REQUIRE(ask<void>(&Store::replace_spec, a, StoredSpec{"{}", "/"}));
+  reopen();
+  CHECK(rooms().at(0).last_error == error);
+  REQUIRE(ask<void>(&Store::replace_last_error, a, std::nullopt));
+  REQUIRE(ask<void>(&Store::delete_room, b));
+  REQUIRE(create(b));
+  for (const auto& room : rooms())
+    CHECK_FALSE(room.last_error);
+}
+
+TEST_CASE("a turn that has read as failed under etcd's next owner stays so", "[L10]") {
+  test::StoreFixture node{true};
+  REQUIRE(node.number(node.a));
+  node.reopen();
+  CHECK_FALSE(node.end(node.a, 1));
+  CHECK(node.turns(node.a).at(0).outcome["status"].equals("failed"));
+}
+
 TEST_CASE_METHOD(EachStore, "a room made again under the same id starts empty", "[L10]") {
   REQUIRE(number(a, {"key", "request"}));
   REQUIRE(ask<void>(&Store::delete_room, a));

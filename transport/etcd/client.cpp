@@ -56,8 +56,9 @@ Result<Json> read_answer(HttpAnswer answer) {
   const auto problem = error.is_object() ? error : JsonView{*body};
   const auto code = problem["grpc_code"].present() ? problem["grpc_code"] : problem["code"];
   const auto message = problem["message"].string();
-  return Error{meaning_of(read_number(code), message),
-               "refused: " + printable(utf8_prefix(message, 200))};
+  const auto meaning = meaning_of(read_number(code), message);
+  const bool full = meaning == Errc::storage_failed && read_number(code) == resource_exhausted;
+  return Error{meaning, "refused: " + printable(utf8_prefix(message, 200)), full};
 }
 
 } // namespace

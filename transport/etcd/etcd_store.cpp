@@ -13,6 +13,8 @@ namespace {
 /// etcd takes requests of 1.5 MiB, and transactions of 128 operations.
 constexpr std::size_t largest_outcome = 1 << 20;
 constexpr std::size_t turns_dropped_at_once = 32;
+/// etcd can limit a read only by count, and this many may be a whole page.
+constexpr std::size_t turns_read_at_once = PageLimit::usual_bytes / largest_outcome;
 
 Error no_such(std::string_view what) {
   return {Errc::not_found, fmt::format("there is no such {}", what)};
@@ -78,6 +80,11 @@ public:
         std::move(done));
   }
 
+  void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) override {
+    edit_room(
+        room, [error](StoredRoom& stored) { stored.last_error = error; }, std::move(done));
+  }
+
   void next_generation(RoomId room, Generation last, Handler<Generation> done) override {
     const auto next = std::make_shared<Generation>();
     edit_room(
@@ -121,6 +128,9 @@ public:
         auto stored = layout::turn_in(found.one(0));
         if (std::exchange(stored.outcome, json).text() == json.text())
           return then({});
+        // Since its ownership ended, it has read as failed.
+        if (found.one(0).created < session_.tenure(room))
+          return then(lease_lost());
         const auto saved = [=, this] { drop_old_turns(room, [then] { then({}); }); };
         write(room, found.one(0), layout::encode(stored), {}, unless_failed<void>(then, saved),
               effort);
@@ -143,25 +153,10 @@ public:
     });
   }
 
-  void read_turns(RoomId room, TurnId newest, std::size_t count,
-                  Handler<std::vector<StoredTurn>> done) override {
-    auto range = under(layout::turns(room));
-    if (newest)
-      range.key = layout::turn(room, newest);
-    range.limit = count;
-    in_order(room, std::move(done), [=, this](const auto& then) {
-      const auto show = [=, this](const Outcome& found) {
-        const auto tenure = found.one(0).created;
-        std::vector<StoredTurn> turns;
-        for (const auto& entry : found.all(1)) {
-          turns.push_back(turn_under(tenure, entry));
-          // Only its owner knows how an unfinished turn is doing.
-          if (!turns.back().outcome.present() && tenure != session_.tenure(room))
-            return then(Error{Errc::unavailable, "the room has just got another owner", true});
-        }
-        then(std::move(turns));
-      };
-      read(Transaction{}.get({layout::owners + room.value}).get(range), then, show);
+  void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) override {
+    in_order(room, std::move(done), [=, this](const Handler<TurnPage>& then) {
+      fill_page(room, newest ? layout::turn(room, newest) : layout::turns(room),
+                std::make_shared<TurnPage>(), limit, then);
     });
   }
 
@@ -240,6 +235,30 @@ private:
       edit(stored);
       write(room, entry, layout::encode(stored), {}, then);
     });
+  }
+
+  void fill_page(const RoomId& room, std::string from, const std::shared_ptr<TurnPage>& page,
+                 PageLimit limit, const Handler<TurnPage>& done) {
+    auto range = under(layout::turns(room));
+    range.key = std::move(from);
+    // One more than fits tells where the next page begins.
+    range.limit = std::min(limit.items_left(), turns_read_at_once - 1) + 1;
+    const auto add = [=, this, asked = range.limit](const Outcome& found) {
+      const auto tenure = found.one(0).created;
+      auto left = limit;
+      for (const auto& entry : found.all(1)) {
+        if (!page->add(turn_under(tenure, entry), left))
+          break;
+        // Only its owner knows how an unfinished turn is doing.
+        if (!page->turns.back().outcome.present() && tenure != session_.tenure(room))
+          return done(Error{Errc::unavailable, "the room has just got another owner", true});
+      }
+      if (page->next || found.all(1).size() < asked)
+        done(std::move(*page));
+      else
+        fill_page(room, found.all(1).back().key + '\0', page, left, done);
+    };
+    read(Transaction{}.get({layout::owners + room.value}).get(range), done, add);
   }
 
   void add_turn(const RoomId& room, const Entry& last, const Idempotency& idempotency,

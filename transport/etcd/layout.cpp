@@ -1,5 +1,7 @@
 #include <roomhost/transport/etcd/layout.hpp>
 
+#include <roomhost/messages/to_json.hpp>
+
 #include <fmt/core.h>
 
 #include <limits>
@@ -58,6 +60,8 @@ std::string encode(const Member& member) {
 std::string encode(const StoredRoom& room) {
   JsonObject facts;
   facts.add("base", room.spec.base).add("tokenHash", room.token_hash);
+  if (room.last_error)
+    facts.add("lastError", to_json(*room.last_error));
   return facts.add("generation", room.generation).take() + '\n' + room.spec.body;
 }
 
@@ -75,9 +79,14 @@ Member member_in(const Entry& entry) {
 
 StoredRoom room_in(const Entry& entry) {
   Parts parts{entry.value};
-  return {RoomId{std::string{last_name(entry.key)}},
-          StoredSpec{std::move(parts.payload), parts.facts["base"].string()},
-          parts.facts["tokenHash"].string(), Generation{read_number(parts.facts["generation"])}};
+  StoredRoom room{RoomId{std::string{last_name(entry.key)}},
+                  StoredSpec{std::move(parts.payload), parts.facts["base"].string()},
+                  parts.facts["tokenHash"].string(),
+                  Generation{read_number(parts.facts["generation"])}};
+  const auto error = parts.facts["lastError"];
+  if (const auto code = errc_named(error["code"].string()))
+    room.last_error = Error{*code, error["detail"].string(), error["retryable"].is_true()};
+  return room;
 }
 
 StoredTurn turn_in(const Entry& entry) {

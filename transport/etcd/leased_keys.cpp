@@ -1,9 +1,15 @@
 #include <roomhost/transport/etcd/leased_keys.hpp>
 
+#include <roomhost/messages/backoff.hpp>
 #include <roomhost/transport/etcd/layout.hpp>
 #include <roomhost/transport/lease.hpp>
 
 namespace roomhost::etcd {
+namespace {
+
+constexpr Backoff pauses_after_refusals{Millis{10}, Millis{1000}};
+
+} // namespace
 
 void LeasedKeys::reset(LeaseId lease) {
   lease_ = lease;
@@ -66,10 +72,12 @@ void LeasedKeys::erase(const std::string& key) {
   const auto erased = [this, key, created, still_ours](const Result<Outcome>& outcome) {
     if (!still_ours())
       return;
+    if (!outcome)
+      return erase_later(key);
     auto& known = keys_.at(key);
-    if (outcome && outcome->one(0).lease == lease_)
+    if (outcome->one(0).lease == lease_)
       known.created = std::max(known.created, outcome->one(0).created);
-    const auto seen = outcome && outcome->succeeded && created ? outcome->revision : Revision{};
+    const auto seen = outcome->succeeded && created ? outcome->revision : Revision{};
     mirror_.reach(seen, [this, key, created, still_ours](const Result<void>&) {
       if (!still_ours())
         return;
@@ -82,8 +90,18 @@ void LeasedKeys::erase(const std::string& key) {
   Transaction transaction;
   transaction.if_created(key, created).else_get(key);
   if (created)
-    transaction.erase({key}).put(layout::head, {});
+    transaction.erase({key});
+  // A full etcd deletes, but refuses any put. Mirrors cope without this one, as when a lease ends.
+  if (created && keys_.at(key).refusals == 0)
+    transaction.put(layout::head, {});
   client_.commit(transaction, erased, {.wanted = still_ours});
+}
+
+void LeasedKeys::erase_later(const std::string& key) {
+  auto& known = keys_.at(key);
+  if (!known.pause)
+    known.pause = std::make_unique<Alarm>(client_.loop());
+  known.pause->set(pauses_after_refusals.after(++known.refusals), [this, key] { erase(key); });
 }
 
 Revision LeasedKeys::held_since(const std::string& key) const {

@@ -16,7 +16,7 @@ public:
 
   /// Yields whether the key was free, once the mirror shows who has it.
   void take(const std::string& key, std::string_view value, Handler<bool> done);
-  /// Calls `done` once the key is gone, or the lease.
+  /// Calls `done` once the key is gone, or the lease. It tries until then.
   void drop(const std::string& key, std::function<void()> done);
 
   /// When the key was created, which no other holding of it shares. Zero: it is not held.
@@ -31,9 +31,13 @@ private:
     /// Zero while it is not known.
     Revision created;
     std::function<void()> dropped;
+    /// How often etcd has refused to erase it.
+    unsigned refusals = 0;
+    std::unique_ptr<Alarm> pause;
   };
 
   void erase(const std::string& key);
+  void erase_later(const std::string& key);
 
   Client& client_;
   Mirror& mirror_;

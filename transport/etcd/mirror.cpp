@@ -75,7 +75,7 @@ void Mirror::watch() {
 /// etcd never splits one revision's events over two results.
 void Mirror::take(JsonView result) {
   auto reached = revision_;
-  for (const auto event : result["events"].elements()) {
+  for (const auto& event : result["events"].elements()) {
     const auto entry = read_entry(event["kv"]);
     if (entry.modified <= revision_)
       continue;

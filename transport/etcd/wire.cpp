@@ -98,12 +98,12 @@ Outcome read_outcome(JsonView answer) {
   const auto header = answer["header"];
   Outcome outcome{answer["succeeded"].is_true(), Revision{read_number(header["revision"])},
                   read_number(header["raft_term"])};
-  for (const auto response : answer["responses"].elements()) {
+  for (const auto& response : answer["responses"].elements()) {
     const auto range = response["response_range"];
     if (!range.present())
       continue;
     auto& entries = outcome.found.emplace_back();
-    for (const auto pair : range["kvs"].elements())
+    for (const auto& pair : range["kvs"].elements())
       entries.push_back(read_entry(pair));
   }
   return outcome;

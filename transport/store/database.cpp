@@ -27,6 +27,8 @@ std::uint64_t Rows::number(int column) const {
 
 std::string Rows::text(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  if (bytes == nullptr && sqlite3_errcode(sqlite3_db_handle(statement_.get())) == SQLITE_NOMEM)
+    throw std::bad_alloc{};
   return {bytes, bytes + sqlite3_column_bytes(statement_.get(), column)};
 }
 
@@ -57,6 +59,10 @@ void Database::execute(const char* script) {
 
 void Database::try_execute(const char* script) {
   sqlite3_exec(connection_.get(), script, nullptr, nullptr, nullptr);
+}
+
+bool Database::writing() const {
+  return sqlite3_txn_state(connection_.get(), nullptr) == SQLITE_TXN_WRITE;
 }
 
 void Database::leave_log_alone() {

@@ -65,6 +65,9 @@ public:
     return changed_rows();
   }
 
+  /// Whether the open transaction has begun to write.
+  bool writing() const;
+
   /// Closing will not fold the write-ahead log into the file.
   void leave_log_alone();
 

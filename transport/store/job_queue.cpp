@@ -9,8 +9,9 @@
 
 namespace roomhost::sqlite {
 
-JobQueue::JobQueue(boost::asio::io_context& loop, std::unique_ptr<Database> database)
-    : loop_{loop}, database_{std::move(database)} {
+JobQueue::JobQueue(boost::asio::io_context& loop, std::unique_ptr<Database> database,
+                   OpenFiles files)
+    : loop_{loop}, database_{std::move(database)}, files_{std::move(files)} {
   const auto inherited = BlockedSignals::all();
   thread_ = std::thread{[this] {
     for (auto jobs = take(); !jobs.empty(); jobs = take())
@@ -60,11 +61,15 @@ Result<void> JobQueue::commit(std::span<Job> jobs) {
     database_->execute("BEGIN");
     for (auto& job : jobs)
       job.run(*database_);
-    database_->execute("COMMIT");
-    return {};
+    auto lasting = database_->writing() ? files_.in_place() : Result<void>{};
+    database_->execute(lasting ? "COMMIT" : "ROLLBACK");
+    return lasting;
   } catch (const Failure& failure) {
     database_->try_execute("ROLLBACK");
     return Error{Errc::storage_failed, std::string{"the node's database: "} + failure.what(), true};
+  } catch (const std::bad_alloc&) {
+    database_->try_execute("ROLLBACK");
+    return Error{Errc::storage_failed, "the node's database: out of memory", true};
   }
 }
 

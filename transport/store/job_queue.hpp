@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/error.hpp>
 #include <roomhost/transport/store/database.hpp>
+#include <roomhost/transport/store/open_files.hpp>
 
 #include <condition_variable>
 #include <mutex>
@@ -22,9 +23,11 @@ enum class Residue { allowed, scrubbed };
 /// completes on the loop, in order, once that is on disk.
 class JobQueue {
 public:
-  JobQueue(boost::asio::io_context& loop, std::unique_ptr<Database> database);
+  JobQueue(boost::asio::io_context& loop, std::unique_ptr<Database> database, OpenFiles files);
   /// Runs what is still queued.
   ~JobQueue();
+
+  const OpenFiles& files() const { return files_; }
 
   /// `work` may run twice. It returns an error only before it has changed anything.
   template <class T, class Work>
@@ -50,6 +53,7 @@ private:
 
   boost::asio::io_context& loop_;
   std::unique_ptr<Database> database_;
+  const OpenFiles files_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Job> waiting_;

@@ -34,9 +34,15 @@ constexpr std::string_view tables = R"(
   CREATE INDEX unfinished_turns ON turns (room, turn) WHERE outcome IS NULL;
 )";
 
-std::filesystem::path log_of(const std::filesystem::path& file) {
-  return file.string() + "-wal";
-}
+/// A release that does not know these leaves them alone, so they need no new version.
+constexpr const char* added_tables = R"(
+  CREATE TABLE IF NOT EXISTS last_errors (
+    room TEXT PRIMARY KEY REFERENCES rooms ON DELETE CASCADE,
+    code TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    retryable INTEGER NOT NULL
+  ) STRICT;
+)";
 
 /// Builds it under another name, so that a crash leaves either no database or a whole one.
 void create_database(const std::filesystem::path& file) {
@@ -86,6 +92,10 @@ Error refusal_of(const std::filesystem::path& file, std::string_view why) {
 
 } // namespace
 
+std::filesystem::path log_of(const std::filesystem::path& file) {
+  return file.string() + "-wal";
+}
+
 Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path& file) {
   try {
     if (!std::filesystem::exists(file)) {
@@ -99,6 +109,7 @@ Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path
     database->execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                       "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
                       "PRAGMA journal_size_limit = 8388608");
+    database->execute(added_tables);
     return database;
   } catch (const std::runtime_error& cause) {
     const auto* failure = dynamic_cast<const Failure*>(&cause);

@@ -9,4 +9,7 @@ namespace roomhost::sqlite {
 /// roomhost's is refused with `storage_failed`, and neither it nor its log is written to.
 Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path& file);
 
+/// Where that database's write-ahead log is.
+std::filesystem::path log_of(const std::filesystem::path& file);
+
 } // namespace roomhost::sqlite

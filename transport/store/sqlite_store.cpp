@@ -21,6 +21,15 @@ Result<void> found_if(bool found, std::string_view what) {
   return Error{Errc::not_found, fmt::format("there is no such {}", what)};
 }
 
+/// From a row of `id, spec, base, token_hash, generation, code, detail, retryable`.
+StoredRoom room_in(const sqlite::Rows& row) {
+  StoredRoom room{RoomId{row.text(0)}, StoredSpec{row.text(1), row.text(2)}, row.text(3),
+                  Generation{row.number(4)}};
+  if (const auto code = errc_named(row.text(5)))
+    room.last_error = Error{*code, row.text(6), row.number(7) != 0};
+  return room;
+}
+
 /// From a row of `turn, outcome, key_hash, request_hash`.
 StoredTurn turn_in(const sqlite::Rows& row) {
   auto outcome = Json::parse(row.text(1));
@@ -66,16 +75,20 @@ Result<NumberedTurn> number_or_join(Database& db, const std::string& room,
 class SqliteStore final : public Store {
 public:
   SqliteStore(boost::asio::io_context& loop, Descriptor lock, std::unique_ptr<Database> database,
-              std::size_t turns_kept)
-      : lock_{std::move(lock)}, turns_kept_{turns_kept}, jobs_{loop, std::move(database)} {}
+              const std::filesystem::path& file, std::size_t turns_kept)
+      : lock_{std::move(lock)}, turns_kept_{turns_kept}, jobs_{loop, std::move(database),
+                                                               sqlite::OpenFiles{
+                                                                   {file, sqlite::log_of(file)}}} {}
+
+  Result<void> health() const override { return jobs_.files().in_place(); }
 
   void load_rooms(Handler<std::vector<StoredRoom>> done) override {
     jobs_.submit(std::move(done), [](Database& db) {
       std::vector<StoredRoom> rooms;
-      auto rows = db.query("SELECT id, spec, base, token_hash, generation FROM rooms ORDER BY id");
+      auto rows = db.query("SELECT id, spec, base, token_hash, generation, code, detail, retryable"
+                           " FROM rooms LEFT JOIN last_errors ON room = id ORDER BY id");
       while (rows.next())
-        rooms.push_back({RoomId{rows.text(0)}, StoredSpec{rows.text(1), rows.text(2)}, rows.text(3),
-                         Generation{rows.number(4)}});
+        rooms.push_back(room_in(rows));
       return rooms;
     });
   }
@@ -103,6 +116,19 @@ public:
       return found_if(
           db.change("UPDATE rooms SET token_hash = ? WHERE id = ?", token_hash, room.value),
           "room");
+    });
+  }
+
+  void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) override {
+    jobs_.submit(std::move(done), [room, error = std::move(error)](Database& db) {
+      if (!db.query("SELECT 1 FROM rooms WHERE id = ?", room.value).next())
+        return found_if(false, "room");
+      if (error)
+        db.change("REPLACE INTO last_errors VALUES (?, ?, ?, ?)", room.value, name_of(error->code),
+                  error->detail, std::uint64_t{error->retryable});
+      else
+        db.change("DELETE FROM last_errors WHERE room = ?", room.value);
+      return Result<void>{};
     });
   }
 
@@ -151,18 +177,18 @@ public:
     });
   }
 
-  void read_turns(RoomId room, TurnId newest, std::size_t count,
-                  Handler<std::vector<StoredTurn>> done) override {
+  void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) override {
     constexpr std::uint64_t highest = std::numeric_limits<std::int64_t>::max();
     const auto from = newest ? std::min(newest.value, highest) : highest;
-    jobs_.submit(std::move(done), [room, from, count](Database& db) {
-      std::vector<StoredTurn> turns;
+    jobs_.submit(std::move(done), [room, from, limit](Database& db) {
+      TurnPage page;
+      auto left = limit;
       auto rows = db.query("SELECT turn, outcome, key_hash, request_hash FROM turns"
-                           " WHERE room = ? AND turn <= ? ORDER BY turn DESC LIMIT ?",
-                           room.value, from, count);
-      while (rows.next())
-        turns.push_back(turn_in(rows));
-      return turns;
+                           " WHERE room = ? AND turn <= ? ORDER BY turn DESC",
+                           room.value, from);
+      while (rows.next() && page.add(turn_in(rows), left)) {
+      }
+      return page;
     });
   }
 
@@ -206,8 +232,8 @@ Result<std::shared_ptr<Store>> open_sqlite_store(boost::asio::io_context& loop,
     return Error{Errc::storage_failed,
                  fmt::format("cannot update {}: {}", file.string(), failure.what())};
   }
-  return std::shared_ptr<Store>{
-      std::make_shared<SqliteStore>(loop, std::move(*lock), std::move(*database), turns_kept)};
+  return std::shared_ptr<Store>{std::make_shared<SqliteStore>(
+      loop, std::move(*lock), std::move(*database), file, turns_kept)};
 }
 
 } // namespace roomhost

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/json/json.hpp>
 #include <roomhost/transport/ledger.hpp>
+#include <roomhost/transport/store/page_limit.hpp>
 
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct StoredRoom {
   std::string token_hash;
   /// The last one that it reached.
   Generation generation;
+  std::optional<Error> last_error;
 };
 
 /// What makes a retry join its turn. Both are hashes: neither the key nor the prompt is kept.
@@ -35,6 +37,23 @@ struct StoredTurn {
   /// As `to_json` spells it. Absent until the turn has ended.
   Json outcome;
   Idempotency idempotency;
+};
+
+/// Turns, newest first.
+struct TurnPage {
+  std::vector<StoredTurn> turns;
+  /// The newest that was left out. Zero: there is none.
+  TurnId next;
+
+  /// Whether the turn fits. If not, the page ends before it.
+  bool add(StoredTurn turn, PageLimit& limit) {
+    const bool fits = limit.take(turn.outcome.text().size());
+    if (fits)
+      turns.push_back(std::move(turn));
+    else
+      next = turn.turn;
+    return fits;
+  }
 };
 
 /// What a turn reads as when its node went away.
@@ -62,6 +81,9 @@ struct NumberedTurn {
 /// are `storage_failed`.
 class Store : public Ledger {
 public:
+  /// Fails while it is known that no change would last.
+  virtual Result<void> health() const { return {}; }
+
   /// In order of id.
   virtual void load_rooms(Handler<std::vector<StoredRoom>> done) = 0;
 
@@ -69,6 +91,8 @@ public:
   virtual void create_room(StoredRoom room, Handler<void> done) = 0;
   virtual void replace_spec(RoomId room, StoredSpec spec, Handler<void> done) = 0;
   virtual void replace_token(RoomId room, std::string token_hash, Handler<void> done) = 0;
+  /// Its `upstream` is not kept.
+  virtual void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) = 0;
 
   /// Erases the room with its turns.
   virtual void delete_room(RoomId room, Handler<void> done) = 0;
@@ -80,9 +104,8 @@ public:
   /// Drops a turn that never ran, and frees its key. Its number is not used again.
   virtual void forget_turn(RoomId room, TurnId turn, Handler<void> done) = 0;
 
-  /// At most `count` turns, newest first, from `newest` down. Zero: from the last.
-  virtual void read_turns(RoomId room, TurnId newest, std::size_t count,
-                          Handler<std::vector<StoredTurn>> done) = 0;
+  /// From `newest` down. Zero: from the last. It reads little more than fits.
+  virtual void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) = 0;
 };
 
 } // namespace roomhost

@@ -1,4 +1,5 @@
 #include <roomhost/node/cli/commands.hpp>
+#include <roomhost/node/serve/heap.hpp>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ void occupy_standard_streams() {
 
 int main(int argc, char** argv) {
   occupy_standard_streams();
+  roomhost::serve::use_one_heap();
   // A reader that has gone is then an error from write, and the room is still closed in order.
   std::signal(SIGPIPE, SIG_IGN);
   try {

@@ -1,18 +1,28 @@
 #include <roomhost/actors/feed/feed.hpp>
 
-#include <roomhost/actors/feed/event_queue.hpp>
+#include <roomhost/actors/feed/event_log.hpp>
 #include <roomhost/actors/feed/name_gate.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 
-#include <list>
+#include <map>
 
 namespace roomhost {
 namespace {
 
 constexpr std::size_t room_replay_events = 256;
-constexpr std::size_t room_backlog_events = 2048;
-constexpr std::size_t host_events = 16 * kib;
-constexpr std::size_t queue_bytes = 4 * mib;
+constexpr std::size_t host_replay_events = 16 * kib;
+/// How far a watcher may fall behind: in a room at all, and in the host beyond the replay.
+constexpr std::size_t backlog_events = 2048;
+constexpr std::size_t log_bytes = 4 * mib;
+
+constexpr std::size_t batch_events = 256;
+/// Any more are served in turn.
+constexpr std::size_t few_watchers = 8;
+// Work is counted in small events.
+constexpr std::size_t bytes_per_work = 256;
+constexpr std::size_t batch_work = 32;
+constexpr std::size_t slice_work = 256;
+constexpr std::size_t ending_work = 128 * kib;
 
 class FeedActor final : public Actor {
 public:
@@ -21,8 +31,14 @@ public:
   using Setup = FeedSetup;
 
   FeedActor(caf::scheduled_actor& self, Setup setup)
-      : Actor{self}, setup_{std::move(setup)}, last_{setup_.last}, tool_names_{setup_.tool_names},
-        replay_{setup_.host ? room_replay_events : host_events, queue_bytes} {}
+      : Actor{self}, setup_{std::move(setup)}, log_{setup_.last}, tool_names_{setup_.tool_names} {}
+
+  /// No watch is left unanswered, however the feed ends. It may have no handle left to send with.
+  ~FeedActor() override {
+    for (const auto& watch : watchers_)
+      if (!watch.second.turn)
+        caf::anon_send(watch.second.observer, msg::WatchEnded{watch.first.second});
+  }
 
   void on(msg::Report& report) {
     tidy(report.body);
@@ -57,38 +73,36 @@ public:
   }
 
   void on(msg::Watch& watch) {
-    Watcher watcher{watch.observer, watch.ticket, watch.turn,
-                    EventQueue{setup_.host ? room_backlog_events : host_events, queue_bytes}};
-    if (watch.after && *watch.after < last_) {
-      const auto kept =
-          std::min<std::uint64_t>(replay_.entries().size(), last_.value - watch.after->value);
-      watcher.owed.add_missed(last_.value - watch.after->value - kept);
-      for (const auto& entry : replay_.entries())
-        if (entry.id() > *watch.after)
-          watcher.owed.push(entry);
-    }
-    monitor(watch.observer.address());
-    serve(watchers_.emplace_back(std::move(watcher)));
+    const auto after = std::min(watch.after.value_or(log_.last()), log_.last());
+    const auto place = std::max(after, replay_start());
+    const auto observer = watch.observer.address();
+    const auto added =
+        watchers_.emplace(key_of(observer, watch.ticket),
+                          Watcher{watch.observer, watch.turn, place, place.value - after.value});
+    if (added.second)
+      monitor(observer);
+    offer(*added.first);
   }
 
   void on(msg::MoreEvents& more) {
-    for (auto& watcher : watchers_) {
-      if (watcher.is(sender(), more.ticket)) {
-        watcher.ready = true;
-        serve(watcher);
-      }
+    if (const auto watch = watchers_.find(key_of(sender(), more.ticket));
+        watch != watchers_.end()) {
+      watch->second.ready = true;
+      offer(*watch);
     }
   }
 
   void on(msg::Unwatch& unwatch) {
-    drop_watchers([&](const Watcher& each) { return each.is(unwatch.observer, unwatch.ticket); });
+    if (const auto watch = watchers_.find(key_of(unwatch.observer, unwatch.ticket));
+        watch != watchers_.end())
+      drop(watch);
   }
 
   void on(msg::OfferToRest& offer) { offer_ = std::move(offer); }
 
   void on(msg::ForgetEvents&) {
     end_watches([](const Watcher& watcher) { return !watcher.turn; });
-    replay_.clear();
+    forgotten_ = log_.last();
   }
 
   void on(msg::EndFeed&) {
@@ -97,89 +111,183 @@ public:
   }
 
   void settle() override {
-    if (!offer_ || !watchers_.empty())
+    serve_queue();
+    if (!watchers_.empty())
       return;
-    offer_->record.event = last_;
+    trim(log_.last());
+    if (!offer_)
+      return;
+    offer_->record.event = log_.last();
     tell(setup_.host, *std::exchange(offer_, std::nullopt));
   }
 
 private:
+  using Key = std::pair<caf::actor_id, Ticket>;
+
   struct Watcher {
     msg::Observer observer;
-    Ticket ticket;
     /// Set for a turn's own client, which sees only that turn.
     TurnId turn;
-    EventQueue owed;
+    /// It is owed what the log has after this.
+    EventId place;
+    /// Dropped from the log before it got them.
+    std::uint64_t missed = 0;
     /// It has taken its last batch.
     bool ready = true;
+    /// It is in `queue_`.
+    bool queued = false;
 
-    bool is(const caf::actor_addr& who, Ticket which) const {
-      return ticket == which && observer.address() == who;
-    }
+    bool wants(const FeedEntry& entry) const { return !turn || turn == entry.turn(); }
   };
+  using Watchers = std::map<Key, Watcher>;
+  using Watch = Watchers::value_type;
+
+  static Key key_of(const caf::actor_addr& observer, Ticket ticket) {
+    return {observer ? observer.id() : 0, ticket};
+  }
 
   void publish(Event&& event) {
-    event.id = ++last_;
-    FeedEntry entry{std::move(event), !tool_names_};
+    const auto before = log_.last();
+    event.id = {before.value + 1};
+    log_.push({std::move(event), !tool_names_});
+    const auto& entry = log_.after(before);
     if (setup_.host_feed)
       tell(setup_.host_feed, msg::Relay{shown(entry, false)});
-    for (auto& watcher : watchers_) {
-      if (watcher.turn && watcher.turn != entry.turn())
-        continue;
-      watcher.owed.push(entry);
-      serve(watcher);
+    auto needed = log_.last();
+    for (auto& watch : watchers_) {
+      auto& watcher = watch.second;
+      if (watcher.wants(entry))
+        offer(watch);
+      else if (watcher.place == before)
+        ++watcher.place;
+      needed = std::min(needed, watcher.place);
     }
-    replay_.push(std::move(entry));
+    trim(needed);
   }
 
-  /// The name gate: no event leaves by another way.
+  /// The id before the oldest event that a new watch can have replayed.
+  EventId replay_start() const {
+    const std::uint64_t most = setup_.host ? room_replay_events : host_replay_events;
+    const auto last = log_.last().value;
+    return std::max({log_.start(), forgotten_, EventId{last - std::min(last, most)}});
+  }
+
+  /// Keeps what can be replayed and, within the bounds, what follows `needed`.
+  void trim(EventId needed) {
+    const auto most = setup_.host ? backlog_events : host_replay_events + backlog_events;
+    const auto unwanted = std::min(needed, replay_start());
+    while (log_.start() < unwanted ||
+           (log_.size() > 1 && (log_.size() > most || log_.text_bytes() > log_bytes))) {
+      if (log_.start() >= needed)
+        for (auto& watch : watchers_)
+          if (watch.second.place == log_.start())
+            skip_one(watch.second);
+      log_.drop_oldest();
+    }
+  }
+
+  void skip_one(Watcher& watcher) const {
+    watcher.missed += watcher.wants(log_.after(watcher.place)) ? 1 : 0;
+    ++watcher.place;
+  }
+
+  /// The name gate: no event leaves by another way. One that cannot be copied is missed.
   Event shown(const FeedEntry& entry, bool for_own_client) const {
-    auto event = entry.event();
-    // A room's own entries do not each keep its id.
-    if (setup_.host)
-      event.room = setup_.room;
-    if (entry.hidden() || !tool_names_)
-      hide_tool_names(event.body, for_own_client);
-    return event;
+    try {
+      auto event = entry.event();
+      // A room's own entries do not each keep its id.
+      if (setup_.host)
+        event.room = setup_.room;
+      if (entry.hidden() || !tool_names_)
+        hide_tool_names(event.body, for_own_client);
+      return event;
+    } catch (const std::bad_alloc&) {
+      return gap(entry.id(), entry.turn(), 1);
+    }
   }
 
-  void serve(Watcher& watcher) {
-    if (!watcher.ready || watcher.owed.empty())
+  Event gap(EventId id, TurnId turn, std::uint64_t count) const {
+    return {id, setup_.room, generation_, turn, setup_.world->wall_time(), event::Missed{count}};
+  }
+
+  /// A turn's client and the oldest watch, which in a node is its own log, never wait for others.
+  bool is_favoured(const Watch& watch) const {
+    return watch.second.turn || &watch == &*watchers_.begin();
+  }
+
+  void offer(Watch& watch) {
+    auto& watcher = watch.second;
+    if (!watcher.ready || watcher.queued || (watcher.place == log_.last() && watcher.missed == 0))
       return;
-    const auto& owed = watcher.owed.entries();
-    std::vector<Event> events;
-    events.reserve(owed.size());
-    if (const auto count = watcher.owed.missed())
-      events.push_back({owed.empty() ? last_ : EventId{owed.front().id().value - 1}, setup_.room,
-                        generation_, watcher.turn, setup_.world->wall_time(),
-                        event::Missed{count}});
-    for (const auto& entry : owed)
-      events.push_back(shown(entry, static_cast<bool>(watcher.turn)));
-    watcher.owed.clear();
-    watcher.ready = false;
-    tell(watcher.observer, msg::Events{watcher.ticket, std::move(events), handle<Handle>()});
+    if (is_favoured(watch)) {
+      serve(watch, log_.size());
+    } else if (watchers_.size() <= few_watchers) {
+      serve(watch, batch_events);
+    } else {
+      queue_.push_back(watch.first);
+      watcher.queued = true;
+    }
   }
 
-  /// Each gets what it is still owed, whether or not it is ready.
+  /// After each slice of work it waits for a timer, so that I/O and other actors have their turn.
+  void serve_queue() {
+    for (; !queue_.empty() && work_ < slice_work; queue_.pop_front()) {
+      if (const auto watch = watchers_.find(queue_.front()); watch != watchers_.end()) {
+        watch->second.queued = false;
+        work_ += batch_work + serve(*watch, batch_events);
+      }
+    }
+    if (!queue_.empty() && !pause_.running())
+      pause_.start({}, [this] { work_ = 0; });
+  }
+
+  /// Sends the next batch, if there is one. Returns the work that its events are.
+  std::size_t serve(Watch& watch, std::size_t most) {
+    auto& watcher = watch.second;
+    const auto count = std::min<std::size_t>(most, log_.last().value - watcher.place.value);
+    std::vector<Event> events;
+    events.reserve(count + (watcher.missed > 0 ? 1 : 0));
+    if (const auto missed = std::exchange(watcher.missed, 0))
+      events.push_back(gap(watcher.place, watcher.turn, missed));
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < count; ++i, ++watcher.place) {
+      if (const auto& entry = log_.after(watcher.place); watcher.wants(entry)) {
+        events.push_back(shown(entry, static_cast<bool>(watcher.turn)));
+        bytes += entry.text_bytes();
+      }
+    }
+    if (!events.empty()) {
+      watcher.ready = false;
+      tell(watcher.observer, msg::Events{watch.first.second, std::move(events), handle<Handle>()});
+    }
+    return count + bytes / bytes_per_work;
+  }
+
+  /// Each gets what it is still owed, whether or not it is ready. If that is too much for all of
+  /// them together, the last are told what they missed.
   void end_watches(const std::function<bool(const Watcher&)>& which) {
-    for (auto& watcher : watchers_) {
+    std::size_t work = 0;
+    for (auto& watch : watchers_) {
+      auto& watcher = watch.second;
       if (!which(watcher))
         continue;
-      watcher.ready = true;
-      serve(watcher);
+      if (work > ending_work && !watcher.turn)
+        watcher.missed += log_.last().value - std::exchange(watcher.place, log_.last()).value;
+      work += serve(watch, log_.size());
       if (!watcher.turn)
-        tell(watcher.observer, msg::WatchEnded{watcher.ticket});
+        tell(watcher.observer, msg::WatchEnded{watch.first.second});
     }
     drop_watchers(which);
   }
 
   void drop_watchers(const std::function<bool(const Watcher&)>& which) {
-    std::erase_if(watchers_, [&](const Watcher& watcher) {
-      if (!which(watcher))
-        return false;
-      demonitor(watcher.observer.address());
-      return true;
-    });
+    for (auto watch = watchers_.begin(); watch != watchers_.end();)
+      watch = which(watch->second) ? drop(watch) : std::next(watch);
+  }
+
+  Watchers::iterator drop(Watchers::iterator watch) {
+    demonitor(watch->second.observer.address());
+    return watchers_.erase(watch);
   }
 
   void on_down(const caf::actor_addr& other) override {
@@ -187,13 +295,19 @@ private:
   }
 
   Setup setup_;
-  EventId last_;
+  EventLog log_;
+  /// No event up to this one is replayed.
+  EventId forgotten_;
   Generation generation_;
   bool tool_names_;
   TurnId activity_owner_;
   Activity activity_;
-  EventQueue replay_;
-  std::list<Watcher> watchers_;
+  Watchers watchers_;
+  /// The watches that wait for their next batch to be made.
+  std::deque<Key> queue_;
+  /// Done for the queue since the last pause.
+  std::size_t work_ = 0;
+  Timer pause_{*this};
   std::optional<msg::OfferToRest> offer_;
 };
 

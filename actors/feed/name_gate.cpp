@@ -7,10 +7,18 @@ namespace roomhost {
 namespace {
 
 constexpr std::size_t reported_name_bytes = 64;
+constexpr const char* hidden_cause =
+    "the cause is left out of events while activity.toolNames is off";
+constexpr const char* hidden_question = "The agent has a question for the turn's client.";
 
-std::string* tool_in(EventBody& body) {
+/// `Part`, and const if `Whole` is.
+template <class Whole, class Part>
+using PartOf = std::conditional_t<std::is_const_v<Whole>, const Part, Part>;
+
+template <class AnyBody>
+PartOf<AnyBody, std::string>* tool_in(AnyBody& body) {
   return std::visit(
-      []<class Body>(Body& each) -> std::string* {
+      []<class Body>(Body& each) -> PartOf<AnyBody, std::string>* {
         if constexpr (requires(Body b) { b.tool; })
           return &each.tool;
         return nullptr;
@@ -18,18 +26,21 @@ std::string* tool_in(EventBody& body) {
       body);
 }
 
-Error* error_in(EventBody& body) {
-  const auto held = [](std::optional<Error>& error) { return error ? &*error : nullptr; };
-  return std::visit(Overloaded{
-                        [](event::Warning& warning) { return &warning.error; },
-                        [&](event::TurnEnded& ended) { return held(ended.outcome.error); },
-                        [&]<class Body>(Body& each) -> Error* {
-                          if constexpr (requires(Body b) { b.error; })
-                            return held(each.error);
-                          return nullptr;
-                        },
-                    },
-                    body);
+template <class AnyBody>
+PartOf<AnyBody, Error>* error_in(AnyBody& body) {
+  using Found = PartOf<AnyBody, Error>*;
+  const auto held = [](auto& error) -> Found { return error ? &*error : nullptr; };
+  return std::visit(
+      Overloaded{
+          [](PartOf<AnyBody, event::Warning>& warning) { return &warning.error; },
+          [&](PartOf<AnyBody, event::TurnEnded>& ended) { return held(ended.outcome.error); },
+          [&]<class Body>(Body& each) -> Found {
+            if constexpr (requires(Body b) { b.error; })
+              return held(each.error);
+            return nullptr;
+          },
+      },
+      body);
 }
 
 /// These quote a listing, or what a server or the agent said.
@@ -50,9 +61,19 @@ void hide_tool_names(EventBody& body, bool for_own_client) {
   if (auto* tool = tool_in(body))
     tool->clear();
   if (auto* error = error_in(body); error != nullptr && may_name_a_tool(error->code))
-    error->detail = "the cause is left out of events while activity.toolNames is off";
+    error->detail = hidden_cause;
   if (auto* question = std::get_if<Question>(&body); question != nullptr && !for_own_client)
-    *question = {question->id, "The agent has a question for the turn's client.", {}};
+    *question = {question->id, hidden_question, {}};
+}
+
+bool shows_tool_names(const EventBody& body) {
+  if (const auto* question = std::get_if<Question>(&body))
+    return question->title != hidden_question || !question->options.empty() ||
+           !question->server.empty() || !question->schema.empty() || !question->url.empty();
+  const auto* tool = tool_in(body);
+  const auto* error = error_in(body);
+  return (tool != nullptr && !tool->empty()) ||
+         (error != nullptr && may_name_a_tool(error->code) && error->detail != hidden_cause);
 }
 
 } // namespace roomhost

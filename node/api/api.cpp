@@ -1,6 +1,7 @@
 #include <roomhost/node/api/api.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/node/api/ignored.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
@@ -9,6 +10,9 @@
 
 namespace roomhost::serve {
 namespace {
+
+/// Of the log, for requests that need no token.
+constexpr std::size_t strangers_lines_per_minute = 20;
 
 std::string_view bearer_token(const httpd::Exchange& http) {
   constexpr std::string_view scheme = "bearer ";
@@ -23,8 +27,7 @@ const Route* route_of(std::string_view path, Request& request) {
   const auto method = request.http->method();
   std::array<std::string_view, 2> parameters;
   for (const auto& route : routes()) {
-    const bool probe = method == "HEAD" && route.access == Access::anyone;
-    if ((route.method != method && !probe) || !fits(route.path, path, parameters))
+    if (!route.answers(method) || !fits(route.path, path, parameters))
       continue;
     request.room.value = boost::urls::pct_string_view{parameters[0]}.decode();
     request.argument = boost::urls::pct_string_view{parameters[1]}.decode();
@@ -88,7 +91,7 @@ Result<const Route*> Api::route(Request& request) {
   const auto* route = route_of(target->encoded_path(), request);
   if (route)
     request.http->set_label(route - routes().data() + 1);
-  if (route && route->handle == finish_sign_in)
+  if (route && route->handle == finish_sign_in && request.http->method() == "GET")
     request.room = room_of_callback(target->encoded_query()).value_or(RoomId{});
   if (route && target->has_query())
     for (const auto& parameter : target->params())
@@ -99,20 +102,67 @@ Result<const Route*> Api::route(Request& request) {
 void Api::dispatch(const httpd::ExchangePtr& http, bool admin) {
   Request request{services_, http};
   const auto found = Api::route(request);
-  if (auto allowed = found ? authorize(*found, request, admin) : found.error(); !allowed)
-    return http->refuse(allowed.error());
+  const auto is_admin = found ? authorize(*found, request, admin) : found.error();
+  if (!is_admin)
+    return http->refuse(is_admin.error());
   const auto* route = *found;
   if (!route)
     return refuse_unrouted(*http, http->target().substr(0, http->target().find('?')));
+  if (!charge(*route, request, *is_admin))
+    return;
   if (route->method == "GET")
-    return route->handle(request);
-  http->read_body([route, request = std::move(request)](std::string body) mutable {
+    return handle(*route, request);
+  http->read_body([this, route, request = std::move(request)](std::string body) mutable {
     // The room may have gone while the body came.
     if (route->needs > Needs::valid_id && request.grant.stop_requested())
       return request.http->refuse(no_such_room(request.room));
     request.body = std::move(body);
-    route->handle(request);
+    handle(*route, request);
   });
+}
+
+void Api::handle(const Route& route, Request& request) {
+  const auto step = [&] {
+    if (review(route, request))
+      route.handle(request);
+  };
+  request.http->attempt(step, httpd::Reached::nothing);
+}
+
+bool Api::charge(const Route& route, const Request& request, bool admin) {
+  if (route.access == Access::anyone)
+    return true;
+  const auto& room = request.room.value;
+  const std::string_view credential = admin ? "(admin)" : std::string_view{room};
+  // The admin must be able to stop a room that has all of its share.
+  return route.access == Access::tenant
+             ? request.http->charge_to(credential, room)
+             : request.http->charge_to(credential, std::string{route.path} + room);
+}
+
+bool Api::review(const Route& route, Request& request) {
+  const auto names = ignored_input(route, request);
+  if (names.empty())
+    return true;
+  if (!route.takes.ignores_the_rest) {
+    request.http->refuse(
+        bad_request(fmt::format("{} {} does not take {}", route.method, route.path, names)));
+    return false;
+  }
+  request.http->add_header(ignored_header, names);
+  const bool stranger = route.access == Access::anyone;
+  if (!stranger || may_log_for_a_stranger())
+    log_.note(LogLevel::warn, fmt::format("{} {} ignored {}", route.method, route.path, names),
+              stranger ? RoomId{} : request.room);
+  return true;
+}
+
+bool Api::may_log_for_a_stranger() {
+  if (const auto now = std::chrono::steady_clock::now(); now >= strangers_period_end_) {
+    strangers_period_end_ = now + std::chrono::minutes{1};
+    strangers_lines_ = 0;
+  }
+  return ++strangers_lines_ <= strangers_lines_per_minute;
 }
 
 Result<bool> Api::identify(const Route* route, const Request& request) const {
@@ -131,9 +181,9 @@ Result<bool> Api::identify(const Route* route, const Request& request) const {
   return false;
 }
 
-Result<void> Api::authorize(const Route* route, Request& request, bool admin) const {
+Result<bool> Api::authorize(const Route* route, Request& request, bool admin) const {
   if (route && route->access == Access::anyone)
-    return {};
+    return false;
   if (!admin) {
     const auto identity = identify(route, request);
     if (!identity)
@@ -141,7 +191,7 @@ Result<void> Api::authorize(const Route* route, Request& request, bool admin) co
     admin = *identity;
   }
   if (!route)
-    return {};
+    return admin;
   auto& rooms = services_.rooms;
   auto* room = rooms.find(request.room);
   if (room) {
@@ -151,7 +201,9 @@ Result<void> Api::authorize(const Route* route, Request& request, bool admin) co
   }
   if (!admin)
     end_with_token(request);
-  return check_needs(route->needs, request.room, room);
+  if (auto met = check_needs(route->needs, request.room, room); !met)
+    return met.error();
+  return admin;
 }
 
 } // namespace roomhost::serve

@@ -9,8 +9,8 @@ namespace roomhost::serve {
 /// Takes each request to its route. Who may ask is decided from the head, before any body is read.
 class Api {
 public:
-  Api(Services& services, std::string admin_hash)
-      : services_{services}, admin_hash_{std::move(admin_hash)} {}
+  Api(Services& services, Log& log, std::string admin_hash)
+      : services_{services}, log_{log}, admin_hash_{std::move(admin_hash)} {}
 
   /// By the label that a request is given. The first is for those that have no route.
   static std::vector<RouteLabel> labels();
@@ -25,15 +25,26 @@ public:
   static Result<const Route*> route(Request& request);
   /// Whether the request has the admin's token, or else its room's.
   Result<bool> identify(const Route* route, const Request& request) const;
+  /// Counts the request against its room and token. Past their share, it refuses and returns false.
+  static bool charge(const Route& route, const Request& request, bool admin);
+  /// Names what the route will ignore, in the response and the log. For a route that ignores
+  /// nothing, it refuses and returns false.
+  bool review(const Route& route, Request& request);
   /// With `admin`, its token has been seen already, perhaps by another node.
   void dispatch(const httpd::ExchangePtr& http, bool admin);
 
 private:
-  Result<void> authorize(const Route* route, Request& request, bool admin) const;
+  /// Yields whether it is the admin.
+  Result<bool> authorize(const Route* route, Request& request, bool admin) const;
+  void handle(const Route& route, Request& request);
+  bool may_log_for_a_stranger();
 
   Services& services_;
+  Log& log_;
   std::string admin_hash_;
   Gate gate_;
+  std::chrono::steady_clock::time_point strangers_period_end_;
+  std::size_t strangers_lines_ = 0;
 };
 
 } // namespace roomhost::serve

@@ -8,6 +8,30 @@
 namespace roomhost::serve {
 namespace {
 
+/// A frame of this size is sent from where it lies, and not copied for each stream.
+constexpr std::size_t large_frame_bytes = 16 * kib;
+
+/// A stream that is `alone` has nobody to keep frames for.
+void write_events(httpd::Exchange& http, EventFrames& source, bool alone,
+                  const std::vector<Event>& events, std::function<void()> written) {
+  if (events.empty())
+    return written();
+  httpd::Content content;
+  for (const auto& event : events) {
+    if (content.keep)
+      http.write(std::exchange(content, {}));
+    if (alone) {
+      content.text += source.encode(event);
+    } else if (const auto frame = source.shared(event); frame->size() < large_frame_bytes) {
+      content.text += *frame;
+    } else {
+      content.shared = *frame;
+      content.keep = frame;
+    }
+  }
+  http.write(std::move(content), std::move(written));
+}
+
 /// `origin` is what the stream's ids count on from.
 void stream_events(Request& request, std::optional<RoomId> room, std::uint64_t origin) {
   const auto http = request.http;
@@ -26,23 +50,25 @@ void stream_events(Request& request, std::optional<RoomId> room, std::uint64_t o
     auto gap = to_json(own_event(request.room, {}, {}, event::Missed{0}));
     http->write({event_frame("missed", gap.add("restarted", true).take(), origin)});
   }
-  request.cancel_when_gone(relay_events(request.node.host, http, std::move(watch), origin));
+  relay_events(request, std::move(watch), origin);
 }
 
 } // namespace
 
-Operation relay_events(Host& host, const httpd::ExchangePtr& http, WatchRequest watch,
-                       std::uint64_t origin) {
-  watch.on_events = [http, origin](const std::vector<Event>& events, std::function<void()> more) {
-    std::string frames;
-    for (const auto& event : events)
-      frames += event_frame(event, event.id ? origin + event.id.value : 0);
-    if (frames.empty())
-      more();
-    else
-      http->write({std::move(frames)}, std::move(more));
+void relay_events(const Request& request, WatchRequest watch, std::uint64_t origin) {
+  const auto& http = request.http;
+  if (http->over())
+    return;
+  const auto frames = request.node.event_sources.frames_of(watch.room, origin);
+  http->hold(frames);
+  watch.on_events = [http, weak = std::weak_ptr{frames}](const std::vector<Event>& events,
+                                                         std::function<void()> more) {
+    const bool alone = weak.use_count() == 1;
+    if (const auto source = weak.lock(); source && !http->over())
+      http->attempt([&] { write_events(*http, *source, alone, events, std::move(more)); });
   };
-  return host.watch(std::move(watch), [http](const Result<void>&) { http->end_stream(); });
+  request.cancel_when_gone(request.node.host.watch(
+      std::move(watch), [http](const Result<void>&) { http->end_stream(); }));
 }
 
 std::string event_frame(std::string_view type, std::string_view json, std::uint64_t id) {

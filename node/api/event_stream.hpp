@@ -1,7 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/host.hpp>
-#include <roomhost/transport/http_server/exchange.hpp>
+#include <roomhost/node/api/request.hpp>
 
 namespace roomhost::serve {
 
@@ -10,8 +9,7 @@ std::string event_frame(std::string_view type, std::string_view json, std::uint6
 std::string event_frame(const Event& event, std::uint64_t id = 0);
 
 /// Writes the events of a watch to an open stream, with ids that count on from `origin`.
-Operation relay_events(Host& host, const httpd::ExchangePtr& http, WatchRequest watch,
-                       std::uint64_t origin);
+void relay_events(const Request& request, WatchRequest watch, std::uint64_t origin);
 
 /// An event that the node itself has to tell, stamped now.
 Event own_event(const RoomId& room, Generation generation, TurnId turn, EventBody body);

@@ -63,7 +63,8 @@ bool Gate::lets_in(httpd::Exchange& http) const {
     return false;
   };
   const auto authority = http.header("Host");
-  if (authority != last_known_host_) {
+  // A browser always names a host, so no page is behind a request that may name none.
+  if (authority != last_known_host_ && (!authority.empty() || http.needs_host())) {
     if (!knows_host(authority))
       return refuse("Host", "allowedHosts");
     last_known_host_ = authority;
@@ -74,7 +75,8 @@ bool Gate::lets_in(httpd::Exchange& http) const {
   if (!origins_.contains(origin))
     return is_own_origin(origin, authority) || refuse("Origin", "allowedOrigins");
   http.add_header("Access-Control-Allow-Origin", origin);
-  http.add_header("Access-Control-Expose-Headers", "Location, Mcp-Session-Id, Retry-After");
+  http.add_header("Access-Control-Expose-Headers",
+                  "Location, Mcp-Session-Id, Retry-After, Roomhost-Ignored");
   http.add_header("Vary", "Origin");
   if (http.method() != "OPTIONS")
     return true;

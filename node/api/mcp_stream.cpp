@@ -76,7 +76,7 @@ void McpStream::send(std::string message, Urgency urgency) {
   }
   http_->open_stream();
   if (urgency == Urgency::essential || http_->backlog() <= most_unread_notices)
-    return http_->write(message_event(std::move(message)));
+    return http_->attempt([&] { http_->write(message_event(std::move(message))); });
   const bool first = held_.empty();
   held_.hold(std::move(message), urgency);
   // A comment, which leaves once the client has caught up.
@@ -90,7 +90,7 @@ void McpStream::send(std::string message, Urgency urgency) {
 void McpStream::reply(ClientReply reply) {
   if (replied_)
     *replied_ = Clock::now();
-  send_reply(*http_, std::move(reply));
+  http_->attempt([&] { send_reply(*http_, std::move(reply)); });
 }
 
 void McpStream::release_news() {

@@ -11,14 +11,15 @@ bool Request::mentions(std::string_view header, std::string_view word) const {
 }
 
 Result<Json> Request::json(std::string_view if_blank) {
-  auto parsed =
-      Json::parse(trim(body).empty() ? std::string{if_blank} : std::move(body), json_depth);
   if (parsed)
-    return parsed;
-  if (parsed.error().code == Errc::limit_exceeded)
+    return *parsed;
+  auto read = Json::parse(trim(body).empty() ? std::string{if_blank} : std::move(body), json_depth);
+  if (read)
+    return read;
+  if (read.error().code == Errc::limit_exceeded)
     return over_limit(Errc::limit_exceeded, "the body is nested too deeply",
                       {.json_depth = json_depth}, &Limits::json_depth);
-  return bad_request("the body: " + parsed.error().detail);
+  return bad_request("the body: " + read.error().detail);
 }
 
 Result<Json> Request::object_with(std::initializer_list<std::string_view> keys) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/node/api/event_frames.hpp>
 #include <roomhost/node/serve/turns.hpp>
 #include <roomhost/transport/http_server/exchange.hpp>
 
@@ -19,7 +20,7 @@ struct Services {
   McpEndpoint& mcp;
   SignIns& sign_ins;
   EventIntake& intake;
-  std::function<std::string()> render_metrics;
+  std::function<std::string(const StartQueueStatus&)> render_metrics;
   /// Of the stream of every room's events.
   std::uint64_t event_origin = new_event_origin();
   bool stopping = false;
@@ -29,6 +30,7 @@ struct Services {
   std::optional<std::filesystem::path> workspace_root;
   /// If set, the node is ready only while this succeeds.
   std::function<Result<void>()> storage_health;
+  EventSources event_sources;
 };
 
 /// A request that was let in, with all of its body.
@@ -43,6 +45,8 @@ struct Request {
   Grant grant;
   std::size_t json_depth = Json::default_depth;
   std::string body;
+  /// The body, if it has been parsed already.
+  std::optional<Result<Json>> parsed;
 
   /// Whether that header lists the word, whatever else it lists.
   bool mentions(std::string_view header, std::string_view word) const;
@@ -62,12 +66,14 @@ struct Request {
   template <class T, class Answer>
   Handler<T> answering(Answer answer) const {
     return [http = http, answer = std::move(answer)](Result<T> result) {
-      if (!result)
-        http->refuse(result.error());
-      else if constexpr (std::is_void_v<T>)
-        answer(*http);
-      else
-        answer(*http, std::move(*result));
+      http->attempt([&] {
+        if (!result)
+          http->refuse(result.error());
+        else if constexpr (std::is_void_v<T>)
+          answer(*http);
+        else
+          answer(*http, std::move(*result));
+      });
     };
   }
 };

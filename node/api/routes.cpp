@@ -22,7 +22,12 @@ void mcp_delete(Request& request) {
 
 void show_metrics(Request& request) {
   request.node.intake.catch_up([&node = request.node, http = request.http] {
-    http->respond(200, "text/plain; version=0.0.4; charset=utf-8", {node.render_metrics()});
+    node.host.start_queue([&node, http](const Result<StartQueueStatus>& starts) {
+      http->attempt([&] {
+        http->respond(200, "text/plain; version=0.0.4; charset=utf-8",
+                      {node.render_metrics(starts ? *starts : StartQueueStatus{})});
+      });
+    });
   });
 }
 
@@ -54,44 +59,71 @@ void show_description(Request& request) {
   request.http->respond(200, "application/json", {.shared = api_description()});
 }
 
+/// Not for a new route.
+constexpr Takes lenient(Takes takes = {}) {
+  takes.ignores_the_rest = true;
+  return takes;
+}
+
 // They are tried in turn, so the busiest comes first.
 constexpr auto route_table = std::to_array<Route>({
-    {"POST", "/v1/rooms/{id}/mcp", Access::tenant, Needs::sound_room, mcp_post},
-    {"GET", "/v1/rooms/{id}/mcp", Access::tenant, Needs::room, mcp_get},
-    {"DELETE", "/v1/rooms/{id}/mcp", Access::tenant, Needs::room, mcp_delete},
-    {"POST", "/v1/rooms/{id}/tools/{name}", Access::tenant, Needs::sound_room, call_tool},
-    {"GET", "/v1/rooms/{id}/tools", Access::tenant, Needs::sound_room, list_tools},
-    {"POST", "/v1/rooms/{id}/turns", Access::tenant, Needs::sound_room, post_turn},
-    {"GET", "/v1/rooms/{id}/turns", Access::tenant, Needs::room, list_turns},
-    {"GET", "/v1/rooms/{id}/turns/{n}", Access::tenant, Needs::room, show_turn},
-    {"POST", "/v1/rooms/{id}/turns/{n}/cancel", Access::tenant, Needs::room, cancel_turn},
-    {"POST", "/v1/rooms/{id}/cancel", Access::tenant, Needs::room, cancel_active_turn},
-    {"GET", "/v1/rooms/{id}/messages", Access::tenant, Needs::sound_room, show_messages},
-    {"POST", "/v1/rooms/{id}/reset", Access::tenant, Needs::room, reset_room},
-    {"POST", "/v1/rooms/{id}/answers/{question}", Access::tenant, Needs::room, answer_question},
-    {"GET", "/v1/rooms/{id}/events", Access::tenant, Needs::room, stream_room_events},
-    {"GET", "/v1/rooms/{id}", Access::tenant, Needs::room, show_room},
-    {"PUT", "/v1/rooms/{id}", Access::admin, Needs::valid_id, put_room},
-    {"DELETE", "/v1/rooms/{id}", Access::admin, Needs::valid_id, delete_room},
-    {"GET", "/v1/rooms/{id}/spec", Access::admin, Needs::room, show_spec},
-    {"POST", "/v1/rooms/{id}/start", Access::admin, Needs::sound_room, start_room},
-    {"POST", "/v1/rooms/{id}/retire", Access::admin, Needs::room, retire_room},
-    {"POST", "/v1/rooms/{id}/token", Access::admin, Needs::room, rotate_token},
-    {"POST", "/v1/rooms/{id}/authorization-url", Access::admin, Needs::room,
-     open_authorization_url},
-    {"GET", callback_path, Access::anyone, Needs::nothing, finish_sign_in},
-    {"GET", "/v1/rooms", Access::admin, Needs::nothing, list_rooms},
-    {"GET", "/v1/events", Access::admin, Needs::nothing, stream_all_events},
+    {"POST", "/v1/rooms/{id}/mcp", Access::tenant, Needs::sound_room, mcp_post,
+     lenient({.body = true})},
+    {"GET", "/v1/rooms/{id}/mcp", Access::tenant, Needs::room, mcp_get, lenient()},
+    {"DELETE", "/v1/rooms/{id}/mcp", Access::tenant, Needs::room, mcp_delete, lenient()},
+    {"POST", "/v1/rooms/{id}/tools/{name}", Access::tenant, Needs::sound_room, call_tool,
+     lenient({.body = true})},
+    {"GET", "/v1/rooms/{id}/tools", Access::tenant, Needs::sound_room, list_tools,
+     lenient({"limit cursor"})},
+    {"POST", "/v1/rooms/{id}/turns", Access::tenant, Needs::sound_room, post_turn,
+     lenient({.body = true, .list = "images", .item_members = "data mimeType"})},
+    {"GET", "/v1/rooms/{id}/turns", Access::tenant, Needs::room, list_turns,
+     lenient({"limit cursor"})},
+    {"GET", "/v1/rooms/{id}/turns/{n}", Access::tenant, Needs::room, show_turn, lenient()},
+    {"POST", "/v1/rooms/{id}/turns/{n}/cancel", Access::tenant, Needs::room, cancel_turn,
+     lenient()},
+    {"POST", "/v1/rooms/{id}/cancel", Access::tenant, Needs::room, cancel_active_turn, lenient()},
+    {"GET", "/v1/rooms/{id}/messages", Access::tenant, Needs::sound_room, show_messages,
+     lenient({"limit cursor"})},
+    {"POST", "/v1/rooms/{id}/reset", Access::tenant, Needs::room, reset_room, lenient()},
+    {"POST", "/v1/rooms/{id}/answers/{question}", Access::tenant, Needs::room, answer_question,
+     lenient({.body = true})},
+    {"GET", "/v1/rooms/{id}/events", Access::tenant, Needs::room, stream_room_events, lenient()},
+    {"GET", "/v1/rooms/{id}", Access::tenant, Needs::room, show_room, lenient()},
+    {"PUT", "/v1/rooms/{id}", Access::admin, Needs::valid_id, put_room,
+     lenient({.query = "secrets", .body = true})},
+    {"DELETE", "/v1/rooms/{id}", Access::admin, Needs::valid_id, delete_room, lenient()},
+    {"GET", "/v1/rooms/{id}/spec", Access::admin, Needs::room, show_spec, lenient()},
+    {"POST", "/v1/rooms/{id}/start", Access::admin, Needs::sound_room, start_room, lenient()},
+    {"POST", "/v1/rooms/{id}/retire", Access::admin, Needs::room, retire_room,
+     lenient({.body = true})},
+    {"POST", "/v1/rooms/{id}/token", Access::admin, Needs::room, rotate_token, lenient()},
+    {"POST", "/v1/rooms/{id}/authorization-url", Access::admin, Needs::room, open_authorization_url,
+     lenient({.body = true})},
+    {"GET", callback_path, Access::anyone, Needs::nothing, finish_sign_in,
+     lenient({"state code iss error error_description"})},
+    {"GET", "/v1/rooms", Access::admin, Needs::nothing, list_rooms, lenient({"limit cursor"})},
+    {"GET", "/v1/events", Access::admin, Needs::nothing, stream_all_events, lenient()},
     {"GET", "/v1/node", Access::admin, Needs::nothing, show_node},
-    {"GET", "/metrics", Access::admin, Needs::nothing, show_metrics},
-    {"GET", "/healthz", Access::anyone, Needs::nothing, show_health},
-    {"GET", "/readyz", Access::anyone, Needs::nothing, show_readiness},
-    {"GET", "/openapi.json", Access::anyone, Needs::nothing, show_description},
-    {"GET", "/", Access::anyone, Needs::nothing, show_console},
-    {"GET", "/console/{file}", Access::anyone, Needs::nothing, show_console_file},
+    {"GET", "/metrics", Access::admin, Needs::nothing, show_metrics, lenient()},
+    {"GET", "/healthz", Access::anyone, Needs::nothing, show_health, lenient()},
+    {"GET", "/readyz", Access::anyone, Needs::nothing, show_readiness, lenient()},
+    {"GET", "/openapi.json", Access::anyone, Needs::nothing, show_description, lenient()},
+    {"GET", "/", Access::anyone, Needs::nothing, show_console, lenient()},
+    {"GET", "/console/{file}", Access::anyone, Needs::nothing, show_console_file, lenient()},
 });
 
 } // namespace
+
+bool Route::answers(std::string_view asked) const {
+  if (asked == method)
+    return true;
+  // A GET of `…/mcp` takes the session's stream from whoever has it.
+  if (asked == "HEAD")
+    return method == "GET" && handle != mcp_get;
+  // HAProxy's checks use it unless told otherwise.
+  return asked == "OPTIONS" && (handle == show_health || handle == show_readiness);
+}
 
 std::span<const Route> routes() {
   return route_table;
@@ -100,6 +132,8 @@ std::span<const Route> routes() {
 bool fits(std::string_view pattern, std::string_view path,
           std::array<std::string_view, 2>& parameters) {
   parameters = {};
+  if (path.size() > 2 && path.ends_with('/'))
+    path.remove_suffix(1);
   for (auto& parameter : parameters) {
     const auto literal = pattern.find('{');
     if (literal == std::string_view::npos)

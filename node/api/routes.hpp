@@ -22,6 +22,18 @@ enum class Needs {
   sound_room,
 };
 
+/// What a route reads of a request. Names are separated by spaces.
+struct Takes {
+  std::string_view query;
+  /// If so, its handler refuses the members that it does not know.
+  bool body = false;
+  /// A member of the body that is a list of objects, and the members that those have.
+  std::string_view list;
+  std::string_view item_members;
+  /// Anything else is refused, unless the route was released when it still let that pass.
+  bool ignores_the_rest = false;
+};
+
 struct Route {
   std::string_view method;
   /// As the OpenAPI document spells it.
@@ -29,12 +41,17 @@ struct Route {
   Access access;
   Needs needs;
   void (*handle)(Request& request);
+  Takes takes;
+
+  /// Whether it answers that method, which may stand in for GET.
+  bool answers(std::string_view asked) const;
 };
 
 /// Dispatch, access and the labels of metrics all come from this one table.
 std::span<const Route> routes();
 
-/// Whether a path fits a route's. If so, `parameters` gets what stands for its `{…}` parts.
+/// Whether a path fits a route's, with or without a slash at its end. If so, `parameters` gets what
+/// stands for its `{…}` parts.
 bool fits(std::string_view pattern, std::string_view path,
           std::array<std::string_view, 2>& parameters);
 

@@ -166,6 +166,13 @@ void Cluster::take_from_peer(const httpd::ExchangePtr& http) {
 void Cluster::route_request(const serve::Route* route, serve::Request request, Sender sender) {
   if (!session_.serves(session_.self().lease))
     return request.http->refuse(session_.health().error());
+  if (!serve::Api::charge(*route, request, sender.admin))
+    return;
+  // These two never come to `Api::dispatch`.
+  if (!sender.peer &&
+      (route->handle == serve::list_rooms || route->handle == serve::stream_all_events) &&
+      !parts_.api.review(*route, request))
+    return;
   const auto passage = passages_.open(request.http, request.room);
   request.http = passage;
   if (route->handle == serve::list_rooms)

@@ -59,7 +59,9 @@ private:
     bool tried = false;
     bool reported = false;
     std::function<void()> resume;
+    etcd::LeaseId lease;
   };
+  using Sources = std::map<etcd::LeaseId, Source>;
 
   void reconcile() {
     const auto& members = context_.directory.members();
@@ -73,6 +75,7 @@ private:
   }
 
   void connect(const etcd::Member& member, Source& source) {
+    source.lease = member.lease;
     HttpRequest request;
     request.url.target = "/v1/events";
     request.headers[admin_header] = "1";
@@ -89,8 +92,11 @@ private:
       return true;
     };
     sink.on_piece = [this, &source, frames = WholeFrames{}](std::string_view piece) mutable {
-      if (auto renumbered = renumber(source, frames.add(piece)); !renumbered.empty())
-        passage_->write({std::move(renumbered)}, source.fetch.pause());
+      const auto passage = passage_; // A failure ends this merger.
+      passage->attempt([&] {
+        if (auto renumbered = renumber(source, frames.add(piece)); !renumbered.empty())
+          passage->write({std::move(renumbered)}, source.fetch.pause());
+      });
     };
     sink.done = [this, &source, url = member.url](const Result<HttpAnswer>& ended) {
       if (!ended && !std::exchange(source.reported, true))
@@ -130,15 +136,21 @@ private:
 
   std::string renumber(Source& source, std::string_view frames) const {
     constexpr std::string_view id_field = "id: ";
+    const auto before = positions(sources_.begin(), sources_.find(source.lease));
+    const auto after = positions(sources_.upper_bound(source.lease), sources_.end());
+    const auto opening =
+        fmt::format("id: {}{}{}-", before, before.empty() ? "" : ".", source.lease.value);
+    const auto closing = (after.empty() ? "" : "." + after) + '\n';
     std::string renumbered;
     while (!frames.empty()) {
       auto frame = frames.substr(0, frames.find("\n\n") + 2);
       frames.remove_prefix(frame.size());
       if (frame.starts_with(id_field)) {
         const auto end = frame.find('\n');
-        source.position = serve::decimal(frame.substr(id_field.size(), end - id_field.size()));
+        const auto position = frame.substr(id_field.size(), end - id_field.size());
+        source.position = serve::decimal(position);
         frame.remove_prefix(end + 1);
-        renumbered += id_line();
+        renumbered.append(opening).append(position).append(closing);
       }
       if (!frame.starts_with(':'))
         renumbered += frame;
@@ -146,18 +158,22 @@ private:
     return renumbered;
   }
 
-  std::string id_line() const {
+  static std::string positions(Sources::const_iterator each, Sources::const_iterator end) {
     std::string id;
-    for (const auto& each : sources_)
-      if (each.second.position)
-        id +=
-            fmt::format("{}{}-{}", id.empty() ? "" : ".", each.first.value, *each.second.position);
+    for (; each != end; ++each)
+      if (const auto& position = each->second.position)
+        id += fmt::format("{}{}-{}", id.empty() ? "" : ".", each->first.value, *position);
+    return id;
+  }
+
+  std::string id_line() const {
+    const auto id = positions(sources_.begin(), sources_.end());
     return id.empty() ? id : "id: " + id + '\n';
   }
 
   Context& context_;
   std::shared_ptr<Passage> passage_;
-  std::map<etcd::LeaseId, Source> sources_;
+  Sources sources_;
   bool gap_;
   Alarm tick_;
   Alarm opening_;
@@ -170,6 +186,8 @@ void stream_cluster_events(Context& context, const std::shared_ptr<Passage>& pas
   const auto resumed = last.empty() ? std::nullopt : positions_in(last);
   if (!last.empty() && !resumed)
     return passage->refuse(serve::bad_request("Last-Event-ID must be the id of an event, or 0"));
+  if (passage->method() == "HEAD")
+    return passage->open_stream();
   const bool gap = resumed && resumed->empty() && last != "0";
   // A member that the mirror does not show yet would be taken for one that is gone.
   context.directory.mirror().catch_up([=, &context](const Result<void>& current) {
@@ -180,13 +198,13 @@ void stream_cluster_events(Context& context, const std::shared_ptr<Passage>& pas
   });
 }
 
-void stream_own_events(Context& context, const serve::Request& request, EventId joined,
+void stream_own_events(Context& /*context*/, const serve::Request& request, EventId joined,
                        EventId latest) {
   const auto last = serve::decimal(request.http->header("Last-Event-ID"));
   const auto after = last ? std::clamp(EventId{*last}, joined, std::max(joined, latest)) : latest;
   request.http->add_header(position_header, std::to_string(after.value));
   request.http->open_stream();
-  request.cancel_when_gone(serve::relay_events(context.node.host, request.http, {{}, after}, 0));
+  serve::relay_events(request, {{}, after}, 0);
 }
 
 } // namespace roomhost::cluster

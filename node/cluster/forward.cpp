@@ -1,6 +1,7 @@
 #include <roomhost/node/cluster/forward.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/node/api/ignored.hpp>
 
 #include <fmt/core.h>
 
@@ -9,8 +10,9 @@ namespace {
 
 /// Those that concern one connection, or that each node sees to by itself.
 constexpr auto local_headers = std::to_array<std::string_view>(
-    {"cache-control", "connection", "content-length", "expect", "host", "keep-alive", "origin",
-     "te", "transfer-encoding", "upgrade", "x-accel-buffering", "x-content-type-options"});
+    {"cache-control", "connection", "content-length", "date", "expect", "host", "keep-alive",
+     "origin", "te", "transfer-encoding", "upgrade", "x-accel-buffering",
+     "x-content-type-options"});
 
 bool passes_on(std::string_view lower_case_name) {
   return !lower_case_name.starts_with(own_header_prefix) &&
@@ -18,7 +20,9 @@ bool passes_on(std::string_view lower_case_name) {
 }
 
 HttpRequest request_for(const Passage& passage, const Forwarding& forwarding) {
-  HttpRequest request{.method = std::string{passage.method()}, .body = passage.body()};
+  // This node leaves out the body of an answer to HEAD, and states its length.
+  HttpRequest request{.method = std::string{passage.only_reads() ? "GET" : passage.method()},
+                      .body = passage.body()};
   request.url.target = passage.target();
   for (const auto& header : passage.headers())
     if (auto name = to_lower(header.first); passes_on(name))
@@ -36,6 +40,8 @@ void copy_headers(const HttpResponseHead& head, Passage& passage) {
   for (const auto& header : head.headers)
     if (passes_on(header.first) && header.first != "content-type")
       passage.add_header(header.first, header.second);
+  if (const auto ignored = head.header(to_lower(serve::ignored_header)); !ignored.empty())
+    passage.add_header(serve::ignored_header, ignored);
 }
 
 /// A turn outlives its stream. Only the end of its node's lease shows that it has failed.
@@ -59,7 +65,7 @@ void forward(Context& context, const std::shared_ptr<Passage>& passage, const et
     to->awaited = {};
     if (!arrived)
       return untouched(std::move(cause));
-    cause.retryable = to->method() == "GET";
+    cause.retryable = to->only_reads();
     cause.detail += cause.retryable ? "" : "; the request may have run";
     to->fail(cause);
   };
@@ -75,8 +81,10 @@ void forward(Context& context, const std::shared_ptr<Passage>& passage, const et
     return true;
   };
   sink.on_piece = [passage, &fetch, frames = WholeFrames{}](std::string_view piece) mutable {
-    if (auto whole = frames.add(piece); !whole.empty())
-      passage->write({std::move(whole)}, fetch.pause());
+    passage->attempt([&] {
+      if (auto whole = frames.add(piece); !whole.empty())
+        passage->write({std::move(whole)}, fetch.pause());
+    });
   };
   sink.done = [&context, passage, broke_off,
                untouched = std::move(forwarding.untouched)](Result<HttpAnswer> answer) {

@@ -162,7 +162,11 @@ private:
       else
         wait();
     };
-    forward(context_, passage_, member, {sender_.admin, placed, untouched}, fetch_);
+    passage_->attempt(
+        [&] {
+          forward(context_, passage_, member, {sender_.admin, placed, untouched}, fetch_);
+        },
+        httpd::Reached::nothing);
   }
 
   void settle_placement() {

@@ -34,7 +34,7 @@ Passage::~Passage() {
 }
 
 void Passage::gather(std::function<void()> done) {
-  if (method() == "GET")
+  if (only_reads())
     return done();
   http_->read_body([self = shared_from_this(), done = std::move(done)](std::string body) {
     self->body_ = std::move(body);
@@ -43,7 +43,8 @@ void Passage::gather(std::function<void()> done) {
 }
 
 bool Passage::is_mcp() const {
-  return method() == "POST" && target().substr(0, target().find('?')).ends_with("/mcp");
+  const auto path = target().substr(0, target().find('?'));
+  return method() == "POST" && (path.ends_with("/mcp") || path.ends_with("/mcp/"));
 }
 
 void Passage::read_body(std::function<void(std::string)> done) {

@@ -51,6 +51,10 @@ public:
   std::string_view target() const override { return http_->target(); }
   std::string_view header(std::string_view name) const override { return http_->header(name); }
   httpd::HeaderList headers() const override { return http_->headers(); }
+  bool needs_host() const override { return http_->needs_host(); }
+  bool charge_to(std::string_view credential, std::string_view subject) override {
+    return http_->charge_to(credential, subject);
+  }
   void read_body(std::function<void(std::string)> done) override;
 
   void add_header(std::string_view name, std::string_view value) override;

@@ -6,6 +6,7 @@
 #include <roomhost/node/cluster/cluster.hpp>
 #include <roomhost/node/serve/event_intake.hpp>
 #include <roomhost/node/serve/init.hpp>
+#include <roomhost/node/serve/main_loop.hpp>
 #include <roomhost/node/serve/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
@@ -41,8 +42,7 @@ public:
       join_cluster(loaded);
     else
       restore(loaded);
-    while (!finished_)
-      loop_.run_one();
+    run_main_loop(loop_, log_, finished_);
     for (sign_ins_->stop(); !sign_ins_->idle();)
       loop_.run_one();
     // What is still queued refers to this object.
@@ -248,10 +248,10 @@ private:
   Turns turns_{host_, *store_, order_};
   McpEndpoint mcp_{loop_};
   Services services_{
-      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this] {
+      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& /*starts*/) {
         return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions()});
       }};
-  Api api_{services_, parts_.admin_hash};
+  Api api_{services_, log_, parts_.admin_hash};
   std::unique_ptr<cluster::Cluster> cluster_;
   Result<void> outcome_;
   bool finished_ = false;

@@ -14,6 +14,12 @@ constexpr Millis heartbeat_period = std::chrono::seconds{15};
 constexpr Millis linger_time = std::chrono::seconds{2};
 /// All the bodies that are arriving may together be as large as this many of the largest.
 constexpr std::size_t largest_bodies_at_once = 16;
+/// A body that is this many times smaller than the largest is never refused for the others' sake.
+constexpr std::size_t negligible_body_ratio = 1024;
+
+Refusal at_capacity(std::string detail) {
+  return {429, {Errc::at_capacity, std::move(detail), true}};
+}
 
 } // namespace
 
@@ -45,6 +51,7 @@ void Connection::close() {
     return;
   const auto self = shared_from_this();
   enter(Phase::closed);
+  discharge();
   wire_.close();
   timer_.cancel();
   if (auto exchange = std::exchange(exchange_, nullptr))
@@ -53,6 +60,44 @@ void Connection::close() {
   commons_->unwelcome -= unwelcome_ ? 1 : 0;
   if (commons_->connections.empty() && commons_->on_empty)
     commons_->on_empty();
+}
+
+// -- Shares ---------------------------------------------------------------------------------------
+
+bool Connection::charge_to(std::string_view credential, std::string_view subject) {
+  if (charged_ && party_.credential == credential && party_.subject == subject)
+    return true;
+  discharge();
+  party_ = {std::string{credential}, std::string{subject}};
+  const auto limit = commons_->limits.connections;
+  if (!commons_->charged.allows(party_, 1, limit)) {
+    refuse(at_capacity(fmt::format(
+        "this room or token has its share of the connections (node.maxConnections is {})", limit)));
+    return false;
+  }
+  commons_->charged.add(party_, 1);
+  charged_ = true;
+  return true;
+}
+
+void Connection::discharge() {
+  if (std::exchange(charged_, false))
+    commons_->charged.remove(party_, 1);
+}
+
+void Connection::count_body(std::size_t bytes) {
+  auto& shares = commons_->body_bytes;
+  const auto more = bytes - counted_body_;
+  const auto largest = commons_->limits.body_bytes;
+  const auto limit = largest_bodies_at_once * largest;
+  const bool too_many = shares.total() + more > limit;
+  if (more > 0 && bytes > largest / negligible_body_ratio &&
+      (too_many || !shares.allows(party_, more, limit)))
+    return refuse(at_capacity(
+        fmt::format("too many large bodies are arriving at once{} ({} times node.maxBodyBytes)",
+                    too_many ? "" : " for this room's or token's share", largest_bodies_at_once)));
+  shares.add(party_, more);
+  counted_body_ = bytes;
 }
 
 // -- Reading --------------------------------------------------------------------------------------
@@ -73,17 +118,21 @@ void Connection::on_read(std::size_t bytes) {
   } else if (bytes == 0) {
     close();
   } else {
-    if (keep_alive_)
-      inbox_.append(chunk_.data(), bytes);
-    advance();
+    try {
+      if (keep_alive_)
+        inbox_.append(chunk_.data(), bytes);
+      advance();
+    } catch (const std::bad_alloc&) {
+      close();
+    }
   }
 }
 
 void Connection::advance() {
   if (!inbox_.empty() && (phase_ == Phase::idle || phase_ == Phase::head))
     take_head();
-  else if (phase_ == Phase::body)
-    take_body();
+  else if (const auto exchange = exchange_; phase_ == Phase::body)
+    exchange->attempt([this] { take_body(); }, Reached::nothing);
   read();
 }
 
@@ -97,7 +146,7 @@ void Connection::take_head() {
     return refuse(*refusal);
   if (exchange->request().has_head()) {
     enter(Phase::handling);
-    commons_->hooks.on_request(exchange);
+    exchange->attempt([&] { commons_->hooks.on_request(exchange); }, Reached::nothing);
   } else if (phase_ == Phase::idle) {
     enter(Phase::head);
   }
@@ -105,8 +154,7 @@ void Connection::take_head() {
 
 void Connection::read_body() {
   enter(Phase::body);
-  take_body();
-  read();
+  advance();
 }
 
 void Connection::take_body() {
@@ -120,16 +168,6 @@ void Connection::take_body() {
     return exchange->deliver_body();
   }
   count_body(request.body().size());
-  if (commons_->body_bytes > largest_bodies_at_once * commons_->limits.body_bytes)
-    refuse({429,
-            {Errc::at_capacity,
-             fmt::format("too many large bodies are arriving at once ({} times node.maxBodyBytes)",
-                         largest_bodies_at_once),
-             true}});
-}
-
-void Connection::count_body(std::size_t bytes) {
-  commons_->body_bytes += bytes - std::exchange(counted_body_, bytes);
 }
 
 void Connection::refuse(const Refusal& refusal) {
@@ -160,12 +198,15 @@ void Connection::on_written(std::size_t bytes) {
   write_deadline_ = never;
   if (bytes == 0 || phase_ == Phase::closed)
     return close();
-  const auto handlers = outbox_.consume(bytes);
-  write();
-  for (const auto& written : handlers)
-    written();
-  if (phase_ == Phase::flushing && outbox_.bytes() == 0)
-    after_response();
+  try {
+    for (auto& written : outbox_.consume(bytes))
+      commons_->pacer->add(std::move(written), bytes);
+    write();
+    if (phase_ == Phase::flushing && outbox_.bytes() == 0)
+      after_response();
+  } catch (const std::bad_alloc&) {
+    close();
+  }
 }
 
 void Connection::stream_opened() {
@@ -196,7 +237,7 @@ void Connection::after_response() {
 void Connection::enter(Phase phase) {
   phase_ = phase;
   if (phase != Phase::body)
-    count_body(0);
+    commons_->body_bytes.remove(party_, std::exchange(counted_body_, 0));
   const auto& limits = commons_->limits;
   switch (phase) {
   case Phase::idle:

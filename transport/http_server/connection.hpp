@@ -1,7 +1,9 @@
 #pragma once
 
 #include <roomhost/transport/http_server/outbox.hpp>
+#include <roomhost/transport/http_server/pacer.hpp>
 #include <roomhost/transport/http_server/request_reader.hpp>
+#include <roomhost/transport/http_server/shares.hpp>
 #include <roomhost/transport/http_server/wire.hpp>
 
 #include <boost/asio/steady_timer.hpp>
@@ -20,8 +22,11 @@ struct Commons {
   std::unordered_set<Connection*> connections;
   /// How many of those are only being refused.
   std::size_t unwelcome = 0;
+  /// Of the connections that have been charged to a party.
+  Shares charged;
   /// Of the bodies that are still arriving.
-  std::size_t body_bytes = 0;
+  Shares body_bytes;
+  std::shared_ptr<Pacer> pacer;
   /// Called whenever the last connection has closed.
   std::function<void()> on_empty;
 };
@@ -42,6 +47,7 @@ public:
 
   // -- For the current exchange -------------------------------------------------------------------
 
+  bool charge_to(std::string_view credential, std::string_view subject);
   void read_body();
   void send(Outbox::Parcel parcel);
   void stream_opened();
@@ -63,6 +69,7 @@ private:
   void after_response();
   void enter(Phase phase);
   void count_body(std::size_t bytes);
+  void discharge();
   void arm_timer();
   void on_timer();
 
@@ -74,6 +81,9 @@ private:
   std::optional<Refusal> unwelcome_;
   std::string inbox_;
   Outbox outbox_;
+  /// That of its last request with a credential.
+  Party party_;
+  bool charged_ = false;
   std::size_t counted_body_ = 0;
   bool reading_ = false;
   bool writing_ = false;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ struct Content {
 /// Names and values, as they came.
 using HeaderList = std::vector<std::pair<std::string_view, std::string_view>>;
 
+/// How far a request had come when it failed.
+enum class Reached { nothing, its_work };
+
 /// One request and its response. Use it on the server's loop only. Once the response is complete or
 /// the client is gone, all that would send does nothing.
 class Exchange {
@@ -31,10 +35,18 @@ public:
   // -- The request --------------------------------------------------------------------------------
 
   virtual std::string_view method() const = 0;
+  /// A path and a query, with what a URL may not hold percent-encoded.
   virtual std::string_view target() const = 0;
-  /// Empty if there is none.
+  /// Empty if there is none. The authority of an absolute target is the `Host`.
   virtual std::string_view header(std::string_view name) const = 0;
   virtual HeaderList headers() const = 0;
+  /// HTTP/1.0 may name no host.
+  virtual bool needs_host() const = 0;
+  bool only_reads() const { return method() == "GET" || method() == "HEAD"; }
+
+  /// Counts the connection, until its next request, and the body against that party's shares. Past
+  /// its share of connections, this refuses the request and returns false.
+  virtual bool charge_to(std::string_view credential, std::string_view subject) = 0;
 
   /// No body is read, or asked for with `100 Continue`, before this. `done` may be called at once;
   /// it is never called for a body that is too large, too slow or cut off.
@@ -47,6 +59,7 @@ public:
   virtual void respond(unsigned status, std::string_view content_type, Content body) = 0;
 
   /// Starts a response of server-sent events, which gets a comment whenever it has been quiet.
+  /// For a HEAD, the response is then complete.
   virtual void open_stream() = 0;
   /// `written`, if set, is called once this has left, unless the client goes first.
   virtual void write(Content events, std::function<void()> written = nullptr) = 0;
@@ -74,6 +87,19 @@ public:
   /// Answers with `application/problem+json`, or ends the stream if one is open. Zero: the status
   /// that goes with the error's code.
   void refuse(const Error& error, unsigned status = 0);
+
+  /// Runs a step of the request. If that gets no memory, the request is cut off with 503.
+  template <class Step>
+  void attempt(const Step& step, Reached reached = Reached::its_work) {
+    try {
+      step();
+    } catch (const std::bad_alloc&) {
+      fail_for_memory(reached);
+    }
+  }
+
+private:
+  void fail_for_memory(Reached reached);
 };
 
 using ExchangePtr = std::shared_ptr<Exchange>;

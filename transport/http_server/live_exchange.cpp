@@ -3,9 +3,19 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 namespace roomhost::httpd {
+namespace {
+
+const std::string& date_header() {
+  thread_local std::pair<std::time_t, std::string> last{-1, {}};
+  if (const auto now = std::time(nullptr); now != last.first)
+    last = {now, fmt::format("Date: {:%a, %d %b %Y %T} GMT\r\n", fmt::gmtime(now))};
+  return last.second;
+}
+
+} // namespace
 
 void Exchange::respond_json(unsigned status, std::string json) {
   respond(status, "application/json", {.text = std::move(json), .suffix = "\n"});
@@ -24,6 +34,14 @@ void Exchange::refuse(const Error& error, unsigned status) {
   problem.add("status", status).add("title", reason_for(status));
   problem.add_if_present("upstream", JsonView{error.upstream});
   respond(status, "application/problem+json", {.text = problem.take(), .suffix = "\n"});
+}
+
+void Exchange::fail_for_memory(Reached reached) {
+  const bool retryable = reached == Reached::nothing || only_reads();
+  cut_off({Errc::unavailable,
+           retryable ? "the node has no memory for this request"
+                     : "the node has no memory for the answer; the request may have run",
+           retryable});
 }
 
 LiveExchange::LiveExchange(Connection& connection)
@@ -52,9 +70,10 @@ std::string LiveExchange::head(unsigned status, std::string_view content_type) {
   connection_->commons().hooks.on_status(label_, status, Connection::Clock::now() - began_);
   keep_alive_ = keep_alive_ && request_.complete() && request_.keep_alive();
   std::string text;
-  text.reserve(200 + headers_.size());
+  text.reserve(240 + headers_.size());
   text.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason_for(status));
   text.append("\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n")
+      .append(date_header())
       .append(headers_);
   if (!content_type.empty())
     text.append("Content-Type: ").append(content_type).append("\r\n");
@@ -87,7 +106,10 @@ void LiveExchange::open_stream() {
   if (request_.is_current_version())
     add_header("Transfer-Encoding", "chunked");
   connection_->send({head(200, "text/event-stream") + "\r\n"});
-  connection_->stream_opened();
+  if (method() == "HEAD")
+    finish();
+  else
+    connection_->stream_opened();
 }
 
 void LiveExchange::write(Content events, std::function<void()> written) {

@@ -13,6 +13,10 @@ public:
   std::string_view target() const override { return request_.target(); }
   std::string_view header(std::string_view name) const override { return request_.header(name); }
   HeaderList headers() const override { return request_.headers(); }
+  bool needs_host() const override { return request_.is_current_version(); }
+  bool charge_to(std::string_view credential, std::string_view subject) override {
+    return !over() && connection_->charge_to(credential, subject);
+  }
   void read_body(std::function<void(std::string)> done) override;
 
   void add_header(std::string_view name, std::string_view value) override;

@@ -1,5 +1,8 @@
 #include <roomhost/transport/http_server/request_reader.hpp>
 
+#include <roomhost/transport/http_server/headroom.hpp>
+#include <roomhost/transport/http_server/target.hpp>
+
 #include <boost/beast/core/string.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
@@ -16,6 +19,13 @@ namespace beast_http = boost::beast::http;
 
 constexpr std::size_t usual_head_bytes = 640;
 constexpr std::size_t usual_fields = 16;
+/// A larger body gets its memory as it arrives, in a few long strides.
+constexpr std::size_t small_body_bytes = std::size_t{64} * 1024;
+constexpr std::size_t body_growth = 16;
+/// What bodies leave for everyone's small allocations.
+constexpr std::size_t spare_bytes = std::size_t{4} * 1024 * 1024;
+/// How often a body is copied, at most, on its way to a server, the agent or the store.
+constexpr std::size_t copies_of_a_body = 4;
 
 Refusal too_large(unsigned status, std::string_view part, std::string_view key, std::size_t limit) {
   return {status,
@@ -86,7 +96,16 @@ private:
     head_.reserve(usual_head_bytes);
     fields_.reserve(usual_fields);
     method_ = keep(method);
-    target_ = keep(target);
+    std::string_view path{target.data(), target.size()};
+    if (const auto authority = take_authority(path); !authority.empty()) {
+      // It comes first, and so is found in place of a Host header.
+      fields_.push_back({beast_http::field::unknown, keep("Host"), keep(authority)});
+      if (!path.starts_with('/'))
+        target_ = keep("/");
+    }
+    target_.offset = head_.size() - target_.size;
+    append_target(head_, path);
+    target_.size = head_.size() - target_.offset;
     version_ = version;
   }
 
@@ -97,10 +116,16 @@ private:
   }
 
   void on_body_init_impl(const boost::optional<std::uint64_t>& length, Code&) override {
-    body_.reserve(length.value_or(0));
+    length_ = length.value_or(0);
+    body_.reserve(std::min(length_, small_body_bytes));
   }
 
   std::size_t on_body_impl(Text piece, Code&) override {
+    if (const auto size = body_.size() + piece.size();
+        size > body_.capacity() && size > small_body_bytes) {
+      body_.reserve(std::clamp(length_, size, size * body_growth));
+      require_headroom(1, spare_bytes);
+    }
     body_.append(piece.data(), piece.size());
     return piece.size();
   }
@@ -119,6 +144,8 @@ private:
   Span target_;
   int version_ = 11;
   std::vector<Field> fields_;
+  /// Zero if it is not stated.
+  std::size_t length_ = 0;
   std::string body_;
 };
 
@@ -154,6 +181,8 @@ std::optional<Refusal> RequestReader::take(std::string& bytes) {
     if (!parser_->chunked() && parser_->count(beast_http::field::transfer_encoding) > 0)
       return malformed("its Transfer-Encoding is not chunked");
   }
+  if (complete() && body().size() > small_body_bytes)
+    require_headroom(copies_of_a_body, body().size());
   return std::nullopt;
 }
 

@@ -27,7 +27,9 @@ constexpr Millis closing_grace{1000};
 class Listener final : public Server, public std::enable_shared_from_this<Listener> {
 public:
   Listener(boost::asio::io_context& loop, ServerOptions options)
-      : options_{std::move(options)}, acceptor_{loop}, timer_{loop} {}
+      : options_{std::move(options)}, acceptor_{loop}, timer_{loop} {
+    commons_->pacer = std::make_shared<Pacer>(loop.get_executor());
+  }
 
   Result<void> bind() {
     boost::system::error_code failure;
@@ -125,7 +127,11 @@ private:
       const int descriptor =
           ::accept4(acceptor_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
       if (descriptor >= 0) {
-        admit(descriptor);
+        try {
+          admit(descriptor);
+        } catch (const std::bad_alloc&) {
+          return pause("there is no memory");
+        }
       } else if (errno == EAGAIN) {
         troubled_ = false;
         break;

@@ -7,6 +7,7 @@
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/environment.hpp>
 #include <roomhost/messages/functions.hpp>
+#include <roomhost/messages/mcp/definitions.hpp>
 
 namespace roomhost {
 namespace {
@@ -288,7 +289,7 @@ private:
     if (failed.cause == Cause::session_expired && !subscriptions_.contains(id) &&
         renew_session(id, of_call))
       return;
-    const auto error = errors_.about(failed.detail);
+    const auto error = errors_.about({Errc::server_failed, failed.detail, failed.retryable});
     const bool tells_of_era =
         failed.cause == Cause::unknown_outcome || failed.cause == Cause::session_expired;
     if (of_call)
@@ -325,8 +326,8 @@ private:
         std::holds_alternative<StdioServer>(server_->spec.link) && greeter_.blames_the_probe())
       return start_over();
     const bool lost = ended.cause == ChannelEnded::Cause::guard_lost;
-    go_down(greeter_.explain(
-        errors_.about({lost ? Errc::guard_lost : Errc::server_failed, ended.detail})));
+    go_down(greeter_.explain(errors_.about(
+        {lost ? Errc::guard_lost : Errc::server_failed, ended.detail, ended.retryable})));
   }
 
   /// It counts as the same attempt, so nobody hears of it.
@@ -371,6 +372,10 @@ private:
         warn({result.error().code, result.error().detail});
       subscriptions_.take_end(id, result ? nullptr : &result.error());
     } else {
+      mcp::Omissions omissions;
+      if (const auto method = calls_.method_of(id); method && result)
+        result = mcp::mend_page(*method, std::move(*result), omissions);
+      warn_of(omissions);
       calls_.answer(id, std::move(result));
     }
   }
@@ -437,16 +442,14 @@ private:
   }
 
   void take_tools() {
-    std::vector<std::string> left_out;
+    auto left_out = listing_->omissions();
     auto tools = upstream_.dialect.admit(listing_->take(), left_out);
     const bool came_back = tools_ && phase_ != Phase::ready;
     const auto offer_before = std::exchange(offer_, offer_of(upstream_.dialect.greeting()));
     const bool changed = !tools_ || *tools != *tools_;
-    if (changed) {
+    if (changed)
       tools_ = std::move(tools);
-      for (const auto& clause : left_out)
-        warn(errors_.about({Errc::invalid_catalog, errors_.secrets()->mask(clause)}));
-    }
+    warn_of(left_out);
     if (came_back)
       announce_unseen_changes();
     own_request_ = {};
@@ -461,7 +464,7 @@ private:
 
   void fail_listing(const Error& error) {
     if (phase_ != Phase::ready)
-      return go_down({error.code, error.detail});
+      return go_down({error.code, error.detail, error.retryable});
     warn({error.code, error.detail + "; its earlier tools stay"});
     forget_own_request();
     relistings_.listed(now());
@@ -493,6 +496,13 @@ private:
          msg::Report{context().tenancy.claim->generation(), {}, event::Warning{std::move(error)}});
   }
 
+  /// Each is told once, however often the server is listed.
+  void warn_of(const mcp::Omissions& omissions) {
+    for (const auto& clause : omissions)
+      if (omissions_.size() < mcp::most_omissions && omissions_.insert(clause).second)
+        warn(errors_.about({Errc::invalid_catalog, errors_.secrets()->mask(clause)}));
+  }
+
   std::size_t index_;
   std::shared_ptr<const SnapshotServer> server_;
   Upstream upstream_{*this, server_->spec, limits()};
@@ -522,6 +532,7 @@ private:
   RelistPacing relistings_;
   bool tools_stale_ = false;
   ServerTools tools_;
+  std::set<std::string> omissions_;
 
   UpstreamSubscriptions subscriptions_{upstream_};
   UpstreamNotices notices_{*this, [this](Notice notice) {

@@ -40,15 +40,15 @@ void UpstreamGreeter::perform(mcp::Handshake::Step step) {
   }
   if (const auto* error = std::get_if<Error>(&step)) {
     stop();
-    return done_(Error{error->code, error->detail});
+    return done_(Error{error->code, error->detail, error->retryable});
   }
   if (std::holds_alternative<Handshake::Probe>(step)) {
     probe_ = upstream_.next_request();
     upstream_.send(probe_, upstream_.dialect.discover(probe_));
   } else if (std::holds_alternative<Handshake::Initialize>(step)) {
     initialize_ = upstream_.next_request();
-    upstream_.channel->send(
-        {upstream_.dialect.initialize(initialize_), initialize_, Outgoing::Role::opens_session});
+    upstream_.channel->send({upstream_.dialect.initialize(initialize_, handshake_->revision()),
+                             initialize_, Outgoing::Role::opens_session});
   }
   if (handshake_->minds_silence())
     silence_.start(handshake_->patience(), [this] { perform(handshake_->on_silence()); });

@@ -29,6 +29,11 @@ public:
   // -- Calls, in upstream_calls.cpp -------------------------------------------------------------
 
   bool contains(RequestId id) { return find(id) != nullptr; }
+  /// Nothing unless it is a call's request.
+  std::optional<Method> method_of(RequestId id) {
+    const auto* pending = find(id);
+    return pending != nullptr ? std::optional{pending->call.method} : std::nullopt;
+  }
   bool any_waiting() const { return !waiting_.empty(); }
 
   void add(msg::Invoke call);

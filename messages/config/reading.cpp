@@ -77,7 +77,9 @@ Result<Expansion> Reading::expand(std::string_view text) {
                                 return path->string();
                               return path ? read_file(*path) : path.error();
                             },
-                            folder_.filename() == ".gemini", copying()};
+                            folder_.filename() == ".gemini", copying(),
+                            folder_.filename() == ".claude-plugin" ? folder_.parent_path()
+                                                                   : folder_};
   auto expansion = expand_variables(text, variables);
   if (expansion)
     spend(expansion->text.size());

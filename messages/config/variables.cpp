@@ -10,6 +10,7 @@ namespace roomhost::config {
 namespace {
 
 constexpr int max_nested_defaults = 8;
+constexpr std::string_view plugin_root_variable = "CLAUDE_PLUGIN_ROOT";
 
 bool skip_prefix(std::string_view& text, std::string_view prefix) {
   const bool found = text.starts_with(prefix);
@@ -128,6 +129,10 @@ private:
       text += "file:" + *path;
     } else if (skip_prefix(inside, "input:")) {
       text += variable_for_input(inside);
+    } else if (inside == plugin_root_variable) {
+      auto folder = variables_.plugin_root;
+      replace_all(folder, "${", "$${");
+      text += fmt::format("{}:-{}", inside, folder);
     } else if (fallback != std::string_view::npos && depth < max_nested_defaults) {
       text += inside.substr(0, fallback + 2);
       if (auto kept = expand(inside.substr(fallback + 2), depth + 1); !kept)
@@ -170,6 +175,8 @@ private:
 
   Result<void> variable(std::string_view name) {
     const auto found = variables_.environment.find(std::string{name});
+    if (found == variables_.environment.end() && name == plugin_root_variable)
+      return append(variables_.plugin_root);
     if (found == variables_.environment.end())
       return variable_error(fmt::format("the variable {0} is not set; set it, or give a default "
                                         "as in ${{{0}:-default}}",

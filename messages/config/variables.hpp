@@ -14,6 +14,8 @@ struct Variables {
   /// Whether references stay, in a spelling that works in any config file. `read_file` then gives
   /// the path to write, and `${input:id}` becomes `${ID}`.
   bool kept = false;
+  /// What `${CLAUDE_PLUGIN_ROOT}` stands for unless the environment sets it.
+  std::string plugin_root;
 };
 
 struct Expansion {

@@ -32,7 +32,10 @@ void IdScanner::scan(std::string_view piece) {
 }
 
 RequestId IdScanner::answers() const {
-  const auto id = has_method_ ? 0 : JsonView{id_}.integer().value_or(0);
+  std::string_view digits = id_;
+  if (digits.size() > 2 && digits.starts_with('"') && digits.ends_with('"'))
+    digits = digits.substr(1, digits.size() - 2);
+  const auto id = has_method_ ? 0 : JsonView{digits}.integer().value_or(0);
   return {static_cast<std::uint64_t>(std::max<std::int64_t>(id, 0))};
 }
 

@@ -16,7 +16,8 @@ public:
   /// Whether the text began as an object.
   bool saw_object() const { return saw_object_; }
 
-  /// The object's own integer `id`. None if it also has a `method`: that id is the peer's own.
+  /// The object's own integer `id`, which some servers put in quotes. None if it also has a
+  /// `method`: that id is the peer's own.
   RequestId answers() const;
 
   /// The `id` of an object that has a `method`, as it was spelt, which may not be valid JSON.

@@ -16,13 +16,6 @@ constexpr int method_not_found = -32601;
 
 constexpr std::string_view subscription_id_key = "io.modelcontextprotocol/subscriptionId";
 
-/// Some servers give a number back as a string.
-RequestId own_request(JsonView id) {
-  const auto digits = id.is_string() ? id.text().substr(1, id.text().size() - 2) : id.text();
-  return {static_cast<std::uint64_t>(
-      std::max<std::int64_t>(JsonView{digits}.integer().value_or(0), 0))};
-}
-
 bool lists_modern_revision(JsonView revisions) {
   const auto all = revisions.elements();
   return std::any_of(all.begin(), all.end(),
@@ -120,6 +113,21 @@ Result<Greeting> read_discovery(JsonView result) {
 bool refuses_revision(JsonView error) {
   // Before 2026-07-28 the code alone was any server's to use.
   return error["code"].integer() == -32022 && error["data"]["supported"].is_array();
+}
+
+std::string_view older_revision_in(const Error& refusal, std::string_view asked) {
+  // Some list them in `data`, some in the message, and some in a body that is not JSON-RPC.
+  const auto& text = refusal.upstream.empty() ? refusal.detail : refusal.upstream;
+  for (const auto revision : legacy_client_revisions)
+    if (revision < asked && text.find(revision) != std::string::npos)
+      return revision;
+  return {};
+}
+
+RequestId own_request(JsonView id) {
+  const auto digits = id.is_string() ? id.text().substr(1, id.text().size() - 2) : id.text();
+  return {static_cast<std::uint64_t>(
+      std::max<std::int64_t>(JsonView{digits}.integer().value_or(0), 0))};
 }
 
 bool method_is_unknown(const Error& error) {

@@ -38,6 +38,12 @@ Result<Greeting> read_discovery(JsonView result);
 bool refuses_revision(JsonView error);
 bool offers_modern_revision(JsonView error);
 
+/// The newest revision before `asked` that we speak and that a refusal names, or nothing.
+std::string_view older_revision_in(const Error& refusal, std::string_view asked);
+
+/// Reads an id as one of ours. Some servers give a number back as a string.
+RequestId own_request(JsonView id);
+
 /// Whether a request failed because the server does not have its method.
 bool method_is_unknown(const Error& error);
 

@@ -51,9 +51,9 @@ ClientRequest Dialect::discover(RequestId id) const {
   return modern_request(id, "server/discover", {}, {}, general_capabilities(server_));
 }
 
-std::string Dialect::initialize(RequestId id) const {
+std::string Dialect::initialize(RequestId id, std::string_view revision) const {
   JsonObject params;
-  params.add("protocolVersion", legacy_client_revision);
+  params.add("protocolVersion", revision);
   params.add("capabilities", general_capabilities(server_)).add("clientInfo", client_identity());
   return client_message("initialize", id).add("params", params).take();
 }

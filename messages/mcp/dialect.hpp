@@ -41,7 +41,7 @@ public:
 
   // The two ways to begin, which need no greeting.
   ClientRequest discover(RequestId id) const;
-  std::string initialize(RequestId id) const;
+  std::string initialize(RequestId id, std::string_view revision) const;
   static std::string initialized();
 
   void adopt(Greeting greeting) { greeting_ = std::move(greeting); }

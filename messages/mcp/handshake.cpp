@@ -57,6 +57,10 @@ Handshake::Step Handshake::on_initialized(Result<Greeting> answer) {
   }
   if (modern_)
     return *modern_;
+  if (const auto older = older_revision_in(answer.error(), revision_); !older.empty()) {
+    revision_ = older;
+    return initialize();
+  }
   refusal_ = answer.error();
   if (probing_)
     return Wait{};

@@ -10,6 +10,9 @@ namespace roomhost::mcp {
 /// Silence may be a server that ignores the probe, or one that is still starting. So `initialize`
 /// is then sent behind the probe, and the answers decide. A server that accepts both may have tied
 /// itself to the session, and a second probe tells.
+///
+/// A server should answer `initialize` with a revision of its own. One that refuses instead, and
+/// names an older revision, is asked again with that.
 class Handshake {
 public:
   struct Wait {};
@@ -26,6 +29,8 @@ public:
   /// While it `minds_silence()`, nothing has come for `patience()` since the last step.
   Step on_silence();
 
+  /// What `Initialize` asks for.
+  std::string_view revision() const { return revision_; }
   bool minds_silence() const { return modern_ || !(pin_ || initializing_ || refusal_); }
   Millis patience() const { return patience_; }
   /// Whether a server that dies or stays silent now might not have, had it not been probed.
@@ -41,6 +46,7 @@ private:
   bool legacy_first_;
   Millis patience_;
 
+  std::string_view revision_ = legacy_client_revision;
   bool probed_ = false;
   bool probing_ = false;
   bool probe_retried_ = false;

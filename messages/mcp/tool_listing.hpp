@@ -43,9 +43,12 @@ public:
 
   ServerTools take();
 
+  /// A clause about the server for each tool, or part of one, that was not valid.
+  const std::vector<std::string>& omissions() const { return omissions_; }
+
 private:
-  Result<void> add_tool(JsonView definition);
-  Result<bool> follow(JsonView cursor);
+  Result<void> add_tool(const std::string& name, JsonView definition);
+  Result<bool> follow(JsonView cursor, bool filtered_out);
   Error too_much(std::string_view what, LimitMember limit) const;
 
   const ServerSpec& server_;
@@ -55,6 +58,11 @@ private:
   std::set<std::string> cursors_;
   std::set<std::string> names_;
   std::vector<ServerTool> tools_;
+  std::vector<std::string> omissions_;
+  /// Pages on which the filters left no tool.
+  std::size_t filtered_pages_ = 0;
+  /// A digest of each page's names. The names of tools that are not kept have no bound.
+  std::set<std::string> page_digests_;
 };
 
 } // namespace mcp

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/config/server_list.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/node/config/root_keys.hpp>
 #include <roomhost/node/config/toml.hpp>
 
 #include <fmt/format.h>
@@ -56,14 +57,14 @@ Result<Json> load_document(const std::filesystem::path& file) {
   auto document = parse_document(*bytes);
   if (!document && bytes->find("[mcp_servers") != std::string::npos)
     document.error().detail += " (a file is read as TOML only if its name ends in .toml)";
-  return document;
+  return document ? with_servers_listed(std::move(*document)) : document;
 }
 
 void refuse_serverless(const Section& root) {
   const auto looked_for = fmt::format("no MCP servers found; looked for the root keys {}",
                                       fmt::join(server_list_keys, ", "));
-  root.fail(root["projects"] ? looked_for + ", and under projects for the workspace's folder"
-                             : looked_for);
+  root.fail(looked_for + (root["projects"] ? ", and under projects for the workspace's folder"
+                                           : ", and for servers at the root"));
 }
 
 FileContext context_of(const std::filesystem::path& file, const Environment& environment) {

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/config/server_list.hpp>
 #include <roomhost/messages/config/settings.hpp>
+#include <roomhost/messages/json/writer.hpp>
 #include <roomhost/node/config/node_section.hpp>
 
 #include <algorithm>
@@ -43,7 +44,41 @@ void warn_of_foreign_sandbox(const Field& sandbox) {
     sandbox.warn(R"(another client's sandbox is not applied; roomhost's own is "sandbox": true)");
 }
 
+/// Claude Code's `statusLine` has a command too, and the type "command".
+bool is_root_server(const JsonMember& member) {
+  const auto& entry = member.value;
+  return !member.key.equals("agent") && !member.key.equals("resolver") &&
+         !entry["type"].equals("command") &&
+         (entry["command"].is_string() || entry["command"].is_array() || entry["url"].is_string());
+}
+
 } // namespace
+
+Json with_servers_listed(Json document) {
+  const auto keys = file_keys();
+  JsonObject servers;
+  JsonObject rest;
+  bool any_server = false;
+  bool any_own = false;
+  bool any_other = false;
+  for (const auto& member : document.members()) {
+    const auto key = member.key.string();
+    // An entry that has lost its name must not be read as a server called "mcpServers".
+    const bool server = !is_annotation(key) && key != "mcpServers" && is_root_server(member);
+    if (!server && (is_among(key, server_list_keys) || key == "projects"))
+      return document;
+    const bool own = !server && is_among(key, keys);
+    const bool listed = !own && !is_annotation(key);
+    (listed ? servers : rest).add(member);
+    any_server = any_server || server;
+    any_own = any_own || own;
+    any_other = any_other || (listed && !server);
+  }
+  // Beside roomhost's own keys, other things are another client's. Else they are faulty servers.
+  if (!any_server || (any_own && any_other))
+    return document;
+  return rest.add("mcpServers", servers).json();
+}
 
 std::vector<Field> own_members(const Section& root) {
   const auto keys = file_keys();

@@ -8,4 +8,8 @@ namespace roomhost::config {
 /// the file, unless one is a misspelling, which fails the reading.
 std::vector<Field> own_members(const Section& root);
 
+/// A plugin's `.mcp.json` has its servers at the root. This gives such a document with them under
+/// `mcpServers`, and any other as it is.
+Json with_servers_listed(Json document);
+
 } // namespace roomhost::config

@@ -4,6 +4,7 @@
 #include <roomhost/messages/json/id_scanner.hpp>
 #include <roomhost/messages/json/validator.hpp>
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/mcp/client_wire.hpp>
 
 namespace roomhost::fuzz {
 namespace {
@@ -46,9 +47,8 @@ void check_valid(const Json& json, RequestId scanned) {
   }
   invariant(bool{Json::parse(copy.take(), depth_limit)}, "copied members make valid JSON");
 
-  const auto id = json["method"].present() ? 0 : json["id"].integer().value_or(0);
-  invariant(!has_plain_keys(json) || std::cmp_equal(scanned.value, std::max<std::int64_t>(id, 0)),
-            "the scanner finds the id that a view finds");
+  const auto id = json["method"].present() ? RequestId{} : mcp::own_request(json["id"]);
+  invariant(!has_plain_keys(json) || scanned == id, "the scanner finds the id that a view finds");
 }
 
 } // namespace

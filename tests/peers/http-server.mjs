@@ -130,7 +130,8 @@ const routes = {
   },
   "/reply"(req, res, query) {
     if (query.has("hang")) return;
-    if (query.has("location")) res.setHeader("location", query.get("location"));
+    for (const name of ["location", "keep-alive"])
+      if (query.has(name)) res.setHeader(name, query.get(name));
     if (query.has("close")) res.on("finish", () => req.socket.end());
     const body = (query.get("body") ?? "").padEnd(Number(query.get("bytes")));
     reply(res, Number(query.get("status") ?? 200), body);

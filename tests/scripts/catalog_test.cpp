@@ -1,5 +1,6 @@
 #include <roomhost/actors/catalog/catalog.hpp>
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/mcp/definitions.hpp>
 #include <roomhost/messages/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/tool_policy.hpp>
@@ -93,15 +94,40 @@ TEST_CASE_METHOD(Shelf, "a listing follows its cursors to the end", "[C1][fault2
   CHECK_THAT(list({tools_page({"a", "b", "c"})}), Contains("toolsPerServer is 2"));
 }
 
-TEST_CASE_METHOD(Shelf, "a tool that is not valid fails its server by name", "[C2]") {
+TEST_CASE_METHOD(Shelf, "a tool that is filtered out counts against no limit", "[C1]") {
+  settings.tool_policy.allow = Names{"s/kept"};
+  settings.limits.tool_pages = settings.limits.tools_per_server = 1;
+  CHECK(list({tools_page({"a", "b", std::string(257, 'x'), "kept"})}) == "kept");
+  CHECK(list({tools_page({"a"}, "1"), tools_page({"b"}, "2"), tools_page({"kept"})}) == "kept");
+  CHECK(list({tools_page({"a"}, ""), tools_page({"b"}, ""), tools_page({"kept"})}) == "kept");
+  CHECK(list({tools_page({"a"}, ""), tools_page({"a"}, "")}).empty());
+  Names endless;
+  for (int page = 0; page < 32; ++page)
+    endless.push_back(tools_page({std::to_string(page)}, std::to_string(page)));
+  CHECK_THAT(list(endless), Contains("toolPages is 1"));
+}
+
+TEST_CASE("mending a definition keeps the spelling of all that was valid", "[C2][T10]") {
+  const auto mended = [](const std::string& text) {
+    mcp::Omissions omissions;
+    return std::string{mcp::mend_tool(JsonView{text}, omissions).text()};
+  };
+  const std::string properties = R"("properties":{ "\u006e": {"maximum": 9007199254740993.10} })";
+  const auto schema = "{ " + properties + R"(, "type": "object" })";
+  const auto valid =
+      R"({ "inputSchema": )" + schema + R"(, "name": "a", "outputSchema": )" + schema + " }";
+  CHECK(mended(valid) == valid);
+  CHECK(mended(R"({"name":"a","title":null,"inputSchema":{)" + properties + "}}") ==
+        R"({"name":"a","inputSchema":{"type":"object",)" + properties + "}}");
+}
+
+TEST_CASE_METHOD(Shelf, "a tool with a part over its limit fails its server by name", "[C2]") {
   settings.limits.schema_bytes = settings.limits.description_bytes = 8;
   const auto with = [&](const std::string& members) {
     return list({R"({"tools":[{"name":"bad")" + members + "}]}"});
   };
-  CHECK_THAT(with(""), Contains("\"bad\", whose inputSchema is not an object"));
   CHECK_THAT(with(R"(,"inputSchema":{"a":12345})"), Contains("\"bad\"") && Contains("schemaBytes"));
   CHECK_THAT(with(R"(,"inputSchema":{},"description":"123456789")"), Contains("descriptionBytes"));
-  CHECK_THAT(list({tools_page({""})}), Contains("no name"));
   CHECK_THAT(list({tools_page({std::string(257, 'x')})}), Contains("over 256 bytes"));
   CHECK_THAT(list({"{}"}), Contains("no array"));
 }

@@ -2,6 +2,7 @@
 
 #include <roomhost/transport/http/dialer.hpp>
 #include <roomhost/transport/http/http_client.hpp>
+#include <roomhost/transport/http/response_parser.hpp>
 
 #include <support/files.hpp>
 
@@ -99,6 +100,30 @@ TEST_CASE("an idle connection goes when the peer closes it or when it has grown 
   CHECK(open_sockets() == before);
 }
 
+TEST_CASE("a connection is kept for less time than its server keeps it") {
+  const auto lifetime = [](const std::string& header) {
+    const auto text = "HTTP/1.1 204 OK\r\n" + header + "\r\n\r\n";
+    ResponseParser parser;
+    parser.commit(text.copy(parser.space().data(), text.size()));
+    REQUIRE(parser.advance());
+    return parser.idle_lifetime().count();
+  };
+  CHECK(lifetime("Keep-Alive: timeout=2") == 1000);
+  CHECK(lifetime("keep-alive: max=100, Timeout = 1") == 500);
+  CHECK(lifetime("Keep-Alive: timeout=5,max=1") == 4000);
+  CHECK(lifetime("Keep-Alive: timeout=600") == 4000);
+  for (const auto* silent : {"Server: x", "Keep-Alive: max=5", "Keep-Alive: timeout=soon"})
+    CHECK(lifetime(silent) == 1500);
+}
+
+TEST_CASE("a connection is not used past the time that its server gave") {
+  HttpRig rig;
+  Fetcher fetch{rig};
+  CHECK(fetch(rig.url("/reply?keep-alive=timeout%3D0")) == "200 ");
+  CHECK(fetch(rig.url("/reply")) == "200 ");
+  CHECK(rig.request("POST", 2)["socket"].text() == "2");
+}
+
 TEST_CASE("a connection that died while the loop was not looking is not used") {
   HttpRig rig;
   Fetcher fetch{rig};
@@ -145,7 +170,7 @@ TEST_CASE("headers arrive as given and cannot reframe the request") {
   CHECK(rig.requests("POST").size() == 2);
 }
 
-TEST_CASE("307 and 308 are followed within the origin and a few times") {
+TEST_CASE("301, 307 and 308 are followed within the origin and a few times", "[P7]") {
   HttpRig rig;
   Fetcher fetch{rig};
   const auto redirect = [&](int status, std::string_view to) {
@@ -155,9 +180,13 @@ TEST_CASE("307 and 308 are followed within the origin and a few times") {
   CHECK(rig.request("POST", 2)["body"].string() == "sent");
   CHECK(redirect(308, rig.url("/reply?body=there")) == "200 there");
   CHECK(redirect(302, "/reply") == "302 ");
-  CHECK_THAT(redirect(307, rig.url("/reply?key=secret", "http://localhost")),
-             Contains("another origin") && !Contains("secret"));
-  CHECK(rig.requests("POST").size() == 6);
+  CHECK(redirect(301, "/reply?body=there") == "200 there");
+  CHECK(rig.request("POST", 7)["body"].string() == "sent");
+  for (const int status : {301, 307})
+    CHECK_THAT(redirect(status, rig.url("/reply?key=secret", "http://localhost")),
+               Contains("another origin") && !Contains("secret"));
+  rig.request("POST", 9);
+  CHECK(rig.requests("POST").size() == 9);
   CHECK(redirect(307, "#again") == "redirected the request more than 5 times");
 }
 
@@ -197,6 +226,14 @@ TEST_CASE("TLS checks the name or the address against the given authority") {
   CHECK(rig.request("POST", 1)["sni"].string() == "localhost");
   CHECK(rig.request("POST", 2)["socket"].text() == "1");
   CHECK(rig.request("POST", 3)["sni"].is_false());
+}
+
+TEST_CASE("a redirect from https to the same host over http stays with TLS", "[P7]") {
+  const TestCertificates certificates{"IP:127.0.0.1"};
+  HttpRig rig{certificates.server()};
+  Fetcher fetch{rig, certificates.folder / "ca.pem"};
+  const auto moved = "/reply?status=307&" + query_pair("location", rig.url("/reply?body=there"));
+  CHECK(fetch(rig.url(moved, "https://127.0.0.1")) == "200 there");
 }
 
 TEST_CASE("TLS refuses a certificate for another name") {

@@ -37,15 +37,11 @@ TEST_CASE("the reference server works over Streamable HTTP") {
   probe.close();
 }
 
-TEST_CASE("the reference server works over SSE and is pointed to when no type is given") {
+TEST_CASE("the reference server works over SSE, whether or not its type is given") {
   auto rig = everything_over("sse");
-  HttpProbe probe{rig, {rig.url("/sse"), {}, HttpTransport::sse}};
+  HttpProbe probe{rig, {rig.url("/sse"), {}, GENERATE(HttpTransport::sse, HttpTransport::unstated)}};
   check_everything_works(probe);
   probe.close();
-
-  HttpProbe untyped{rig, "/sse"};
-  untyped.initialize();
-  CHECK_THAT(untyped.next<RequestFailed>().detail, Catch::Contains(R"("type": "sse")"));
 }
 
 TEST_CASE("the reference server's answer to an unknown session is understood", "[fault17]") {

@@ -6,6 +6,8 @@
 
 #include <sys/resource.h>
 
+#include <sys/resource.h>
+
 namespace roomhost::test {
 namespace {
 
@@ -129,7 +131,7 @@ TEST_CASE("a JSON-RPC error is delivered whatever status carries it") {
   }
 }
 
-TEST_CASE("a failed handshake suggests SSE only when no type was given") {
+TEST_CASE("a refused handshake is tried over SSE only when no type was given") {
   HttpRig rig;
   const auto detail = [&](int status, HttpTransport transport) {
     HttpProbe probe{rig, {rig.url(fmt::format("/mcp?initialize={}", status)), {}, transport}};
@@ -137,9 +139,49 @@ TEST_CASE("a failed handshake suggests SSE only when no type was given") {
     return probe.next<RequestFailed>().detail;
   };
   for (const int status : {400, 404, 405})
-    CHECK_THAT(detail(status, HttpTransport::unstated), Contains(R"(try "type": "sse")"));
+    CHECK_THAT(detail(status, HttpTransport::unstated), 
+               Contains(fmt::format("HTTP {}; asked for HTTP+SSE, it answered HTTP 404", status)));
   CHECK(detail(404, HttpTransport::streamable) == "answered HTTP 404");
   CHECK(detail(500, HttpTransport::unstated) == "answered HTTP 500");
+}
+
+TEST_CASE("an event stream that names no endpoint leaves the refusal standing") {
+  HttpRig rig;
+  HttpProbe probe{rig, "/mcp?initialize=400&stateless&get=open"};
+  probe.initialize();
+  SECTION("after a time") {
+    CHECK(probe.next<RequestFailed>().detail ==
+          "answered HTTP 400; asked for HTTP+SSE, it named no endpoint");
+  }
+  SECTION("and is closed with its channel") {
+    rig.request("GET");
+  }
+  probe.close();
+}
+
+TEST_CASE("a connection that finds no descriptor may be tried again") {
+  HttpRig rig;
+  // The C library settles that name by itself, with no query.
+  const auto base = GENERATE(as<std::string>{}, "http://127.0.0.1", "http://localhost",
+                             "https://127.0.0.1", "http://empty..label");
+  const auto transport = GENERATE(HttpTransport::streamable, HttpTransport::sse);
+  HttpProbe probe{rig, {rig.url("/mcp", base), {}, transport}};
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &none);
+  probe.initialize();
+  while (probe.received.empty())
+    rig.loop.run_one();
+  setrlimit(RLIMIT_NOFILE, &usual);
+  const auto check = [](const auto& failure) {
+    CHECK_THAT(failure.detail, Contains("too many open files"));
+    CHECK(failure.retryable);
+  };
+  if (transport == HttpTransport::sse)
+    check(probe.next<ChannelEnded>());
+  else
+    check(probe.next<RequestFailed>());
 }
 
 TEST_CASE("a result at the limit is intact and one past it names its request", "[fault12][T8]") {

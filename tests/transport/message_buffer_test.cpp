@@ -59,9 +59,10 @@ TEST_CASE("a message at the limit is kept and one past it is only named", "[T8][
 
 TEST_CASE("only a whole positive integer id of an answer is reported", "[T8]") {
   CHECK(buffered(R"( { "id" : 12 , "result": 1})", 4) == "large 12");
+  CHECK(buffered(R"({"id":"3"})", 4) == "large 3");
   CHECK(buffered(R"({"id":3,"id":4})", 4) == "large 3");
   for (const auto* text :
-       {R"({"id":3,"method":"x"})", R"({"id":"3"})", R"({"id":-3})", R"({"id":1.5})",
+       {R"({"id":3,"method":"x"})", R"({"id":"3a"})", R"({"id":-3})", R"({"id":1.5})",
         R"({"id":[3]})", R"({"id":1 2})", R"({"id":12)", R"({"id":99999999999999999999999})",
         R"({"ids":3})", R"([{"id":3}])", R"({"a":1}{"id":3})"}) {
     CAPTURE(text);

@@ -1,11 +1,13 @@
 #include <roomhost/transport/http/dialer.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/transport/descriptor.hpp>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <fmt/core.h>
 
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 
 namespace roomhost {
@@ -15,15 +17,26 @@ namespace {
 constexpr std::size_t dns_threads = 4;
 constexpr std::size_t most_tls_contexts = 64;
 
+/// The resolver and OpenSSL take a file that they could not open for one that is missing.
+Result<void> check_descriptors() {
+  const Descriptor spare{::eventfd(0, EFD_CLOEXEC)};
+  if (const int cause = errno; !spare && is_shortage(cause))
+    return Error{Errc::unavailable, to_lower(system_message(cause)), true};
+  return {};
+}
+
 Result<Addresses> look_up_host(boost::asio::io_context& loop, const std::string& host) {
   boost::asio::ip::tcp::resolver resolver{loop};
   boost::system::error_code code;
   Addresses addresses;
   for (const auto& entry : resolver.resolve(host, "", code))
     addresses.push_back(entry.endpoint().address());
-  if (addresses.empty())
-    return Error{Errc::unavailable, "the DNS lookup failed: " + to_lower(code.message())};
-  return addresses;
+  if (!addresses.empty())
+    return addresses;
+  if (const auto enough = check_descriptors(); !enough)
+    return enough.error();
+  return Error{Errc::unavailable, "the DNS lookup failed: " + to_lower(code.message()),
+               code.category() == boost::system::system_category() && is_shortage(code.value())};
 }
 
 Error unusable_ca_file(const std::string& path, std::string_view cause) {
@@ -43,6 +56,8 @@ Result<std::string> ca_file_version(const std::string& path) {
 }
 
 Result<TlsContext> make_tls_context(const std::string& ca_file, bool system_too) {
+  if (const auto enough = check_descriptors(); !enough)
+    return enough.error();
   auto context = std::make_shared<boost::asio::ssl::context>(boost::asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
   context->set_verify_mode(boost::asio::ssl::verify_peer);

@@ -101,8 +101,12 @@ Fetch Fetcher::start(HttpRequest request, FetchSink sink) {
   boost::asio::co_spawn(
       loop_, fetch.job_->run(std::move(request)),
       [job = fetch.job_](const std::exception_ptr& thrown, Result<HttpAnswer> answer) {
-        if (thrown)
-          std::rethrow_exception(thrown);
+        try {
+          if (thrown)
+            std::rethrow_exception(thrown);
+        } catch (const std::bad_alloc&) {
+          answer = Error{Errc::unavailable, "answered with more than there is memory for"};
+        }
         job->finish(std::move(answer));
       });
   return fetch;

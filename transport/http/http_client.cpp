@@ -1,10 +1,12 @@
 #include <roomhost/transport/http/http_client.hpp>
 
 #include <roomhost/transport/http/authorizer.hpp>
+#include <roomhost/transport/http/content_decoder.hpp>
 #include <roomhost/transport/http/http_socket.hpp>
 #include <roomhost/transport/http/patience.hpp>
 #include <roomhost/transport/http/response_parser.hpp>
 
+#include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
 namespace roomhost {
@@ -12,9 +14,6 @@ namespace {
 
 using boost::asio::awaitable;
 
-/// Node and uvicorn close an idle connection after five seconds. A request that crossed their close
-/// could not be sent again, so ours go first.
-constexpr Millis idle_socket_lifetime{4000};
 constexpr std::size_t most_idle_sockets = 64;
 constexpr int most_redirects = 5;
 constexpr int most_new_credentials = 2;
@@ -25,6 +24,20 @@ Error http_failure(std::string detail) {
 
 Error exchange_aborted() {
   return {Errc::cancelled, "did not answer before the request was given up"};
+}
+
+/// A 302 or a 303 may come after a POST has been acted on.
+bool asks_to_send_again(const HttpRequest& request, unsigned status) {
+  return status == 301 || status == 307 || status == 308 ||
+         (request.method == "GET" && (status == 302 || status == 303));
+}
+
+/// A server behind a proxy that ends TLS takes its own URL for an http one.
+std::string location_of(const HttpResponseHead& head, const HttpUrl& asked) {
+  auto location = head.header("location");
+  if (asked.secure && location.starts_with("http://" + asked.authority() + '/'))
+    location.insert(std::string_view{"http"}.size(), "s");
+  return location;
 }
 
 } // namespace
@@ -54,11 +67,12 @@ std::shared_ptr<HttpSocket> HttpClient::take_idle(const std::string& origin) {
   return nullptr;
 }
 
-void HttpClient::keep_idle(std::string origin, std::shared_ptr<HttpSocket> socket) {
+void HttpClient::keep_idle(std::string origin, std::shared_ptr<HttpSocket> socket,
+                           Millis lifetime) {
   std::erase_if(idle_, [](const Idle& idle) { return idle.socket->closed(); });
   if (idle_.size() == most_idle_sockets)
     idle_.erase(idle_.begin());
-  socket->rest(idle_socket_lifetime);
+  socket->rest(lifetime);
   idle_.push_back({std::move(origin), std::move(socket)});
 }
 
@@ -66,7 +80,7 @@ HttpExchange::HttpExchange(HttpClient& client) : client_{client} {}
 HttpExchange::~HttpExchange() = default;
 
 awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
-  may_have_arrived_ = false;
+  may_have_arrived_ = moved_ = false;
   const auto authorizer = client_.authorizer_;
   if (authorizer && !authorizer->ready()) {
     const std::function prepare = [&](Handler<bool> done) { authorizer->prepare(std::move(done)); };
@@ -92,13 +106,14 @@ awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
         continue;
       may_have_arrived_ = true;
     }
-    if (!head || (head->status != 307 && head->status != 308))
+    if (!head || !asks_to_send_again(request, head->status))
       co_return head;
     may_have_arrived_ = false;
-    auto next = request.url.follow(head->header("location"));
+    auto next = request.url.follow(location_of(*head, request.url));
     if (!next)
       co_return http_failure("redirected the request to " + next.error().detail);
     request.url = std::move(*next);
+    moved_ = (moved_ || redirects == 0) && (head->status == 301 || head->status == 308);
     ++redirects;
   }
   co_return http_failure(fmt::format("redirected the request more than {} times", most_redirects));
@@ -146,12 +161,17 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request
     if (!advanced)
       co_return advanced.error();
   }
-  co_return response_->take_head();
+  auto answered = response_->take_head();
+  decoder_ = ContentDecoder::of(answered.header("content-encoding"));
+  if (decoder_)
+    answered.headers.erase("content-encoding");
+  co_return answered;
 }
 
 awaitable<Result<void>> HttpExchange::connect(const HttpUrl& url) {
   if (aborted_)
     co_return exchange_aborted();
+  url_ = url;
   origin_ = url.origin();
   socket_ = client_.take_idle(origin_);
   if (socket_)
@@ -185,11 +205,33 @@ awaitable<Result<void>> HttpExchange::advance() {
   if (!advanced)
     co_return advanced.error();
   if (response_->reusable() && written_ && !aborted_)
-    client_.keep_idle(origin_, std::move(socket_));
+    client_.keep_idle(origin_, std::move(socket_), response_->idle_lifetime());
   co_return Result<void>{};
 }
 
 awaitable<Result<std::string_view>> HttpExchange::read() {
+  return decoder_ ? read_decoded() : read_as_sent();
+}
+
+awaitable<Result<std::string_view>> HttpExchange::read_decoded() {
+  // A few bytes may stand for many pieces, between which other work must get its turn.
+  co_await boost::asio::post(client_.dialer_->loop(), boost::asio::use_awaitable);
+  while (!aborted_) {
+    auto piece = decoder_->next();
+    if (!piece || !piece->empty())
+      co_return piece;
+    piece = co_await read_as_sent();
+    if (piece && piece->empty())
+      if (const auto finished = decoder_->finish(); !finished)
+        co_return finished.error();
+    if (!piece || piece->empty())
+      co_return piece;
+    decoder_->add(*piece);
+  }
+  co_return exchange_aborted();
+}
+
+awaitable<Result<std::string_view>> HttpExchange::read_as_sent() {
   while (!aborted_ && !response_->done()) {
     const auto advanced = co_await advance();
     if (!advanced)

@@ -11,6 +11,7 @@
 namespace roomhost {
 
 class Authorizer;
+class ContentDecoder;
 class Dialer;
 class HttpSocket;
 class Patience;
@@ -47,7 +48,7 @@ private:
   };
 
   std::shared_ptr<HttpSocket> take_idle(const std::string& origin);
-  void keep_idle(std::string origin, std::shared_ptr<HttpSocket> socket);
+  void keep_idle(std::string origin, std::shared_ptr<HttpSocket> socket, Millis lifetime);
 
   std::shared_ptr<Dialer> dialer_;
   std::string ca_file_;
@@ -66,8 +67,8 @@ public:
   explicit HttpExchange(HttpClient& client);
   ~HttpExchange();
 
-  /// Follows 307 and 308 within the origin, and answers 401 and 403 with a new credential if the
-  /// client's authorizer has one. Nothing else is ever sent a second time.
+  /// Follows 301, 307 and 308 within the origin, and for a GET also 302 and 303. Answers 401 and
+  /// 403 with a new credential if the client's authorizer has one. Nothing else is ever sent twice.
   boost::asio::awaitable<Result<HttpResponseHead>> send(HttpRequest request);
 
   /// Sends nothing, and fails if a confined client could not reach all of the URL's addresses.
@@ -76,7 +77,12 @@ public:
   /// The address that the last request went to. Empty if that was a proxy's.
   const std::string& peer() const { return peer_; }
 
-  /// The next piece of the body, valid until the next call. Empty at its end.
+  /// Where the last request went in the end.
+  const HttpUrl& url() const { return url_; }
+  /// Whether redirects led there, and all of them were permanent.
+  bool has_moved() const { return moved_; }
+
+  /// The next piece of the body, decompressed, and valid until the next call. Empty at its end.
   boost::asio::awaitable<Result<std::string_view>> read();
 
   /// The rest of the body. Fails with `limit_exceeded` as soon as it is over `limit`.
@@ -93,11 +99,17 @@ private:
   boost::asio::awaitable<Result<HttpResponseHead>> ask(const HttpRequest& request);
   boost::asio::awaitable<Result<void>> connect(const HttpUrl& url);
   boost::asio::awaitable<Result<void>> advance();
+  boost::asio::awaitable<Result<std::string_view>> read_as_sent();
+  boost::asio::awaitable<Result<std::string_view>> read_decoded();
 
   HttpClient& client_;
   std::shared_ptr<HttpSocket> socket_;
   std::unique_ptr<ResponseParser> response_;
+  /// Null unless the body is compressed.
+  std::unique_ptr<ContentDecoder> decoder_;
   std::shared_ptr<Patience> patience_;
+  HttpUrl url_;
+  bool moved_ = false;
   std::string origin_;
   std::string peer_;
   bool may_have_arrived_ = false;

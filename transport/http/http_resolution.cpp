@@ -60,7 +60,8 @@ private:
     if (done && body)
       done(parse_resolver_answer(*body));
     else if (done)
-      done(Error{Errc::resolver_failed, "the resolver " + body.error().detail});
+      done(Error{Errc::resolver_failed, "the resolver " + body.error().detail,
+                 body.error().retryable});
   }
 
   HttpResolver resolver_;

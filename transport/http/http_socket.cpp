@@ -1,6 +1,7 @@
 #include <roomhost/transport/http/http_socket.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/transport/descriptor.hpp>
 #include <roomhost/transport/http/patience.hpp>
 #include <roomhost/transport/http/response_parser.hpp>
 
@@ -28,7 +29,8 @@ auto noting(error_code& code) {
 }
 
 Error socket_failure(error_code code) {
-  return {Errc::unavailable, to_lower(code.message())};
+  return {Errc::unavailable, to_lower(code.message()),
+          code.category() == boost::system::system_category() && is_shortage(code.value())};
 }
 
 Error out_of_reach() {
@@ -36,8 +38,8 @@ Error out_of_reach() {
                            "right authorization server, name it in oauth.issuer"};
 }
 
-Error proxy_failure(const HttpUrl& proxy, std::string_view what) {
-  return {Errc::unavailable, fmt::format("the proxy {} {}", proxy.origin(), what)};
+Error proxy_failure(const HttpUrl& proxy, std::string_view what, bool retryable = false) {
+  return {Errc::unavailable, fmt::format("the proxy {} {}", proxy.origin(), what), retryable};
 }
 
 /// Asio would leave a moment in which a child could inherit the descriptor.
@@ -141,7 +143,8 @@ awaitable<Result<void>> HttpSocket::tunnel(Dialer& dialer, HttpUrl proxy, HttpUr
   if (sent)
     sent = co_await write(request, "");
   if (!sent)
-    co_return proxy_failure(proxy, "could not be reached: " + sent.error().detail);
+    co_return proxy_failure(proxy, "could not be reached: " + sent.error().detail,
+                            sent.error().retryable);
   // In TLS the client speaks first, so nothing follows the proxy's head.
   ResponseParser response;
   while (!response.has_head()) {
@@ -172,7 +175,7 @@ awaitable<Result<void>> HttpSocket::connect(Addresses addresses, std::uint16_t p
     }
     if (code == boost::asio::error::operation_aborted)
       addresses.push_back(peer.address());
-    else if (!cause || code == boost::asio::error::connection_refused)
+    else if (!cause || code == boost::asio::error::connection_refused || is_shortage(code.value()))
       cause = code;
   }
   co_return socket_failure(closed_ ? boost::asio::error::operation_aborted : cause);
@@ -256,7 +259,8 @@ bool HttpSocket::wake() {
   error_code ignored;
   timer_.cancel();
   socket_.cancel(ignored);
-  return !closed_ && quiet();
+  // A busy loop may be late with the timer.
+  return !closed_ && std::chrono::steady_clock::now() < timer_.expiry() && quiet();
 }
 
 /// The peer may have closed since the loop last looked.

@@ -4,8 +4,7 @@
 #include <roomhost/transport/http/authorizer.hpp>
 #include <roomhost/transport/http/dialer.hpp>
 #include <roomhost/transport/http/http_resolution.hpp>
-#include <roomhost/transport/http/sse_link.hpp>
-#include <roomhost/transport/http/streamable_link.hpp>
+#include <roomhost/transport/http/link_chooser.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <atomic>
@@ -46,12 +45,8 @@ public:
       if (!*closed)
         sink(std::move(batch));
     };
-    if (server.transport == HttpTransport::sse)
-      link_ = std::make_shared<SseLink>(dialer, std::move(server), std::move(options),
-                                        std::move(until_closed));
-    else
-      link_ = std::make_shared<StreamableLink>(dialer, std::move(server), std::move(options),
-                                               std::move(until_closed));
+    link_ = std::make_shared<LinkChooser>(dialer, std::move(server), std::move(options),
+                                          std::move(until_closed));
     boost::asio::post(loop_, [link = link_, authorizer = authorizer_] { link->open(authorizer); });
   }
 
@@ -84,7 +79,7 @@ public:
   }
 
 private:
-  void end(std::shared_ptr<McpLink> link, Millis timeout, Handler<void> done) {
+  void end(std::shared_ptr<LinkChooser> link, Millis timeout, Handler<void> done) {
     // The link takes at most half of the time.
     Handler<void> then = [authorizer = authorizer_, timeout, done](const Result<void>& closed) {
       authorizer->close(timeout / 3, [done, closed] { done(closed); });
@@ -97,7 +92,7 @@ private:
   boost::asio::io_context& loop_;
   std::shared_ptr<Authorizer> authorizer_;
   std::shared_ptr<std::atomic<bool>> closed_ = std::make_shared<std::atomic<bool>>(false);
-  std::shared_ptr<McpLink> link_;
+  std::shared_ptr<LinkChooser> link_;
 };
 
 } // namespace

@@ -54,6 +54,11 @@ void McpLink::close(Millis timeout, Handler<void> done) {
   settle();
 }
 
+void McpLink::abandon() {
+  inbox_.shut();
+  stop_all();
+}
+
 awaitable<void> McpLink::leave(Errand& errand, Millis grace) {
   co_await take_leave(errand, grace);
   stop_all();
@@ -157,6 +162,8 @@ awaitable<McpLink::Refusal> McpLink::read_refusal(Errand& errand, HttpResponseHe
     refusal.body = std::move(*body);
   if (const auto said = quote(refusal.body); !said.empty() && head.media_type() != "text/html")
     refusal.detail += ": " + said;
+  if (head.status == 302 || head.status == 303)
+    refusal.detail += "; such a redirect is not followed for a POST, so use the URL that it names";
   co_return refusal;
 }
 
@@ -182,6 +189,7 @@ void McpLink::report(RequestId request, Errand& errand, const Error& error) {
   RequestFailed failed{
       request, errand.exchange().may_have_arrived() ? Cause::unknown_outcome : Cause::not_sent,
       error.detail};
+  failed.retryable = error.retryable;
   if (error.code == Errc::unauthorized)
     failed.cause = Cause::unauthorized;
   if (error.code == Errc::sign_in_required) {
@@ -197,7 +205,9 @@ ChannelEnded McpLink::unopened(const Error& error) const {
   using Cause = ChannelEnded::Cause;
   if (error.code == Errc::sign_in_required)
     return {Cause::sign_in_required, error.detail, client_.authorizer()->sign_in_url()};
-  return {error.code == Errc::unauthorized ? Cause::unauthorized : Cause::other, error.detail};
+  return {.cause = error.code == Errc::unauthorized ? Cause::unauthorized : Cause::other,
+          .detail = error.detail,
+          .retryable = error.retryable};
 }
 
 std::string McpLink::quote(std::string_view text) const {

@@ -21,6 +21,12 @@ public:
   void resume() { inbox_.resume(); }
   /// Calls `done` once no socket is left.
   void close(Millis timeout, Handler<void> done);
+  /// Closes every socket at once, and delivers nothing more.
+  void abandon();
+
+  void fail(RequestFailed failed) { inbox_.deliver(std::move(failed)); }
+  /// Reports the end of the channel, and stops everything.
+  void end(ChannelEnded ended);
 
 protected:
   /// A response other than 2xx.
@@ -42,8 +48,6 @@ protected:
   std::shared_ptr<Errand> new_errand();
   /// Keeps the errand and this link alive until the work ends, and then wakes `take_leave`.
   void run(std::shared_ptr<Errand> errand, boost::asio::awaitable<void> work);
-  /// Reports the end of the channel, and stops everything.
-  void end(ChannelEnded ended);
 
   /// Whether a message that is not a request is taken, with that many not yet delivered.
   static bool admits(const Outgoing& notice, std::size_t backlog);

@@ -1,10 +1,11 @@
 #include <roomhost/transport/http/message_events.hpp>
 
+#include <roomhost/messages/mcp/client_wire.hpp>
+
 namespace roomhost {
 
 bool responds_to(JsonView message, RequestId request) {
-  return request && message["id"].integer() == static_cast<std::int64_t>(request.value) &&
-         !message["method"].present();
+  return request && mcp::own_request(message["id"]) == request && !message["method"].present();
 }
 
 void MessageEvents::on_event(std::string_view type) {

@@ -5,6 +5,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 
 #include <bit>
+#include <charconv>
 #include <limits>
 
 namespace roomhost {
@@ -13,6 +14,24 @@ namespace {
 constexpr std::size_t least_read_buffer = 2 * kib;
 /// Also the most that a response's head, or a chunk's, may take.
 constexpr std::size_t most_read_buffer = 128 * kib;
+
+/// Gunicorn closes an idle connection after two seconds, and does not say so.
+constexpr Millis usual_idle_lifetime{1500};
+constexpr Millis longest_idle_lifetime{4000};
+/// For the response to get here, and the next request to get there.
+constexpr Millis idle_margin{1000};
+
+/// By a header such as `Keep-Alive: timeout=5, max=100`.
+Millis idle_lifetime_of(std::string_view keep_alive) {
+  const auto words = split_words(to_lower(keep_alive), " \t,;=\"");
+  const auto name = std::find(words.begin(), words.end(), "timeout");
+  const auto value = words.end() - name > 1 ? std::string_view{name[1]} : "";
+  std::uint32_t seconds = 0;
+  if (std::from_chars(value.begin(), value.end(), seconds).ec != std::errc{})
+    return usual_idle_lifetime;
+  const Millis timeout = std::chrono::seconds{seconds};
+  return std::min(std::max(timeout - idle_margin, timeout / 2), longest_idle_lifetime);
+}
 
 } // namespace
 
@@ -25,6 +44,7 @@ public:
 
   HttpResponseHead head;
   std::string_view piece;
+  Millis idle_lifetime = usual_idle_lifetime;
 
 private:
   using Text = boost::beast::string_view;
@@ -36,6 +56,8 @@ private:
     const auto [header, first] = head.headers.emplace(to_lower(name), value);
     if (!first && header->first == "www-authenticate")
       header->second.append(", ").append(value);
+    if (first && header->first == "keep-alive")
+      idle_lifetime = idle_lifetime_of(value);
   }
 
   std::size_t on_body_impl(Text body, Code&) override {
@@ -118,6 +140,10 @@ bool ResponseParser::done() const {
 
 bool ResponseParser::reusable() const {
   return done() && begin_ == end_ && grammar_->keep_alive();
+}
+
+Millis ResponseParser::idle_lifetime() const {
+  return grammar_->idle_lifetime;
 }
 
 } // namespace roomhost

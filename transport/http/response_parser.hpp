@@ -32,6 +32,8 @@ public:
   bool done() const;
   /// Whether the connection is fit for another request.
   bool reusable() const;
+  /// For how long it stays so. A request that crossed the server's close could not be sent again.
+  Millis idle_lifetime() const;
 
 private:
   class Grammar;

@@ -63,6 +63,8 @@ awaitable<ChannelEnded> SseLink::read_stream(Errand& errand) {
   } else if (head->media_type() != "text/event-stream") {
     ended.detail = fmt::format("answered with {}, not events", in_quotes(head->media_type()));
   } else {
+    // The endpoint is relative to where a redirect has led.
+    url_ = errand.exchange().url();
     SseParser parser;
     Events events{*this};
     const auto read = co_await read_events(errand, parser, events);
@@ -81,6 +83,8 @@ void SseLink::take_endpoint(std::string_view reference) {
   if (!endpoint)
     return end({ChannelEnded::Cause::other, "named as its endpoint " + endpoint.error().detail});
   endpoint_ = std::move(*endpoint);
+  if (on_endpoint && !over())
+    on_endpoint();
   dispatch();
 }
 

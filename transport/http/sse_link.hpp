@@ -11,6 +11,9 @@ class SseLink final : public McpLink {
 public:
   using McpLink::McpLink;
 
+  /// Called, if it is set, once the server has said where to POST.
+  std::function<void()> on_endpoint;
+
 private:
   class Events;
 

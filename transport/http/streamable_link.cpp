@@ -103,6 +103,8 @@ awaitable<void> StreamableLink::ask(Errand& errand, Letter letter) {
   pending_[request].accepted = true;
   if (head && head->ok() && letter.message.role == Outgoing::Role::opens_session)
     letter.session->adopt(*head);
+  if (head && head->ok() && errand.exchange().has_moved())
+    url_ = errand.exchange().url();
 
   if (!head)
     report(request, errand, head.error());
@@ -135,10 +137,12 @@ awaitable<void> StreamableLink::take_refusal(Errand& errand, const Letter& lette
     inbox_.deliver(RequestFailed{request, RequestFailed::Cause::session_expired, refusal.detail});
     co_return;
   }
-  if (opening && server_.transport == HttpTransport::unstated &&
+  const auto message = Json::parse(refusal.body);
+  if (opening && on_no_endpoint && !closing() && !(message && responds_to(*message, request)) &&
       (refusal.status == 400 || refusal.status == 404 || refusal.status == 405))
-    refusal.detail += R"(; if it speaks the older HTTP+SSE transport, try "type": "sse")";
-  report(request, refusal);
+    on_no_endpoint({request, RequestFailed::Cause::unknown_outcome, refusal.detail});
+  else
+    report(request, refusal);
 }
 
 void StreamableLink::drop_requests() {

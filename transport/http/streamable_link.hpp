@@ -14,6 +14,10 @@ class StreamableLink final : public McpLink {
 public:
   using McpLink::McpLink;
 
+  /// If it is set, it takes the failure of an `initialize` that was refused as a server of HTTP+SSE
+  /// would, in place of the sink.
+  std::function<void(RequestFailed)> on_no_endpoint;
+
 private:
   using Session = std::shared_ptr<McpSession>;
 

@@ -237,7 +237,8 @@ private:
       return fail({Errc::server_failed,
                    fmt::format("the agent shows no tools from {}; a slow server needs a higher "
                                "startTimeoutMs, and one with no tools needs \"required\": false",
-                               join(missing, ", "))});
+                               join(missing, ", ")),
+                   true});
     if (waiting)
       return start_deadline_.start(native_poll_interval, [this] { poll(); });
     start_deadline_.stop();
@@ -256,8 +257,17 @@ private:
   Error explain(const ChannelEnded& ended) const {
     if (ended.cause == ChannelEnded::Cause::guard_lost)
       return {Errc::guard_lost, "the agent " + ended.detail};
-    return driver_->explain_exit(ended.cause == ChannelEnded::Cause::command_not_found,
-                                 ended.detail);
+    const bool not_found = ended.cause == ChannelEnded::Cause::command_not_found;
+    // A script whose interpreter `env` cannot find exits with 127.
+    if (context().tenancy.sandbox &&
+        (not_found || ended.detail.starts_with("exited with status 127")))
+      return {Errc::agent_failed,
+              fmt::format("the agent {}; a sandbox shows only the system's folders, so add those "
+                          "that hold OMP and Bun to sandbox.read",
+                          ended.detail)};
+    auto error = driver_->explain_exit(not_found, ended.detail);
+    error.retryable = ended.retryable;
+    return error;
   }
 
   /// The room hears first, so that it gives the next turn to no dead agent.

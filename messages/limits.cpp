@@ -59,7 +59,7 @@ Error over_limit(Errc code, std::string_view what, const Limits& limits, LimitMe
                  [&](Millis Limits::*time) -> std::uint64_t { return (limits.*time).count(); }},
       member);
   return {code, fmt::format("{} (limits.{} is {})", what, key->name, value),
-          code == Errc::at_capacity};
+          code == Errc::at_capacity || member == LimitMember{&Limits::start_timeout}};
 }
 
 } // namespace roomhost

@@ -39,9 +39,14 @@ void MessageBuffer::append(std::string_view piece) {
   if (overflow_)
     return overflow_->scan(piece);
   const auto size = text_.size() + piece.size();
-  if (size > text_.capacity() && size >= huge_message_bytes)
-    make_room(text_, std::min(max_bytes_, size * huge_message_growth));
-  text_ += piece;
+  try {
+    if (size > text_.capacity() && size >= huge_message_bytes)
+      make_room(text_, std::min(max_bytes_, size * huge_message_growth));
+    text_ += piece;
+  } catch (const std::bad_alloc&) {
+    overflow_.emplace().scan(std::exchange(text_, {}));
+    return overflow_->scan(piece);
+  }
   if (size >= long_message_bytes)
     validator_.advance(text_);
 }

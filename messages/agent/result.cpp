@@ -1,5 +1,6 @@
 #include <roomhost/messages/agent/result.hpp>
 
+#include <roomhost/messages/agent/structured.hpp>
 #include <roomhost/messages/functions.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
@@ -39,7 +40,7 @@ Json describe_block(JsonView block) {
 /// Nothing if a block is malformed.
 std::optional<JsonArray> shape_content(JsonView content) {
   JsonArray blocks;
-  for (const auto block : content.elements()) {
+  for (const auto& block : content.elements()) {
     const auto type = block["type"];
     const bool text = type.equals("text");
     const bool image = type.equals("image");
@@ -56,7 +57,7 @@ std::optional<JsonArray> shape_content(JsonView content) {
 
 } // namespace
 
-Json agent_result(JsonView result, const Limits& limits) {
+Json agent_result(JsonView result, const Limits& limits, ToolResults mode) {
   const auto content = result["content"];
   const auto structured = result["structuredContent"];
   const auto old_style = structured.missing() ? result["toolResult"] : JsonView{};
@@ -65,7 +66,8 @@ Json agent_result(JsonView result, const Limits& limits) {
   if (!blocks || !(content.is_array() || details_alone))
     return error_result("The tool's server answered with a result that is not valid MCP.");
 
-  if (blocks->empty() && !structured.missing())
+  if (!structured.missing() &&
+      (blocks->empty() || (mode == ToolResults::full && !text_repeats(content, structured))))
     blocks->add(text_block(utf8_prefix(structured.text(), limits.structured_text_bytes)));
   else if (blocks->empty() && old_style.present())
     blocks->add(text_block("The tool returned a result in an old format, with no text."));
@@ -90,6 +92,24 @@ Json agent_failure(const Error& error, std::size_t detail_bytes) {
   default:
     return error_result("The tool call failed. The cause was reported to the operator.");
   }
+}
+
+std::optional<Error> argument_complaint(const Error& error, const Secrets& secrets) {
+  constexpr std::int64_t invalid_params = -32602;
+  // Only the detail has the server's secrets masked. It quotes the message after the code.
+  const auto lead = fmt::format("{}: ", invalid_params);
+  const auto at = error.detail.find(lead);
+  if (JsonView{error.upstream}["code"].integer() != invalid_params || at == std::string::npos)
+    return std::nullopt;
+  return Error{Errc::invalid_request, secrets.mask(error.detail.substr(at + lead.size()))};
+}
+
+std::size_t image_bytes(const JsonView& shaped) {
+  std::size_t bytes = 0;
+  for (const auto& block : shaped["content"].elements())
+    if (block["type"].equals("image"))
+      bytes += block["data"].text().size();
+  return bytes;
 }
 
 Json agent_progress(JsonView progress) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/json/json.hpp>
-#include <roomhost/messages/limits.hpp>
+#include <roomhost/messages/secrets.hpp>
 
 namespace roomhost {
 
@@ -9,11 +9,17 @@ namespace roomhost {
 // images, and optionally `details` and `isError`.
 
 /// Shapes an MCP `CallToolResult`. One of a shape that MCP does not know becomes an error result.
-Json agent_result(JsonView result, const Limits& limits);
+Json agent_result(JsonView result, const Limits& limits, ToolResults mode = ToolResults::basic);
 
 /// An error result with at most `detail_bytes` of the error's detail, and with none where the
 /// detail could tell the model about a server, its transport or its credentials.
 Json agent_failure(const Error& error, std::size_t detail_bytes);
+
+/// The error as the model may hear it, if it is a server's complaint about a call's arguments.
+std::optional<Error> argument_complaint(const Error& error, const Secrets& secrets);
+
+/// How much of a shaped result is the data of images.
+std::size_t image_bytes(const JsonView& shaped);
 
 /// Shapes the `params` of an MCP progress notification.
 Json agent_progress(JsonView progress);

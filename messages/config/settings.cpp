@@ -11,6 +11,8 @@
 namespace roomhost::config {
 namespace {
 
+constexpr std::uint64_t most_tokens = 1'000'000'000;
+
 /// `names` are in the order of the enumeration.
 template <class Choice>
 Choice read_choice(const Field& field, const Keys& names) {
@@ -87,6 +89,14 @@ AgentSpec read_agent(const Section& section, AgentSpec agent) {
     agent.env = read_environment(field, InRoom::yes);
   if (const auto field = section["providerEnv"])
     agent.provider_env = read_environment(field, InRoom::no);
+  if (const auto field = section["contextWindow"])
+    agent.context_window = field.whole_number(1, most_tokens);
+  if (const auto field = section["maxTokens"])
+    agent.max_tokens = field.whole_number(1, most_tokens);
+  if (const auto field = section["images"])
+    agent.images = field.flag(true);
+  if (const auto field = section["toolResults"])
+    agent.tool_results = read_choice<ToolResults>(field, {"basic", "full"});
   return agent;
 }
 

@@ -6,9 +6,10 @@ namespace roomhost::config {
 
 inline const Keys room_keys{"workspace", "mcpServers", "resolver", "platform", "agent",
                             "identity",  "toolPolicy", "activity", "sandbox",  "limits"};
-inline const Keys agent_keys{"command",      "args",     "model",      "baseUrl",
-                             "apiKey",       "delivery", "approval",   "instructions",
-                             "builtinTools", "env",      "providerEnv"};
+inline const Keys agent_keys{"command",      "args",     "model",       "baseUrl",
+                             "apiKey",       "delivery", "approval",    "instructions",
+                             "builtinTools", "env",      "providerEnv", "contextWindow",
+                             "maxTokens",    "images",   "toolResults"};
 inline const Keys sandbox_keys{"read", "write", "network"};
 
 /// Applies one root key, other than the workspace and the servers, to `settings`. `agent` and

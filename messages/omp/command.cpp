@@ -45,6 +45,14 @@ bool is_tool_name(std::string_view name) {
                                       [](char c) { return is_alphanumeric(c) || c == '_'; });
 }
 
+/// OMP does not start without a trusted extension, and refuses to mix the two kinds.
+std::string_view extension_flag(const AgentSpec& agent) {
+  constexpr std::string_view trusted = "--trusted-extension";
+  const bool has_trusted = std::any_of(agent.args.begin(), agent.args.end(),
+                                       [&](const auto& word) { return word.starts_with(trusted); });
+  return has_trusted || agent.approval == Approval::always ? trusted : "--extension";
+}
+
 std::vector<std::string> command_line(const AgentContext& context, const Layout& layout) {
   const auto& agent = context.agent;
   auto argv = agent.command;
@@ -65,8 +73,7 @@ std::vector<std::string> command_line(const AgentContext& context, const Layout&
     add("--continue");
   if (!agent.instructions.empty())
     add("--append-system-prompt", layout.instructions());
-  if (agent.approval == Approval::always)
-    add("--trusted-extension", layout.approval());
+  add(extension_flag(agent), layout.extension());
   if (agent.builtin_tools && agent.builtin_tools->empty())
     add("--no-tools");
   else if (agent.builtin_tools)
@@ -140,12 +147,15 @@ Error explain_exit(std::string_view program, bool not_found, std::string_view de
   if (not_found)
     return {Errc::agent_failed,
             fmt::format("the agent's command {} was not found: install OMP with `npm install -g "
-                        "@oh-my-pi/pi-coding-agent bun`, or set agent.command",
+                        "--allow-scripts=bun @oh-my-pi/pi-coding-agent bun`, or set agent.command",
                         in_quotes(program))};
   // What `env` says about OMP's first line depends on the locale, but for these parts.
   if (glob_matches("*status 127*env*bun*", detail))
     return {Errc::agent_failed, "OMP runs on Bun, and \"bun\" is not on PATH: install it with `npm "
-                                "install -g bun`, or add its folder to PATH"};
+                                "install -g --allow-scripts=bun bun`, or add its folder to PATH"};
+  if (glob_matches("*Bun's postinstall script was not run*", detail))
+    return {Errc::agent_failed, "OMP runs on Bun, and npm did not finish installing it: run `npm "
+                                "install -g --allow-scripts=bun bun`"};
   return {Errc::agent_failed, fmt::format("the agent {}", detail)};
 }
 

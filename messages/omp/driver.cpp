@@ -1,7 +1,9 @@
 #include <roomhost/messages/omp/driver.hpp>
 
 #include <roomhost/messages/agent/result.hpp>
+#include <roomhost/messages/json/edit.hpp>
 #include <roomhost/messages/omp/command.hpp>
+#include <roomhost/messages/omp/providers.hpp>
 #include <roomhost/messages/omp/settings.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -34,22 +36,31 @@ std::string as_plain_text(std::string_view text, bool may_attach_files) {
   return plain;
 }
 
-JsonObject host_tool(const Tool& tool) {
+/// `--tools` or `--no-tools` among the user's flags can make every tool a function.
+bool surely_discovers_tools(const AgentSpec& agent) {
+  return discovers_tools(agent) &&
+         std::none_of(agent.args.begin(), agent.args.end(), [](const auto& word) {
+           return word.starts_with("--tools") || word == "--no-tools";
+         });
+}
+
+JsonObject host_tool(const Tool& tool, const AgentParameters& parameters) {
   JsonObject entry;
   entry.add("name", tool.agent_name).add("label", tool.label).add("description", tool.description);
   entry.add("loadMode", tool.load_mode == LoadMode::essential ? "essential" : "discoverable");
-  return entry.add("parameters", tool.input_schema);
+  return entry.add("parameters", parameters.schema());
 }
 
-Result<void> check_accepted(const std::vector<Tool>& offered, JsonView accepted) {
+Result<void> check_accepted(const std::map<std::string, AgentParameters>& offered,
+                            const JsonView& accepted) {
   const auto mismatch = [](std::string_view what, std::string_view name) {
     return Error{Errc::agent_failed, fmt::format("the agent did not accept the tools exactly as "
                                                  "they were offered: {} {}",
                                                  in_quotes(name), what)};
   };
   std::map<std::string, int> times;
-  for (const auto& tool : offered)
-    times.emplace(tool.agent_name, 0);
+  for (const auto& [name, parameters] : offered)
+    times.emplace(name, 0);
   for (const auto element : accepted.elements()) {
     const auto name = element.string();
     if (!times.contains(name))
@@ -70,13 +81,12 @@ std::vector<std::string> tools_in_state(JsonView state) {
   return names;
 }
 
-Step host_call(const Json& frame) {
-  const auto id = frame["id"];
-  if (!id.is_string() || id.text().size() > longest_call_id)
-    return step::Broken{{Errc::agent_failed, "the agent called a tool with no usable id"}};
-  const auto arguments = frame["arguments"];
-  return step::ToolCalled{id.string(), frame["toolName"].string(),
-                          arguments.missing() ? Json::trusted("{}") : frame.share(arguments)};
+/// For a call from `eval`, OMP adds a note of its own as `i`, unless the tool has such a parameter.
+bool has_eval_note(const Json& frame) {
+  if (!frame["toolCallId"].string().starts_with("js-"))
+    return false;
+  const auto note = frame["arguments"]["i"];
+  return note.equals("js prelude") || note.equals("py prelude");
 }
 
 std::string call_line(std::string_view type, const std::string& id, std::string_view key,
@@ -90,9 +100,14 @@ Driver::Driver(const AgentSpec& agent, const Limits& limits, NativeNames names,
                std::shared_ptr<const Secrets> secrets)
     : program_{agent.command.front()}, reads_freely_{has_builtin_tool(agent, "read") &&
                                                      agent.approval != Approval::always},
-      limits_{limits}, names_{std::move(names)}, secrets_{std::move(secrets)},
-      chunks_{ChunkJoiner::default_max_bytes, limits.json_depth + envelope_depth}, runs_{secrets_},
-      frame_limit_given_{limits.agent_frame_bytes != 0} {
+      discovers_tools_{surely_discovers_tools(agent)},
+      function_rules_{agent.base_url.empty() && provider_of(agent.model) == "anthropic"
+                          ? SchemaRules::anthropic
+                          : SchemaRules::common},
+      tool_results_{agent.tool_results}, limits_{limits}, names_{std::move(names)},
+      secrets_{std::move(secrets)}, chunks_{ChunkJoiner::default_max_bytes,
+                                            limits.json_depth + envelope_depth},
+      runs_{secrets_}, frame_limit_given_{limits.agent_frame_bytes != 0} {
   if (!frame_limit_given_)
     limits_.agent_frame_bytes = usual_frame_bytes;
 }
@@ -150,7 +165,7 @@ void Driver::on_ready(JsonView frame, Steps& out) {
 
 void Driver::on_response(const Json& frame, Steps& out) {
   const bool success = frame["success"].is_true();
-  const auto found = requests_.extract(frame["id"].string());
+  auto found = requests_.extract(frame["id"].string());
   if (!found) {
     // OMP 18.2 leaves out the id for a line that it does not understand, which stays unanswered.
     if (!success && frame["id"].missing() &&
@@ -159,11 +174,13 @@ void Driver::on_response(const Json& frame, Steps& out) {
       out.emplace_back(step::Broken{refusal(frame)});
     return;
   }
-  const auto& [purpose, offered] = found.mapped();
+  auto& [purpose, offered] = found.mapped();
   const auto data = frame["data"];
   if (purpose == Purpose::offer) {
-    auto result = success ? check_accepted(*offered, data["toolNames"]) : refusal(frame);
-    if (!result)
+    auto result = success ? check_accepted(offered, data["toolNames"]) : refusal(frame);
+    if (result)
+      parameters_ = std::move(offered);
+    else
       result.error().detail = secrets_->mask(result.error().detail);
     out.emplace_back(step::Offered{std::move(result)});
   } else if (purpose == Purpose::conversation) {
@@ -187,6 +204,22 @@ Error Driver::refusal(JsonView response) const {
   return {Errc::agent_failed, "the agent refused " +
                                   secrets_->excerpt(response["command"].string()) + ": " +
                                   secrets_->excerpt(response["error"].string())};
+}
+
+Step Driver::host_call(const Json& frame) const {
+  const auto id = frame["id"];
+  if (!id.is_string() || id.text().size() > longest_call_id)
+    return step::Broken{{Errc::agent_failed, "the agent called a tool with no usable id"}};
+  auto tool = frame["toolName"].string();
+  const auto given = frame["arguments"];
+  auto arguments = given.missing() ? Json::trusted("{}") : frame.share(given);
+  const auto parameters = parameters_.find(tool);
+  if (parameters != parameters_.end()) {
+    if (has_eval_note(frame) && !parameters->second.schema()["properties"]["i"].present())
+      arguments = without(arguments, "i").json();
+    arguments = parameters->second.for_server(arguments);
+  }
+  return step::ToolCalled{id.string(), std::move(tool), std::move(arguments)};
 }
 
 void Driver::on_tool_start(JsonView frame) {
@@ -226,9 +259,15 @@ Steps Driver::with_changes(Steps steps) {
 
 Steps Driver::offer(const ToolList& tools) {
   JsonArray entries;
-  for (const auto& tool : *tools)
-    entries.add(host_tool(tool));
-  return {request("set_host_tools", {Purpose::offer, tools}, JsonObject{}.add("tools", entries))};
+  Parameters offered;
+  for (const auto& tool : *tools) {
+    const bool is_function = tool.load_mode == LoadMode::essential || !discovers_tools_;
+    const auto made = offered.try_emplace(tool.agent_name, tool.input_schema,
+                                          is_function ? function_rules_ : SchemaRules::none);
+    entries.add(host_tool(tool, made.first->second));
+  }
+  return {request("set_host_tools", {Purpose::offer, std::move(offered)},
+                  JsonObject{}.add("tools", entries))};
 }
 
 Steps Driver::poll() {
@@ -264,10 +303,20 @@ std::string Driver::result_line(const std::string& id, const Result<Json>& resul
     return call_line("host_tool_result", id, "result", shaped);
   };
   const auto detail_bytes = (limits_.agent_frame_bytes - failure_line_overhead) / 2;
-  if (!result)
-    return line(agent_failure(result.error(), detail_bytes));
-  if (auto whole = line(agent_result(*result, limits_)); fits(whole))
+  const bool full = tool_results_ == ToolResults::full;
+  if (!result) {
+    const auto complaint = full ? argument_complaint(result.error(), *secrets_) : std::nullopt;
+    return line(agent_failure(complaint.value_or(result.error()), detail_bytes));
+  }
+  const auto shaped = agent_result(*result, limits_, tool_results_);
+  auto whole = line(shaped);
+  // OMP reads lines of any length, whatever it announces. `resultBytes` bounds these.
+  if (fits(whole.size()) ||
+      (!frame_limit_given_ && (full || fits(whole.size() - image_bytes(shaped)))))
     return whole;
+  if (full)
+    if (auto shorter = line(agent_result(*result, limits_)); fits(shorter.size()))
+      return shorter;
   const auto error =
       over_limit(Errc::limit_exceeded, "the tool's result is too large for the agent", limits_,
                  &Limits::agent_frame_bytes);
@@ -276,7 +325,7 @@ std::string Driver::result_line(const std::string& id, const Result<Json>& resul
 
 std::optional<std::string> Driver::progress_line(const std::string& id, JsonView progress) const {
   auto line = call_line("host_tool_update", id, "partialResult", agent_progress(progress));
-  return fits(line) ? std::optional{std::move(line)} : std::nullopt;
+  return fits(line.size()) ? std::optional{std::move(line)} : std::nullopt;
 }
 
 Error Driver::explain_exit(bool command_not_found, std::string_view detail) const {

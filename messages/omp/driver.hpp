@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/messages/agent/parameters.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/omp/chunks.hpp>
 #include <roomhost/messages/omp/dialogs.hpp>
@@ -28,9 +29,12 @@ public:
 private:
   enum class Purpose { negotiate, first_state, offer, poll, conversation };
 
+  /// By the agent's name for each tool.
+  using Parameters = std::map<std::string, AgentParameters>;
+
   struct Request {
     Purpose purpose;
-    ToolList offered;
+    Parameters offered;
   };
 
   struct ToolInUse {
@@ -43,19 +47,24 @@ private:
   void on_ready(JsonView frame, Steps& out);
   void on_response(const Json& frame, Steps& out);
   Error refusal(JsonView response) const;
+  Step host_call(const Json& frame) const;
   void on_tool_start(JsonView frame);
   Activity activity() const;
   Steps with_changes(Steps steps);
-  bool fits(const std::string& line) const { return line.size() < limits_.agent_frame_bytes; }
+  bool fits(std::size_t line_bytes) const { return line_bytes < limits_.agent_frame_bytes; }
 
   std::string program_;
   bool reads_freely_;
+  bool discovers_tools_;
+  SchemaRules function_rules_;
+  ToolResults tool_results_;
   Limits limits_;
   NativeNames names_;
   std::shared_ptr<const Secrets> secrets_;
   ChunkJoiner chunks_;
   Dialogs dialogs_;
   Runs runs_;
+  Parameters parameters_;
   std::map<std::string, Request> requests_;
   std::uint64_t requests_sent_ = 0;
   /// Oldest first.

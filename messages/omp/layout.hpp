@@ -24,7 +24,7 @@ public:
   std::string launch() const { return overlay() + "/launch"; }
   std::string settings() const { return overlay() + "/settings.yml"; }
   std::string instructions() const { return overlay() + "/instructions.md"; }
-  std::string approval() const { return overlay() + "/approval.js"; }
+  std::string extension() const { return overlay() + "/extension.js"; }
   std::string plugin() const { return overlay() + "/plugin"; }
 
   /// The folders, and what goes with the generation, with no file yet.

@@ -141,6 +141,20 @@ std::vector<std::string> key_names(std::string_view provider) {
   return names;
 }
 
+std::string agent_variable(const AgentSpec& agent, std::string_view name) {
+  for (const auto* source : {&agent.provider_env, &agent.env})
+    if (const auto found = source->find(std::string{name}); found != source->end())
+      return std::string{trim(found->second)};
+  return {};
+}
+
+std::string given_key_name(const AgentSpec& agent) {
+  for (const auto& name : key_names(provider_of(agent.model)))
+    if (!agent_variable(agent, name).empty())
+      return name;
+  return {};
+}
+
 std::vector<std::string_view> providers_except(std::string_view kept) {
   std::vector<std::string_view> ids;
   ids.reserve(known_providers.size());
@@ -154,6 +168,11 @@ Result<void> check_model(const AgentSpec& agent) {
   if (trim(agent.model).empty())
     return Error{Errc::invalid_config, "agent.model is missing: set it to provider/model, such as "
                                        "\"anthropic/claude-sonnet-4-5\""};
+  if (agent.context_window == 0U || agent.max_tokens == 0U)
+    return Error{Errc::invalid_config, "agent.contextWindow and agent.maxTokens cannot be 0"};
+  if (agent.context_window && agent.max_tokens >= agent.context_window)
+    return Error{Errc::invalid_config, "agent.maxTokens must be less than agent.contextWindow, "
+                                       "which holds the conversation as well as the reply"};
   if (!agent.base_url.empty())
     return check_base_url(agent.base_url);
   if (provider_of(agent.model).empty() || agent.model.ends_with('/'))
@@ -171,12 +190,8 @@ Result<void> check_provider_key(const AgentSpec& agent) {
   const auto provider = provider_of(agent.model);
   if (!agent.base_url.empty() || provider_named(provider).key == Key::optional)
     return {};
-  const auto is_set = [&](const std::string& name) {
-    const auto& source = agent.provider_env.contains(name) ? agent.provider_env : agent.env;
-    return source.contains(name) && !trim(source.at(name)).empty();
-  };
   const auto names = key_names(provider);
-  if (names.empty() || std::any_of(names.begin(), names.end(), is_set))
+  if (names.empty() || !given_key_name(agent).empty())
     return {};
   return Error{Errc::agent_failed,
                fmt::format("the model {0} needs a key: export {1}, and pass it on with "

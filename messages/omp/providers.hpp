@@ -16,6 +16,12 @@ std::string provider_of(std::string_view model);
 /// The variables that can hold a provider's key, the usual one first.
 std::vector<std::string> key_names(std::string_view provider);
 
+/// The value that the spec gives a variable of the agent's, or an empty one.
+std::string agent_variable(const AgentSpec& agent, std::string_view name);
+
+/// The variable in which the spec gives a named provider its key. Empty if there is none.
+std::string given_key_name(const AgentSpec& agent);
+
 /// Every model provider that OMP has built in, but `kept`.
 std::vector<std::string_view> providers_except(std::string_view kept);
 

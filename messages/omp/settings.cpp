@@ -1,6 +1,8 @@
 #include <roomhost/messages/omp/settings.hpp>
 
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/omp/extension.hpp>
+#include <roomhost/messages/omp/models.hpp>
 #include <roomhost/messages/omp/providers.hpp>
 
 #include <fmt/format.h>
@@ -38,7 +40,6 @@ autolearn: {enabled: false}
 bash: {direnv: "off", patterns: []}
 browser: {enabled: false}
 collab: {autoStart: "off"}
-compaction: {remoteEndpoint: ""}
 computer: {enabled: false}
 contextPromotion: {enabled: false}
 dev: {autoqa: false}
@@ -69,18 +70,6 @@ workspace: {additionalDirectories: []}
 /// What `rpc-ui` would add for a person at a terminal. The model sees the same in both deliveries.
 constexpr std::string_view no_terminal = "ask: {enabled: false}\ntui: {reactions: false}\n";
 
-/// For `approval: "always"`. OMP's own way is a policy for each tool by name, to which a workspace
-/// could add exemptions. A subagent has no one to ask: starting it is what gets approved.
-constexpr std::string_view approval_extension = R"(export default (omp) =>
-  omp.on("tool_call", async ({ toolName, input }, context) => {
-    const askedLater = toolName === "write" && String(input.path).startsWith("xd://mcp__");
-    if (askedLater || !context.hasUI) return;
-    const title = `Allow tool: ${toolName}\n${JSON.stringify(input)}`;
-    if ((await context.ui.select(title, ["Approve", "Deny"])) !== "Approve")
-      return { block: true, reason: `Tool call denied by user: ${toolName}` };
-  });
-)";
-
 /// With a named provider OMP fetches its maker's list of models, and no setting stops it. Bun runs
 /// this first. OMP then goes by the list that it came with, and by the provider's own.
 constexpr std::string_view catalog_blocker = R"(const real = fetch;
@@ -92,6 +81,8 @@ globalThis.fetch = Object.assign(
 );
 )";
 
+constexpr std::uint64_t smallest_usual_window = 65'536;
+
 std::vector<std::string_view> disabled_providers(const AgentSpec& agent) {
   const auto kept = agent.base_url.empty() ? provider_of(agent.model) : "";
   auto ids = providers_except(kept);
@@ -99,13 +90,6 @@ std::vector<std::string_view> disabled_providers(const AgentSpec& agent) {
   if (agent.delivery != Delivery::native)
     ids.emplace_back("agent-plugins");
   return ids;
-}
-
-/// The model reaches a discoverable tool through `read` and `write`. Without both, and where the
-/// readiness check must see every tool, all tools are ordinary functions.
-bool discovers_tools(const AgentSpec& agent) {
-  return agent.delivery == Delivery::bridge && has_builtin_tool(agent, "read") &&
-         has_builtin_tool(agent, "write");
 }
 
 JsonObject tool_settings(const AgentSpec& agent) {
@@ -119,18 +103,19 @@ JsonObject tool_settings(const AgentSpec& agent) {
   return tools.add("approval", JsonArray{});
 }
 
-std::string endpoint_models(const AgentSpec& agent) {
-  JsonObject model;
-  model.add("id", agent.model).add("input", JsonArray{}.add("text").add("image"));
-  JsonObject provider;
-  provider.add("baseUrl", agent.base_url).add("api", "openai-completions");
-  provider.add("models", JsonArray{}.add(model));
-  // Written here, a key that starts with `!` would be run as a command.
-  if (agent.api_key.empty())
-    provider.add("auth", "none");
-  else
-    provider.add("apiKey", endpoint_key_name);
-  return JsonObject{}.add("providers", JsonObject{}.add(endpoint_provider, provider)).take();
+JsonObject compaction_settings(const AgentSpec& agent) {
+  JsonObject compaction;
+  compaction.add("remoteEndpoint", "");
+  // OMP's first choice draws the history as pictures, and an endpoint may take none.
+  if (!agent.base_url.empty())
+    compaction.add("methodOrder", JsonArray{}.add("soft").add("shake"));
+  // OMP's own amounts would fill a small window, and leave nothing to compact.
+  if (agent.context_window && *agent.context_window < smallest_usual_window) {
+    const auto quarter = *agent.context_window / 4;
+    compaction.add("keepRecentTokens", quarter);
+    compaction.add("reserveTokens", std::max(quarter, agent.max_tokens.value_or(0)));
+  }
+  return compaction;
 }
 
 } // namespace
@@ -144,19 +129,24 @@ bool has_builtin_tool(const AgentSpec& agent, std::string_view name) {
   return !chosen || std::find(chosen->begin(), chosen->end(), name) != chosen->end();
 }
 
+bool discovers_tools(const AgentSpec& agent) {
+  return agent.delivery == Delivery::bridge && has_builtin_tool(agent, "read") &&
+         has_builtin_tool(agent, "write");
+}
+
 void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout) {
   overlay.files.push_back(
       {layout.settings(),
-       fmt::format("tools: {}\ndisabledProviders: [{}]{}{}", tool_settings(agent).take(),
+       fmt::format("tools: {}\ncompaction: {}\ndisabledProviders: [{}]{}{}",
+                   tool_settings(agent).take(), compaction_settings(agent).take(),
                    fmt::join(disabled_providers(agent), ", "), pinned_settings, no_terminal)});
   if (agent.base_url.empty()) {
     overlay.files.push_back({layout.launch() + "/bunfig.toml", "preload = [\"./preload.mjs\"]\n"});
     overlay.files.push_back({layout.launch() + "/preload.mjs", std::string{catalog_blocker}});
-  } else {
-    overlay.files.push_back({layout.models(), endpoint_models(agent)});
   }
-  if (agent.approval == Approval::always)
-    overlay.files.push_back({layout.approval(), std::string{approval_extension}});
+  if (auto models = models_file(agent); !models.empty())
+    overlay.files.push_back({layout.models(), std::move(models)});
+  overlay.files.push_back({layout.extension(), extension_source(agent)});
   // OMP takes a text with no line break for the name of a file.
   if (!agent.instructions.empty())
     overlay.files.push_back({layout.instructions(), agent.instructions + '\n'});

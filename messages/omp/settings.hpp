@@ -11,7 +11,11 @@ std::span<const std::string_view> own_tool_names();
 
 bool has_builtin_tool(const AgentSpec& agent, std::string_view name);
 
-/// Adds the files that hold OMP's settings, its endpoint and its instructions.
+/// The model reaches a discoverable tool through `read` and `write`. Without both, and where the
+/// readiness check must see every tool, all tools are ordinary functions.
+bool discovers_tools(const AgentSpec& agent);
+
+/// Adds the files that hold OMP's settings, its models, its extension and its instructions.
 void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout);
 
 } // namespace roomhost::omp

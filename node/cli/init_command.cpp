@@ -112,7 +112,7 @@ std::string model_with_a_key(const Environment& environment) {
 
 JsonObject agent_section(const std::string& model, const Environment& environment) {
   JsonObject agent;
-  agent.add("model", model);
+  agent.add("model", model).add("toolResults", "full");
   auto key = key_variable_for(model, environment);
   if (key.empty() && !omp::check_provider_key({.model = model}))
     key = provider_key_names(model).front();

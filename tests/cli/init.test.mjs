@@ -37,9 +37,10 @@ scenario("with nothing to go on, it writes a config that works", async (scene) =
 scenario("the agent follows the key that is set, or the model that is named", async (scene) => {
   scene.env.OPENAI_API_KEY = "hush-hush";
   const providerEnv = { OPENAI_API_KEY: "${OPENAI_API_KEY}" };
-  assert.deepEqual((await init(scene)).config.agent, { model: "openai/gpt-5", providerEnv });
+  const toolResults = "full";
+  assert.deepEqual((await init(scene)).config.agent, { model: "openai/gpt-5", toolResults, providerEnv });
   const local = await init(scene, "--model", "ollama/qwen3");
-  assert.deepEqual(local.config.agent, { model: "ollama/qwen3" });
+  assert.deepEqual(local.config.agent, { model: "ollama/qwen3", toolResults });
   const keyless = await init(scene, "--model", "anthropic/claude-sonnet-4-5");
   assert.match(keyless.stderr, /warning: .*ANTHROPIC_API_KEY is not set/);
 });
@@ -134,6 +135,7 @@ const valid = [
   { resolver: { url: "https://h", headers: { A: "b" }, caFile: "ca.pem" } },
   { resolver: null, agent: null, platform: null },
   agent({ command: "omp", args: [], instructions: "", builtinTools: [], approval: "writes" }),
+  agent({ contextWindow: 32000, maxTokens: 4000, images: false, toolResults: "full" }),
   agent({ baseUrl: "http://h/v1", apiKey: "k", delivery: "${D:-native}", env: {}, providerEnv: {} }),
   { platform: { name: "p", server: { command: "x" }, endpointPath: "/m", callerParam: "c" } },
   { platform: { name: "p", browserTool: "t", browserArgs: {} } },
@@ -160,6 +162,10 @@ const invalid = [
   { resolver: {} },
   { resolver: { command: "r", headers: {} } },
   agent({ approval: "sometimes" }),
+  agent({ toolResults: "all" }),
+  agent({ contextWindow: 0 }),
+  agent({ maxTokens: 1.5 }),
+  agent({ images: 1 }),
   agent({ modle: "a/b" }),
   { platform: {} },
   { platform: { name: "p", endpointPath: "m" } },

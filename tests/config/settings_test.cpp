@@ -17,6 +17,7 @@ TEST_CASE_METHOD(ConfigFixture, "Each of roomhost's own keys reaches its setting
     "agent": {"command": ["bin/omp", "--x"], "args": ["${workspaceRoot}"], "model": "m",
       "baseUrl": "http://localhost:1/v1", "apiKey": "${TOKEN}", "delivery": "native",
       "instructions": "Be brief.", "builtinTools": [], "approval": "writes",
+      "contextWindow": 32000, "maxTokens": 4000, "images": false, "toolResults": "full",
       "env": {"A": "b"}, "providerEnv": {"KEY": "${TOKEN}"}},
     "identity": {"agentId": "a1", "workspaceId": "w1"},
     "toolPolicy": {"allow": ["crm/*"], "deny": ["*"]},
@@ -41,7 +42,11 @@ TEST_CASE_METHOD(ConfigFixture, "Each of roomhost's own keys reaches its setting
                                     .builtin_tools = Strings{},
                                     .approval = Approval::writes,
                                     .env = {{"A", "b"}},
-                                    .provider_env = {{"KEY", token}}});
+                                    .provider_env = {{"KEY", token}},
+                                    .context_window = 32000,
+                                    .max_tokens = 4000,
+                                    .images = false,
+                                    .tool_results = ToolResults::full});
   CHECK(settings.identity == Identity{"a1", "w1"});
   CHECK(settings.tool_policy == ToolFilter{Strings{"crm/*"}, {"*"}});
   CHECK_FALSE(settings.tool_names_in_activity);

@@ -111,3 +111,72 @@ TEST_CASE("progress reaches the agent as details unless it is too large", "[T6]"
         R"({"content":[],"details":{"progress":1}}})");
   CHECK_FALSE(wire.driver->progress_line("7", mcp_text_result(std::string(4096, 'x'))));
 }
+
+TEST_CASE("images count against the agent's frame only if its limit was set", "[T8]") {
+  const auto block = JsonObject{}
+                         .add("type", "image")
+                         .add("mimeType", "image/png")
+                         .add("data", std::string(8000, 'A'));
+  const auto result = JsonObject{}.add("content", JsonArray{}.add(block)).json();
+  CHECK(OmpWire{}.driver->result_line("7", result).size() > 8000);
+  const OmpWire limited{{.limits = {.agent_frame_bytes = 4096}}};
+  CHECK_THAT(limited.driver->result_line("7", result), Catch::Contains("agentFrameBytes"));
+}
+
+TEST_CASE("full results add structured content unless the text repeats it", "[T7]") {
+  const auto [texts, structured, repeats] =
+      GENERATE(table<std::vector<std::string>, std::string, bool>({
+          {{"12 rows"}, R"({"rows":[1,2]})", false},
+          {{R"({"a":1})"}, R"({"a":1,"b":2})", false},
+          {{"} {"}, R"({"a":1})", false},
+          {{"1"}, R"({"result":[1,2]})", false},
+          {{R"({"a":"\ud83d"})"}, R"({"a":"\ud83d"})", true},
+          {{"Done.", "```json\n{\n  \"b\": \"\\u00e9\",\n  \"a\": 1\n}\n```"},
+           R"({"a":1,"b":"é"})",
+           true},
+          {{"a\nb"}, R"({"content":"a\nb"})", true},
+          {{"5"}, R"({"result":5})", true},
+          {{"x", R"({"a": 1})"}, R"({"result":["x",{"a":1}]})", true},
+      }));
+  JsonArray content;
+  for (const auto& text : texts)
+    content.add(JsonObject{}.add("type", "text").add("text", text));
+  const auto result =
+      JsonObject{}.add("content", content).add("structuredContent", JsonView{structured}).json();
+  CAPTURE(result.text());
+  CHECK(agent_result(result, {})["content"].text() == result["content"].text());
+  const auto blocks = agent_result(result, {}, ToolResults::full)["content"].elements();
+  REQUIRE(blocks.size() == texts.size() + (repeats ? 0 : 1));
+  CHECK(blocks.back()["text"].string() == (repeats ? texts.back() : structured));
+}
+
+TEST_CASE("a full result that is over a set limit falls back to the basic one", "[T7][T8]") {
+  PlanInputs inputs{.limits = {.agent_frame_bytes = 4096}};
+  const auto result = Json::trusted(R"({"content":[{"type":"text","text":"1 row"}],)"
+                                    R"("structuredContent":{"a":")" +
+                                    std::string(3000, 'x') + R"("}})");
+  const auto basic = OmpWire{inputs}.driver->result_line("7", result);
+  inputs.agent.tool_results = ToolResults::full;
+  CHECK(OmpWire{inputs}.driver->result_line("7", result) == basic);
+  inputs.limits = {};
+  CHECK(OmpWire{inputs}.driver->result_line("7", result).size() > 6000);
+}
+
+TEST_CASE("only with full results does the model hear what was wrong with its arguments", "[P6]") {
+  PlanInputs inputs;
+  inputs.agent.api_key = "model-key";
+  const auto heard = [&](int code) {
+    const Error error{
+        Errc::server_failed,
+        fmt::format(R"(server "crm" answered tools/call with error {}: *** -32602: model-key)",
+                    code),
+        false, fmt::format(R"({{"code":{},"message":"hush -32602: model-key"}})", code)};
+    return first_block_text(
+        Json::trusted(OmpWire{inputs}.driver->result_line("7", error))["result"]);
+  };
+  const auto generic = heard(-32603);
+  CHECK(heard(-32602) == generic);
+  inputs.agent.tool_results = ToolResults::full;
+  CHECK(heard(-32603) == generic);
+  CHECK(heard(-32602) == "invalid_request: *** -32602: ***");
+}

@@ -99,12 +99,40 @@ TEST_CASE("only the chosen provider stays enabled", "[N6]") {
   CHECK_THAT(planned_file(*inputs.plan(), "settings.yml"), Contains(" openai,"));
 }
 
+TEST_CASE("a model server stays where its variables say once the spec describes its model",
+          "[omp]") {
+  const auto [env, url] = GENERATE(table<Environment, std::string>({
+      {Environment{}, "http://127.0.0.1:11434"},
+      {Environment{{"OLLAMA_HOST", "gpu1"}}, "http://gpu1:11434"},
+      {Environment{{"OLLAMA_HOST", ":99"}}, "http://127.0.0.1:99"},
+      {Environment{{"OLLAMA_HOST", "https://gpu/"}}, "https://gpu"},
+      {Environment{{"OLLAMA_HOST", "gpu"}, {"OLLAMA_BASE_URL", "http://b"}}, "http://b"},
+  }));
+  PlanInputs inputs{{.model = "ollama/qwen3:8b", .env = env}};
+  CHECK(planned_file(*inputs.plan(), "models.yml").empty());
+  inputs.agent.context_window = 8000;
+  inputs.agent.images = false;
+  const auto ollama =
+      Json::trusted(planned_file(*inputs.plan(), "models.yml"))["providers"]["ollama"];
+  CHECK(ollama["baseUrl"].string() == url);
+  CHECK(ollama["modelOverrides"]["qwen3:8b"].text() ==
+        R"({"contextWindow":8000,"maxTokens":2000,"input":["text"]})");
+}
+
+TEST_CASE("a Bun that npm left unfinished is named with how to mend it", "[omp]") {
+  const auto error = PlanInputs{}.plan()->driver->explain_exit(
+      false, "exited with status 1: Error: Bun's postinstall script was not run.");
+  CHECK_THAT(error.detail, Contains("npm install -g --allow-scripts=bun bun"));
+}
+
 TEST_CASE("an agent that could never start is refused with what to do", "[omp]") {
   const auto [agent, advice] = GENERATE(table<AgentSpec, std::string>({
       {AgentSpec{}, "agent.model is missing"},
       {AgentSpec{.model = "sonnet"}, "provider/model"},
       {AgentSpec{.model = "m", .base_url = "localhost:11434"}, "http or https URL"},
       {AgentSpec{.model = "openai/m", .api_key = "key"}, "agent.providerEnv"},
+      {AgentSpec{.model = "ollama/m", .context_window = 0}, "cannot be 0"},
+      {AgentSpec{.model = "ollama/m", .context_window = 8, .max_tokens = 8}, "less than"},
       {AgentSpec{.command = {}, .model = "ollama/m"}, "agent.command"},
       {AgentSpec{.args = {"--api-key=hush"}, .model = "ollama/m"}, "--api-key: use agent.apiKey"},
       {AgentSpec{.model = "ollama/m", .builtin_tools = std::vector<std::string>{"read,bash"}},

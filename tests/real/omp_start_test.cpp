@@ -140,6 +140,19 @@ TEST_CASE("a missing omp or bun is named with how to install it", "[omp]") {
              Contains(R"("bun" is not on PATH)") && Contains("npm install"));
 }
 
+TEST_CASE("an omp or bun that the sandbox hides is explained with sandbox.read", "[omp][sandbox]") {
+  OmpHost real;
+  auto settings = real.settings();
+  const auto script = real.dir().write("bin/omp", "#!/usr/bin/env bun\n");
+  permissions(script, std::filesystem::perms::owner_all);
+  settings.agent->env["PATH"] = script.parent_path();
+  settings.sandbox = SandboxSpec{};
+  const auto advice = Catch::EndsWith("OMP and Bun to sandbox.read");
+  CHECK_THAT(must_fail(real.start(real.put("a", settings)), Errc::agent_failed).detail, advice);
+  settings.sandbox->read = {script.parent_path()};
+  CHECK_THAT(must_fail(real.start(real.put("b", settings)), Errc::agent_failed).detail, advice);
+}
+
 TEST_CASE("OMP runs a turn in the sandbox and sees only its own folders", "[omp][sandbox]") {
   const auto delivery = GENERATE(Delivery::bridge, Delivery::native);
   CAPTURE(delivery);

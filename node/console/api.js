@@ -1,8 +1,16 @@
 // The node's HTTP API. Paths are relative, so that the console also works behind a proxy's prefix.
 /** @import { Problem, RoomEvent } from "./types.js" */
+import { Occasion, pause, untilVisible } from "./timing.js";
 
 const firstRetryMs = 250;
 const longestRetryMs = 5000;
+const probeRestMs = 3000;
+const probePatienceMs = 10_000;
+/** A browser has six connections to a host. Two carry events, and one stays free for the rest. */
+const mostHeld = 3;
+
+/** The node answers again, after it did not. */
+export const nodeReturn = new Occasion();
 
 export class ApiError extends Error {
   /** @param {Problem} problem */
@@ -17,7 +25,20 @@ export class ApiError extends Error {
 export function problemOf(error) {
   return error instanceof ApiError
     ? { code: error.code, detail: error.detail }
-    : { code: "unreachable", detail: `the node did not answer (${error})` };
+    : { code: "console_error", detail: `the console itself failed (${error})` };
+}
+
+/**
+ * A broken connection is a TypeError, as a script's mistake is, so it is named where it happens.
+ * @template T @param {Promise<T>} transfer @param {AbortSignal} [signal]
+ */
+async function overNetwork(transfer, signal) {
+  try {
+    return await transfer;
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw new ApiError({ code: "unreachable", detail: `the node did not answer (${error})` });
+  }
 }
 
 /** @param {string} id */
@@ -40,6 +61,9 @@ export const roomPath = (id) => `v1/rooms/${encodeURIComponent(id)}`;
 export class Api {
   #token;
   #refused;
+  #held = 0;
+  /** Aborted, and replaced, when the node is found not to answer. */
+  #silence = new AbortController();
 
   /** @param {string} token @param {() => void} refused Called when the token does not work. */
   constructor(token, refused) {
@@ -49,22 +73,69 @@ export class Api {
 
   /** @param {string} method @param {string} path @param {Asking} [asking] */
   async send(method, path, { body, headers, signal } = {}) {
-    const response = await fetch(path, {
+    const sending = fetch(path, {
       method,
       signal,
       cache: "no-store",
       headers: { authorization: `Bearer ${this.#token}`, ...headers },
       body: typeof body === "object" ? JSON.stringify(body) : body,
     });
+    const response = await overNetwork(sending, signal);
     if (response.ok) return response;
     if (response.status === 401) this.#refused();
     const fromProxy = { code: `http_${response.status}`, detail: response.statusText };
     throw new ApiError({ ...fromProxy, ...(await response.json().catch(() => ({}))) });
   }
 
+  /** @param {string} method @param {string} path @param {Asking} [asking] */
+  async text(method, path, asking) {
+    return overNetwork((await this.send(method, path, asking)).text(), asking?.signal);
+  }
+
+  /** Gives up if the node stops answering. @param {string} path @param {AbortSignal} [signal] */
+  read(path, signal) {
+    const reasons = signal ? [signal, this.#silence.signal] : [this.#silence.signal];
+    return this.text("GET", path, { signal: AbortSignal.any(reasons) });
+  }
+
   /** @param {string} path @param {AbortSignal} [signal] */
   async get(path, signal) {
-    return (await this.send("GET", path, { signal })).json();
+    return JSON.parse(await this.read(path, signal));
+  }
+
+  /** Whether one could be held and still leave one for a call. */
+  get hasConnectionToSpare() {
+    return this.#held < mostHeld - 1;
+  }
+
+  /** Runs a request that may last long, unless all others would then wait. @param {() => Promise<unknown>} request */
+  async hold(request, most = mostHeld) {
+    if (this.#held >= most) {
+      const detail = "the browser has no connection to spare; cancel a call or turn, or wait for one";
+      throw new ApiError({ code: "at_capacity", detail });
+    }
+    this.#held++;
+    try {
+      await request();
+    } finally {
+      this.#held--;
+    }
+  }
+
+  /** A frozen node, or one behind a dead link, breaks no connection. This breaks them for it. */
+  async probe() {
+    const detail = `the node has not answered for ${probePatienceMs / 1000} seconds`;
+    const giveUp = () => {
+      this.#silence.abort(new ApiError({ code: "no_answer", detail }));
+      this.#silence = new AbortController();
+    };
+    for (;;) {
+      await untilVisible();
+      const timer = setTimeout(giveUp, probePatienceMs);
+      await this.read("healthz").catch(() => {});
+      clearTimeout(timer);
+      await pause(probeRestMs);
+    }
   }
 
   /**
@@ -75,25 +146,31 @@ export class Api {
   async follow(path, { signal, replay, opened, heard, lost }) {
     let last = "0";
     let retryMs = firstRetryMs;
+    let broken = false;
     while (!signal.aborted) {
-      if (document.hidden) await visibilityChange();
+      await untilVisible();
       const hidden = new AbortController();
       const leave = () => hidden.abort();
       document.addEventListener("visibilitychange", leave);
+      const ended = AbortSignal.any([signal, hidden.signal, this.#silence.signal]);
       try {
         const response = await this.send("GET", path, {
           headers: replay ? { "last-event-id": last } : {},
-          signal: AbortSignal.any([signal, hidden.signal]),
+          signal: ended,
         });
         retryMs = firstRetryMs;
+        if (broken) nodeReturn.happen();
+        broken = false;
         opened();
-        for await (const { id, event } of eventsOf(response)) {
+        for await (const { id, event } of eventsOf(response, ended)) {
           last = id ?? last;
           heard(event);
         }
       } catch (error) {
-        if (!signal.aborted && !hidden.signal.aborted) lost(problemOf(error));
+        broken = !signal.aborted && !hidden.signal.aborted;
+        if (broken) lost(problemOf(error));
       }
+      leave(); // The stream is still open if `heard` threw.
       document.removeEventListener("visibilitychange", leave);
       await pause(retryMs);
       retryMs = Math.min(retryMs * 2, longestRetryMs);
@@ -101,21 +178,18 @@ export class Api {
   }
 }
 
-/** @param {number} ms */
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-const visibilityChange = () =>
-  new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
-
 /**
  * Reads the node's server-sent events. EventSource would do this, but cannot send a token.
- * @param {Response} response @returns {AsyncGenerator<{ id?: string, event: RoomEvent }>}
+ * @param {Response} response @param {AbortSignal} signal
+ * @returns {AsyncGenerator<{ id?: string, event: RoomEvent }>}
  */
-export async function* eventsOf(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+export async function* eventsOf(response, signal) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream(), { signal }).getReader();
   let unread = "";
   let id;
-  for (let piece; reader && (piece = (await reader.read()).value) !== undefined; ) {
+  while (reader) {
+    const { value: piece } = await overNetwork(reader.read(), signal);
+    if (piece === undefined) return;
     const lines = piece.split("\n");
     lines[0] = unread + lines[0];
     unread = lines.pop() ?? "";

@@ -1,20 +1,39 @@
 // The blocks of a tool's result, or of a message of the agent.
 import { h } from "./dom.js";
-import { clipped, indented } from "./format.js";
+import { clipped, counted, indented, longestText } from "./format.js";
 
 const imageTypes = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const mostBlocks = 100;
+
+/** @param {string} json @param {number} most */
+function jsonText(json, most) {
+  const laidOut = json.length > most ? json : indented(json);
+  return laidOut.length > most ? clipped(json, most) : laidOut;
+}
 
 /** @param {string} json */
-export const jsonView = (json) => h("pre", {}, indented(json));
+export const jsonView = (json) => h("pre", {}, jsonText(json, longestText));
 
-/** @param {any} block Whatever a server or the agent sent. */
-export function blockView(block) {
-  if (typeof block?.text === "string") return h("p", { class: "text" }, clipped(block.text));
+/** @param {any} block Whatever a server or the agent sent. @param {number} most */
+function blockView(block, most) {
+  if (typeof block?.text === "string") return h("p", { class: "text" }, clipped(block.text, most));
   if (block?.type === "image" && imageTypes.includes(block.mimeType))
     return h("img", { alt: "An image", src: `data:${block.mimeType};base64,${block.data}` });
   if (block?.type === "thinking")
-    return h("p", { class: "text thought" }, clipped(String(block.thinking)));
+    return h("p", { class: "text thought" }, clipped(String(block.thinking), most));
   if (block?.type === "toolCall")
-    return h("pre", {}, `${block.name} `, indented(JSON.stringify(block.arguments ?? {})));
-  return jsonView(JSON.stringify(block));
+    return h("pre", {}, `${block.name} `, jsonText(JSON.stringify(block.arguments ?? {}), most));
+  return h("pre", {}, jsonText(JSON.stringify(block), most));
+}
+
+/** Together they show no more text than one may. @param {unknown[]} blocks */
+export function blockViews(blocks) {
+  const views = [];
+  for (let room = longestText; room > 0 && views.length < Math.min(blocks.length, mostBlocks); ) {
+    const view = blockView(blocks[views.length], room);
+    room -= view.textContent?.length ?? 0;
+    views.push(view);
+  }
+  const more = blocks.length - views.length;
+  return more > 0 ? [...views, h("small", {}, `${counted(more, "more block")} not shown`)] : views;
 }

@@ -1,9 +1,7 @@
 // Every room of the node. Events keep their states live. No event tells of a room that is made or
 // deleted, so they are also listed again from time to time.
 /** @import { Api } from "./api.js" */
-/** @import { RoomEvent, Status } from "./types.js" */
-
-/** @typedef {Pick<Status, "id" | "workspace" | "state" | "activity" | "lastError">} Entry */
+/** @import { Problem, RoomEvent, Status } from "./types.js" */
 
 /** The wait is this many times what a listing took, so that a large node is asked less often. */
 const restPerListing = 50;
@@ -11,7 +9,7 @@ const shortestRestMs = 3000;
 const longestRestMs = 60_000;
 
 export class Directory {
-  /** @type {Map<string, Entry>} */
+  /** @type {Map<string, Status>} */
   #rooms = new Map();
   /** What has happened since the listing that is under way began. @type {RoomEvent[] | undefined} */
   #sinceListing;
@@ -23,6 +21,8 @@ export class Directory {
 
   listed = false;
   connected = false;
+  /** Why it was last cut off. @type {Problem | undefined} */
+  trouble;
 
   /** @param {Api} api @param {() => void} changed */
   constructor(api, changed) {
@@ -36,8 +36,9 @@ export class Directory {
         this.list();
       },
       heard: (event) => this.#hear(event),
-      lost: () => {
+      lost: (problem) => {
         this.connected = false;
+        this.trouble = problem;
         changed();
       },
     });
@@ -46,6 +47,13 @@ export class Directory {
   /** In the order of their ids. */
   get rooms() {
     return this.#rooms.values();
+  }
+
+  /** The open room is read more often than the list, and the two must agree. @param {Status} status */
+  update(status) {
+    if (!this.#rooms.has(status.id)) return;
+    this.#rooms.set(status.id, { ...status });
+    this.#changed();
   }
 
   async list() {
@@ -70,7 +78,7 @@ export class Directory {
   }
 
   async #readPages() {
-    /** @type {Map<string, Entry>} */
+    /** @type {Map<string, Status>} */
     const rooms = new Map();
     for (let cursor = ""; cursor !== null; ) {
       const page = await this.#api.get(`v1/rooms?limit=1000&cursor=${encodeURIComponent(cursor)}`);
@@ -83,7 +91,7 @@ export class Directory {
   /** @param {RoomEvent} event */
   #hear(event) {
     if (event.type === "missed") this.list();
-    if (event.type !== "room.state" && event.type !== "activity") return;
+    if (!["room.state", "server.state", "activity"].includes(event.type)) return;
     this.#sinceListing?.push(event);
     this.#apply(event);
     this.#changed();
@@ -94,8 +102,15 @@ export class Directory {
     const room = this.#rooms.get(event.room);
     if (!room) return;
     if (event.type === "activity") room.activity = { kind: event.kind };
+    if (event.type === "server.state") {
+      const { server: name, state, error } = event;
+      const others = room.servers.filter((server) => server.name !== name);
+      room.servers = [...others, { name, state, error, tools: 0 }];
+    }
     if (event.type !== "room.state") return;
     room.state = event.state;
+    if (event.state !== "starting") room.waitingToStart = false;
+    if (event.state === "idle") room.servers = [];
     room.lastError = event.error ?? (event.state === "live" ? null : room.lastError);
   }
 }

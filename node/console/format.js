@@ -1,4 +1,6 @@
-const longestText = 200_000;
+export const longestText = 200_000;
+/** What lies deeper stays on one line. Indenting it would make short JSON a thousand times longer. */
+const deepestIndent = 12;
 
 /** @param {number} number @param {string} noun */
 export const counted = (number, noun) =>
@@ -18,26 +20,24 @@ export function duration(ms) {
 export const clock = (time) => new Date(time).toTimeString().slice(0, 8);
 
 /** A result may run to megabytes, which would take the page seconds to lay out. @param {string} text */
-export function clipped(text) {
-  if (text.length <= longestText) return text;
-  return `${text.slice(0, longestText)}\n… and ${counted(text.length - longestText, "more character")}`;
+export function clipped(text, most = longestText) {
+  if (text.length <= most) return text;
+  return `${text.slice(0, most)}\n… and ${counted(text.length - most, "more character")}`;
 }
 
 /** Lays out JSON without parsing it, so that long numbers keep their digits. @param {string} json */
 export function indented(json) {
-  if (json.length > longestText) return clipped(json);
   let depth = 0;
-  const line = () => `\n${"  ".repeat(depth)}`;
+  /** @param {number} indent */
+  const line = (indent) => (depth > deepestIndent ? "" : `\n${"  ".repeat(indent)}`);
   return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === "{" || token === "[") {
-      depth++;
-      return token + line();
-    }
+    if (token === "{" || token === "[") return token + line(++depth);
     if (token === "}" || token === "]") {
+      const end = line(depth - 1) + token;
       depth--;
-      return line() + token;
+      return end;
     }
-    if (token === ",") return token + line();
+    if (token === ",") return token + line(depth);
     return token === ":" ? ": " : token.trim();
   });
 }

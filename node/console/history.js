@@ -18,7 +18,7 @@ import { counted } from "./format.js";
  */
 
 const keptSpans = 300;
-const keptTurns = 50;
+export const keptTurns = 50;
 const keptErrors = 3;
 
 /** @param {{ status: string }} turn */
@@ -31,6 +31,8 @@ export class History {
   pendingCalls = new Map();
   /** @type {Map<number, Question>} */
   questions = new Map();
+  /** As a turn's own stream showed them, which may be before or after the room's. @type {Map<number, Question>} */
+  questionsInFull = new Map();
   /** By server. A start that fails for want of a sign-in leaves no server in the status. @type {Map<string, string>} */
   signIns = new Map();
   /** @type {Map<number, Turn>} */
@@ -44,6 +46,10 @@ export class History {
 
   get turns() {
     return [...this.#turns.values()].sort((a, b) => a.turn - b.turn);
+  }
+
+  get openQuestions() {
+    return [...this.questions].map(([id, question]) => this.questionsInFull.get(id) ?? question);
   }
 
   /** The turn with that number, which is made if it is new. @param {number} number */
@@ -92,10 +98,9 @@ export class History {
       case "call.ended":
         return this.#callEnded(event, time);
       case "question":
-        // The turn's own client may already have it, in full.
-        return void (this.questions.has(event.id) || this.questions.set(event.id, event));
+        return void this.questions.set(event.id, event);
       case "activity":
-        if (this.#waiting && event.kind !== "waiting") this.#closeQuestions((each) => !each.server);
+        if (this.#waiting && event.kind !== "waiting") this.questions.clear();
         this.#waiting = event.kind === "waiting";
     }
   }
@@ -158,6 +163,8 @@ export class History {
     if (running) this.#turnSpan = undefined;
     finish(running ?? this.#begin("turn", label, 1, time), outcome.status, time, outcome.error);
     this.#closeQuestions((question) => question.turn === outcome.turn);
+    for (const [id, { turn }] of this.questionsInFull)
+      if (turn === outcome.turn) this.questionsInFull.delete(id);
   }
 
   /** @param {{ call: number, tool?: string, turn?: number }} call @param {number} time */

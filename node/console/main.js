@@ -10,6 +10,7 @@ import { button, emptyState } from "./widgets.js";
 
 restoreTheme();
 const api = await signIn();
+api.probe();
 
 const main = h("main");
 const link = h("span", { class: "link", role: "status" });
@@ -27,7 +28,8 @@ const shortcuts = {
 
 function drawDirectory() {
   list.draw();
-  setText(link, directory.connected ? "Connected" : "Reconnecting…");
+  const cutOff = directory.trouble?.code === "no_answer" ? "Not answering" : "Reconnecting…";
+  setText(link, directory.connected ? "Connected" : cutOff);
   link.dataset.tone = directory.connected ? "good" : "bad";
 }
 
@@ -47,6 +49,16 @@ function relistAndOpen(id) {
   open(id);
 }
 
+/** A deletion can take long, and another room may be open by then. @param {string} id */
+function onDeleted(id) {
+  directory.list();
+  if (addressedRoom() === id) open("");
+}
+
+function addressedRoom() {
+  return /^#\/rooms\/([A-Za-z0-9][\w.-]*)$/.exec(location.hash)?.[1] ?? "";
+}
+
 function welcome() {
   const keys = Object.entries(shortcuts).flatMap(([key, { does }]) => [
     h("dt", {}, h("kbd", {}, key)),
@@ -56,9 +68,9 @@ function welcome() {
 }
 
 function route() {
-  const id = /^#\/rooms\/([A-Za-z0-9][\w.-]*)$/.exec(location.hash)?.[1] ?? "";
+  const id = addressedRoom();
   view?.close();
-  view = id ? new RoomView(api, id, () => relistAndOpen("")) : undefined;
+  view = id ? new RoomView(api, id, onDeleted, (status) => directory.update(status)) : undefined;
   fill(main, view?.element ?? welcome());
   list.select(id);
   document.title = id ? `${id} · roomhost` : "roomhost";

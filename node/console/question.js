@@ -14,11 +14,12 @@ function inputFor({ schema, options }) {
   return { element, json: () => JSON.stringify(element.value) };
 }
 
-/** @param {Room} room @param {Question} question */
-export function questionCard(room, question) {
-  const complaint = new Complaint();
+/** @param {Room} room @param {Question} question @param {(inTime: boolean) => void} answered */
+export function questionCard(room, question, answered) {
+  const complaint = new Complaint(room);
   /** @param {string} body */
-  const send = async (body) => void (await complaint.watch(() => room.answer(question.id, body)));
+  const send = async (body) =>
+    void (await complaint.watch(async () => answered(await room.answer(question.id, body))));
   const input = inputFor(question);
   const choices = (question.options ?? []).map((value, i) =>
     button(value, () => send(JSON.stringify({ value })), i === 0 ? "primary" : undefined),

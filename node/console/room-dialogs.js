@@ -1,19 +1,40 @@
 // Making a room, and deleting one.
 /** @import { Api } from "./api.js" */
+/** @import { Child } from "./dom.js" */
 import { ApiError, problemOf, roomPath } from "./api.js";
 import { form, h } from "./dom.js";
-import { jsonControl } from "./schema-form.js";
+import { specField } from "./spec.js";
 import { Complaint, button, labelled, openDialog, submitButton } from "./widgets.js";
 
-/** A PUT would replace the spec of a room that is there. @param {Api} api @param {string} id */
-async function refuseIfTaken(api, id) {
-  try {
-    await api.get(roomPath(id));
-  } catch (error) {
-    if (problemOf(error).code === "not_found") return;
-    throw error;
+/**
+ * A dialog with one action, which cannot be taken back once it is under way. Esc still closes the
+ * dialog then, and a failure opens it again.
+ * @param {string} title
+ * @param {{ complaint: Complaint, act: () => Promise<void>, submit: HTMLButtonElement, busy: string, back: string }} action
+ * @param {Child[]} content
+ */
+function askToAct(title, { complaint, act, submit, busy, back }, ...content) {
+  const label = submit.textContent;
+  const leave = button(back, () => dialog.close());
+  const note = h("small", { hidden: true }, "Esc closes this, but does not stop it.");
+  /** @param {boolean} underWay */
+  function show(underWay) {
+    submit.textContent = underWay ? busy : label;
+    submit.ariaDisabled = String(underWay);
+    leave.disabled = underWay;
+    note.hidden = !underWay;
   }
-  throw new ApiError({ code: "invalid_request", detail: `there is already a room named ${id}` });
+  async function run() {
+    show(true);
+    if (await complaint.watch(act)) return dialog.close();
+    show(false);
+    if (!dialog.open) dialog = openDialog(title, body);
+  }
+  // The first button has the focus, unless there is a field.
+  const buttons = submit.matches(".danger") ? [leave, submit] : [submit, leave];
+  const row = h("div", { class: "buttons" }, ...buttons, note);
+  const body = form("stack", run, ...content, complaint.element, row);
+  let dialog = openDialog(title, body);
 }
 
 /** @param {string} id @param {string} token */
@@ -34,65 +55,60 @@ function showToken(id, token) {
 /** @param {Api} api @param {(id: string) => void} made */
 export function askForNewRoom(api, made) {
   const complaint = new Complaint();
-  const workspace = h("input", { spellcheck: "false", placeholder: "workspaces/ID" });
+  const workspace = h("input", { spellcheck: "false" });
   const id = h("input", {
     required: true,
     pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,127}",
     title: "Letters and digits, and after the first also _ . and -",
     spellcheck: "false",
     autocomplete: "off",
-    oninput: () => void (workspace.placeholder = `workspaces/${id.value || "ID"}`),
+    oninput: () => suggest().catch(() => {}),
   });
-  const more = jsonControl("", false);
-  more.element.setAttribute("placeholder", '{ "mcpServers": { … }, "agent": { … } }');
+  const more = specField("", complaint);
+  /** @type {string | undefined} */
+  let root;
 
-  async function create() {
-    const own = JSON.parse(more.json() ?? "{}");
-    if (own?.constructor !== Object)
-      throw new ApiError({ code: "invalid_config", detail: "the settings must be a JSON object" });
-    await refuseIfTaken(api, id.value);
-    const body = { ...own, workspace: workspace.value || (own.workspace ?? workspace.placeholder) };
-    const { token } = await (await api.send("PUT", roomPath(id.value), { body })).json();
-    dialog.close();
-    made(id.value);
-    if (token) showToken(id.value, token);
+  async function suggest() {
+    root ??= String((await api.get("v1/node")).workspaceRoot ?? "workspaces").replace(/\/$/, "");
+    workspace.placeholder = `${root}/${id.value || "ID"}`;
+    return workspace.placeholder;
   }
 
-  const dialog = openDialog(
+  async function act() {
+    const name = id.value;
+    const own = more.value();
+    const body = { ...own, workspace: workspace.value || (own.workspace ?? (await suggest())) };
+    const headers = { "if-none-match": "*" };
+    const answer = await api.text("PUT", roomPath(name), { body, headers }).catch((error) => {
+      const { code } = problemOf(error);
+      const detail = `there is already a room named ${name}`;
+      throw code === "already_exists" ? new ApiError({ code, detail }) : error;
+    });
+    made(name);
+    showToken(name, JSON.parse(answer).token);
+  }
+
+  suggest().catch(() => {}); // Creating asks again, and says what is wrong.
+  askToAct(
     "New room",
-    form(
-      "stack",
-      async () => void (await complaint.watch(create)),
-      labelled("Id", id),
-      labelled("Workspace", workspace, "A folder on the node. A relative one starts at its config."),
-      labelled("Settings", more.element, "Optional. Each key replaces the node's default."),
-      complaint.element,
-      h("div", { class: "buttons" }, submitButton("Create"), button("Cancel", () => dialog.close())),
-    ),
+    { complaint, act, submit: submitButton("Create"), busy: "Creating…", back: "Cancel" },
+    labelled("Id", id),
+    labelled("Workspace", workspace, "A folder on the node. A relative one starts at its config."),
+    labelled("Settings", more.element, "Optional. Each key replaces the node's default."),
+    more.example,
   );
 }
 
-/** @param {Api} api @param {string} id @param {() => void} deleted */
+/** @param {Api} api @param {string} id @param {(id: string) => void} deleted */
 export function confirmDeletion(api, id, deleted) {
-  const complaint = new Complaint();
-  async function erase() {
-    if (!(await complaint.watch(() => api.send("DELETE", roomPath(id))))) return;
-    dialog.close();
-    deleted();
+  async function act() {
+    await api.send("DELETE", roomPath(id));
+    deleted(id);
   }
-  const dialog = openDialog(
+  const submit = submitButton("Delete", "danger");
+  askToAct(
     `Delete ${id}?`,
-    form(
-      "stack",
-      erase,
-      h("p", {}, "Its token, turns and conversation are erased. The workspace's files stay."),
-      complaint.element,
-      h(
-        "div",
-        { class: "buttons" },
-        button("Keep it", () => dialog.close()),
-        h("button", { class: "danger" }, "Delete"),
-      ),
-    ),
+    { complaint: new Complaint(), act, submit, busy: "Deleting…", back: "Keep it" },
+    h("p", {}, "Its token, turns and conversation are erased. The workspace's files stay."),
   );
 }

@@ -1,30 +1,26 @@
 // The searchable list of rooms. Only the rows in view are in the page, however many rooms there are.
-/** @import { Directory, Entry } from "./directory.js" */
+/** @import { Directory } from "./directory.js" */
+/** @import { Status } from "./types.js" */
 import { h, oncePerFrame, setText, sync } from "./dom.js";
 import { counted } from "./format.js";
+import { faultsOf, summaryOf } from "./summary.js";
 import { dot, toneOf } from "./widgets.js";
 
 const rowHeight = 34;
 const spareRows = 6;
 
-/** @type {Record<string, (room: Entry) => boolean>} */
+/** @type {Record<string, (room: Status) => boolean>} */
 const filters = {
   All: () => true,
   Running: (room) => room.state !== "idle",
   Waiting: (room) => room.activity.kind === "waiting",
-  Failed: (room) => Boolean(room.lastError),
+  Failed: (room) => faultsOf(room) > 0,
 };
-
-/** One word for what a room is doing. @param {Entry} room */
-function summaryOf({ state, activity, lastError }) {
-  if (state === "live" && activity.kind !== "idle") return activity.kind;
-  return state === "idle" && lastError ? "failed" : state;
-}
 
 export class RoomList {
   #directory;
   #open;
-  /** @type {Entry[]} */
+  /** @type {Status[]} */
   #matches = [];
   #filter = "All";
   /** The room that Enter would open, and the one that is open. */
@@ -86,7 +82,7 @@ export class RoomList {
 
   draw() {
     const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    /** @param {Entry} room */
+    /** @param {Status} room */
     const fits = ({ id, workspace, lastError }) => {
       const text = `${id} ${workspace} ${lastError?.code ?? ""}`.toLowerCase();
       return words.every((word) => text.includes(word));

@@ -3,12 +3,14 @@
 /** @import { Problem, Status } from "./types.js" */
 import { ActorTree } from "./actor-tree.js";
 import { h, oncePerFrame, setText, sync } from "./dom.js";
-import { Spec, Transcript } from "./records.js";
 import { confirmDeletion } from "./room-dialogs.js";
 import { Room } from "./room.js";
+import { Spec } from "./spec.js";
+import { isDown, summaryOf } from "./summary.js";
 import { Tabs } from "./tabs.js";
 import { Timeline } from "./timeline.js";
 import { Tools } from "./tools.js";
+import { Transcript } from "./transcript.js";
 import { Turns } from "./turns.js";
 import { Complaint, badge, button, cause, emptyState, outsideLink } from "./widgets.js";
 
@@ -18,7 +20,7 @@ const tickMs = 1000;
 /** @typedef {{ title: string, tone: string, problem?: Problem, url?: string }} Notice */
 
 /** @param {Status} status @param {Room} room @returns {Notice[]} */
-function noticesOf({ state, lastError, servers }, { trouble, history }) {
+function noticesOf({ state, lastError, servers, waitingToStart }, { trouble, history }) {
   const notices = [];
   if (trouble) notices.push({ title: "This view is not live", tone: "busy", problem: trouble });
   if (lastError) {
@@ -27,6 +29,11 @@ function noticesOf({ state, lastError, servers }, { trouble, history }) {
   }
   const signIns = new Map(history.signIns);
   for (const { name, signInUrl } of servers) if (signInUrl) signIns.set(name, signInUrl);
+  for (const { name, error } of servers.filter(isDown))
+    if (!signIns.has(name) && error?.detail !== lastError?.detail)
+      notices.push({ title: `The server ${name} is down`, tone: "busy", problem: error });
+  if (state === "starting" && waitingToStart)
+    notices.push({ title: "The room waits until fewer agents are starting", tone: "busy" });
   for (const [name, url] of signIns)
     notices.push({ title: `The server ${name} needs you to sign in`, tone: "busy", url });
   return notices;
@@ -46,7 +53,7 @@ export class RoomView {
   #actions;
   #actors = new ActorTree();
   #timeline = new Timeline();
-  #complaint = new Complaint();
+  #complaint;
   #state = h("span", { role: "status" });
   #workspace = h("p", { class: "workspace" });
   #notices = h("div", { class: "notices", "aria-live": "polite" });
@@ -54,10 +61,11 @@ export class RoomView {
   #body;
   #title;
 
-  /** @param {Api} api @param {string} id @param {() => void} deleted */
-  constructor(api, id, deleted) {
+  /** @param {Api} api @param {string} id @param {(id: string) => void} deleted @param {(status: Status) => void} statusRead */
+  constructor(api, id, deleted, statusRead) {
     const redraw = oncePerFrame(() => this.#draw());
-    const room = (this.#room = new Room(api, id, redraw));
+    const room = (this.#room = new Room(api, id, redraw, statusRead));
+    this.#complaint = new Complaint(room);
     this.#turns = new Turns(room);
     const pages = { Tools: new Tools(room), Transcript: new Transcript(room), Spec: new Spec(room) };
     this.#tabs = new Tabs({ Turns: this.#turns, ...pages }, redraw);
@@ -102,9 +110,13 @@ export class RoomView {
 
   /** It is never `disabled`, which would lose the focus. @param {string} label @param {string[]} states @param {string} route @param {object} [body] */
   #action(label, states, route, body) {
+    const { api } = this.#room;
+    const post = () => this.#room.post(route, body);
+    // Retiring at once is what frees the connections, so it is never refused.
+    const ask = label === "Retire" ? post : () => api.hold(post);
     /** @type {HTMLButtonElement} */
     const element = button(label, () => {
-      if (element.ariaDisabled !== "true") this.#complaint.watch(() => this.#room.post(route, body));
+      if (element.ariaDisabled !== "true") this.#complaint.watch(ask);
     });
     return { element, states };
   }
@@ -113,11 +125,11 @@ export class RoomView {
     const { status, trouble, history } = this.#room;
     const missing = trouble?.code === "not_found" || !status;
     this.#body.hidden = missing;
-    sync(this.#absent, missing && trouble ? [trouble] : [], (problem) =>
-      emptyState("This room cannot be shown", cause(problem)),
+    sync(this.#absent, missing ? [trouble ?? null] : [], (problem) =>
+      problem ? emptyState("This room cannot be shown", cause(problem)) : emptyState("Loading…"),
     );
     if (missing) return;
-    sync(this.#state, [status.state], badge);
+    sync(this.#state, [summaryOf(status)], badge);
     setText(this.#workspace, status.workspace + (status.node ? ` on ${status.node}` : ""));
     for (const { element, states } of this.#actions)
       element.ariaDisabled = String(!states.includes(status.state));

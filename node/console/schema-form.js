@@ -2,6 +2,7 @@
 // JSON text, so that a long number reaches the server with all of its digits.
 /** @import { Schema } from "./types.js" */
 import { h } from "./dom.js";
+import { counted } from "./format.js";
 
 /** @typedef {{ element: HTMLElement, json: () => string | undefined }} Control Undefined: left out. */
 
@@ -11,6 +12,33 @@ const asObject = (value) => (typeof value === "object" && value !== null ? value
 const asList = (value) => (Array.isArray(value) ? value : []);
 /** @param {unknown} value */
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** @param {unknown} value */
+const asNumber = (value) => (typeof value === "number" ? value : undefined);
+
+/**
+ * Keeps the form from being sent while `fault` names one.
+ * @param {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} element @param {() => string} fault
+ */
+function enforce(element, fault) {
+  const check = () => element.setCustomValidity(fault());
+  element.addEventListener("input", check);
+  check();
+}
+
+/** @param {Schema} schema @param {number} count */
+function countFault(schema, count) {
+  const [least = 0, most = Infinity] = [schema.minItems, schema.maxItems].map(asNumber);
+  if (count < least) return `This takes at least ${counted(least, "item")}.`;
+  return count > most ? `This takes at most ${counted(most, "item")}.` : "";
+}
+
+/** A number input also takes 007, .5 and 5.e2, which JSON does not. @param {string} typed */
+const asJsonNumber = (typed) =>
+  typed
+    .replace(/^(-?)0*(?=\d)/, "$1")
+    .replace(/^(-?)\./, "$10.")
+    .replace(/\.(?!\d)/, "");
 
 /** @param {Schema} schema @returns {{ value: unknown, label: string }[]} */
 function choicesOf(schema) {
@@ -39,17 +67,24 @@ function choiceControl(schema, required) {
     const values = [...element.selectedOptions].map((option) => option.value).join();
     return multiple && (values || required) ? `[${values}]` : values || undefined;
   };
+  if (multiple) enforce(element, () => (json() ? countFault(schema, element.selectedOptions.length) : ""));
   return { element, json };
 }
 
 /** @param {Schema} schema @param {boolean} required @returns {Control} */
-function numberControl({ type, minimum, maximum, default: usual }, required) {
-  const step = type === "integer" ? 1 : "any";
-  const element = h("input", { type: "number", step, min: minimum, max: maximum, required });
-  element.value = asText(usual) ?? "";
-  // The input also takes 007 and .5, which JSON does not.
-  const json = () => element.value.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, "$10.");
-  return { element, json: () => json() || undefined };
+function numberControl(schema, required) {
+  const whole = schema.type === "integer";
+  const [minimum, max] = [schema.minimum, schema.maximum].map(asNumber);
+  // Steps count from the minimum.
+  const min = whole && minimum !== undefined ? Math.ceil(minimum) : minimum;
+  const element = h("input", { type: "number", step: whole ? 1 : "any", min, max, required });
+  element.value = asText(schema.default) ?? "";
+  const [above = NaN, below = NaN] = [schema.exclusiveMinimum, schema.exclusiveMaximum].map(asNumber);
+  enforce(element, () => {
+    if (element.valueAsNumber <= above) return `This must be more than ${above}.`;
+    return element.valueAsNumber >= below ? `This must be less than ${below}.` : "";
+  });
+  return { element, json: () => asJsonNumber(element.value) || undefined };
 }
 
 /** @param {Schema} schema @param {boolean} required @returns {Control} */
@@ -61,18 +96,21 @@ function textControl({ format, minLength, maxLength, default: usual }, required)
   return { element, json: () => (element.value ? JSON.stringify(element.value) : undefined) };
 }
 
-/** For whatever has no control of its own. @param {string} text @param {boolean} required @returns {Control} */
-export function jsonControl(text, required) {
-  const oninput = () => {
-    try {
-      if (element.value.trim()) JSON.parse(element.value);
-      element.setCustomValidity("");
-    } catch (error) {
-      element.setCustomValidity(`This must be JSON. ${error}`);
-    }
-  };
-  const attributes = { class: "code", placeholder: "JSON", spellcheck: "false", required, oninput };
+/**
+ * For whatever has no control of its own.
+ * @param {string} text @param {boolean} required @param {Schema} [schema] @returns {Control}
+ */
+export function jsonControl(text, required, schema = {}) {
+  const attributes = { class: "code", placeholder: "JSON", spellcheck: "false", required };
   const element = h("textarea", attributes, text);
+  enforce(element, () => {
+    try {
+      const value = JSON.parse(element.value.trim() || "null");
+      return Array.isArray(value) ? countFault(schema, value.length) : "";
+    } catch (error) {
+      return `This must be JSON. ${error}`;
+    }
+  });
   return { element, json: () => element.value.trim() || undefined };
 }
 
@@ -82,7 +120,7 @@ function controlFor(schema, required) {
     return choiceControl(schema, required);
   if (schema.type === "number" || schema.type === "integer") return numberControl(schema, required);
   if (schema.type === "string") return textControl(schema, required);
-  return jsonControl(JSON.stringify(schema.default) ?? "", required);
+  return jsonControl(JSON.stringify(schema.default) ?? "", required, schema);
 }
 
 /** @param {Schema} schema @returns {{ element: HTMLElement, json: () => string }} */

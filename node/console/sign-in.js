@@ -4,6 +4,7 @@ import { fill, form, h } from "./dom.js";
 import { Complaint, labelled, submitButton } from "./widgets.js";
 
 const key = "roomhost.token";
+const patienceMs = 30_000;
 
 export function signOut() {
   sessionStorage.removeItem(key);
@@ -13,8 +14,10 @@ export function signOut() {
 /** @param {string} token */
 async function check(token) {
   try {
-    await new Api(token, () => {}).get("v1/rooms?limit=1");
+    await new Api(token, () => {}).get("v1/rooms?limit=1", AbortSignal.timeout(patienceMs));
   } catch (error) {
+    if (error instanceof DOMException && error.name === "TimeoutError")
+      throw new ApiError({ code: "no_answer", detail: "the node did not answer in time" });
     const { code } = problemOf(error);
     const detail = {
       unauthorized: "the node does not know this token",

@@ -1,5 +1,5 @@
 // The page follows the system's colours until its user chooses.
-import { button } from "./widgets.js";
+import { h } from "./dom.js";
 
 const key = "roomhost.theme";
 const root = document.documentElement;
@@ -16,5 +16,5 @@ export function themeButton() {
     else localStorage.setItem(key, next);
     restoreTheme();
   };
-  return button("Theme", toggle, "plain");
+  return h("button", { type: "button", class: "plain", onclick: toggle }, "Theme");
 }

@@ -1,130 +1,112 @@
-// The room's tools, and a form to call one.
+// The room's tools, with the form of the chosen one, and the calls that were left for another tool.
 /** @import { Room } from "./room.js" */
 /** @import { Status, Tool } from "./types.js" */
-import { blockView, jsonView } from "./content.js";
-import { fill, form, h, sync } from "./dom.js";
-import { clipped, duration, indented } from "./format.js";
-import { jsonControl, schemaFields } from "./schema-form.js";
-import { Complaint, badge, button, emptyState, submitButton } from "./widgets.js";
-
-const mostBlocks = 100;
-
-/** @param {string} json @param {number} tookMs */
-function resultView(json, tookMs) {
-  const { content, isError } = JSON.parse(json);
-  const blocks = Array.isArray(content) ? content.slice(0, mostBlocks) : [];
-  return h(
-    "section",
-    { class: "result", "aria-label": "Result" },
-    h("header", {}, "Result", badge(isError ? "error" : "ok"), h("small", {}, duration(tookMs))),
-    ...blocks.map(blockView),
-    h("details", { open: blocks.length === 0 }, h("summary", {}, "As JSON"), jsonView(json)),
-  );
-}
-
-/** @param {Room} room @param {Tool} tool */
-function callForm(room, tool) {
-  const complaint = new Complaint();
-  /** @type {import("./schema-form.js").Control} */
-  let input = schemaFields(tool.inputSchema);
-  let calling = new AbortController();
-  const outcome = h("div", { "aria-live": "polite" });
-  const call = submitButton("Call");
-  const cancel = button("Cancel call", () => {
-    calling.abort();
-    call.focus();
-  });
-  cancel.hidden = true;
-  const asJson = button("Edit as JSON", editAsJson, "plain");
-
-  function editAsJson() {
-    const raw = jsonControl(indented(input.json() ?? "{}"), true);
-    raw.element.ariaLabel = "Arguments";
-    input.element.replaceWith(raw.element);
-    input = raw;
-    asJson.remove();
-    raw.element.focus();
-  }
-
-  async function submit() {
-    calling = new AbortController();
-    cancel.hidden = false;
-    fill(outcome);
-    const began = performance.now();
-    await complaint.watch(async () => {
-      const response = await room.api.send(
-        "POST",
-        `${room.path}/tools/${encodeURIComponent(tool.name)}`,
-        { body: input.json(), signal: AbortSignal.any([calling.signal, room.signal]) },
-      );
-      fill(outcome, resultView(await response.text(), performance.now() - began));
-      outcome.scrollIntoView({ block: "nearest" });
-    });
-    cancel.hidden = true;
-  }
-
-  return form(
-    "stack",
-    submit,
-    h("h3", {}, tool.name),
-    h("p", { class: "text description" }, clipped(tool.description)),
-    input.element,
-    h("div", { class: "buttons" }, call, cancel, asJson),
-    complaint.element,
-    outcome,
-  );
-}
+import { CallForm } from "./call-form.js";
+import { fill, h, sync } from "./dom.js";
+import { Complaint, badge, button, emptyState } from "./widgets.js";
 
 export class Tools {
   #room;
-  #complaint = new Complaint();
+  #complaint;
   /** @type {Tool[]} */
   #tools = [];
-  #edition = -1;
+  /** What the room was like when its tools were last asked for. */
+  #asked = { toolsEdition: -1, incarnation: 0, spec: /** @type {string | undefined} */ ("") };
+  #loading = 0;
+  /** @type {CallForm | undefined} */
+  #shown;
+  /** Each stays until it is opened again, so that its result is not lost. @type {CallForm[]} */
+  #left = [];
+
   #choice = h("select", { size: 2, "aria-label": "Tool", onchange: () => this.#drawForm() });
   #form = h("div", { class: "scroll" });
   #browser = h("div", { class: "tools", hidden: true }, this.#choice, this.#form);
-  #asleep = emptyState(
-    "A room has tools only while it runs",
-    button("Start it and list them", () => this.#load()),
-  );
-  #none = emptyState("This room has no tools");
-  element = h("div", {}, this.#complaint.element, this.#browser, this.#asleep, this.#none);
+  #calls = h("ul", { class: "calls", "aria-label": "Other calls" });
+  #absent = {
+    loading: emptyState("Loading…"),
+    none: emptyState("This room has no tools"),
+    unlisted: emptyState("The tools could not be listed", button("Try again", () => this.#load())),
+    asleep: emptyState(
+      "A room has tools only while it runs",
+      button("Start it and list them", () => this.#load()),
+    ),
+  };
+  #listed = false;
 
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
+    this.#complaint = new Complaint(room);
+    const parts = [this.#complaint.element, this.#browser, ...Object.values(this.#absent)];
+    this.element = h("div", {}, ...parts, this.#calls);
   }
 
   /** Listing the tools would start an idle room, so that waits to be asked for. @param {Status} status */
   draw({ state }) {
-    if (state === "live" && this.#edition !== this.#room.toolsEdition && !this.#closing())
-      this.#load();
-    this.#asleep.hidden = state === "live" || this.#tools.length > 0;
-    this.#none.hidden = state !== "live" || this.#tools.length > 0;
-  }
-
-  /** The events are ahead of the status. */
-  #closing() {
-    const life = this.#room.history.spans.findLast((span) => span.kind === "generation");
-    return life !== undefined && life.state !== "live";
+    const { incarnation, spec, toolsEdition, isLive } = this.#room;
+    const asked = this.#asked;
+    if (asked.incarnation !== incarnation || (asked.spec !== spec && state === "idle")) {
+      this.#asked = { toolsEdition: -1, incarnation, spec };
+      this.#listed = false;
+      this.#list([]);
+    }
+    if (isLive && this.#asked.toolsEdition !== toolsEdition) this.#load();
+    const settled = state !== "live" ? "asleep" : this.#listed ? "none" : "unlisted";
+    const why = this.#loading > 0 ? "loading" : settled;
+    for (const [name, element] of Object.entries(this.#absent))
+      element.hidden = name !== why || !this.#browser.hidden;
   }
 
   async #load() {
-    const { api, path, signal, toolsEdition } = this.#room;
-    this.#edition = toolsEdition;
-    await this.#complaint.watch(async () => {
-      this.#tools = (await api.get(`${path}/tools`, signal)).tools;
+    const { api, path, signal, toolsEdition, incarnation, spec } = this.#room;
+    this.#asked = { toolsEdition, incarnation, spec };
+    this.#loading++;
+    this.#listed = await this.#complaint.watch(async () => {
+      const { tools } = await api.get(`${path}/tools`, signal);
+      if (incarnation === this.#room.incarnation) this.#list(tools);
     });
-    sync(this.#choice, this.#tools, ({ name }) => h("option", {}, name), ({ name }) => name);
+    this.#loading--;
+  }
+
+  /** @param {Tool[]} tools */
+  #list(tools) {
+    this.#tools = tools;
+    sync(this.#choice, tools, ({ name }) => h("option", {}, name), ({ name }) => name);
     if (this.#choice.selectedIndex < 0) this.#choice.selectedIndex = 0;
-    this.#browser.hidden = this.#tools.length === 0;
-    if (this.#tools.length > 0) this.#asleep.hidden = this.#none.hidden = true;
+    if (tools.length > 0) for (const element of Object.values(this.#absent)) element.hidden = true;
     this.#drawForm();
   }
 
   #drawForm() {
-    const chosen = this.#tools.filter((tool) => tool.name === this.#choice.value);
-    sync(this.#form, chosen, (tool) => callForm(this.#room, tool));
+    const tool = this.#tools.find(({ name }) => name === this.#choice.value);
+    if (JSON.stringify(tool) === JSON.stringify(this.#shown?.tool)) return;
+    const earlier = this.#left.find((form) => JSON.stringify(form.tool) === JSON.stringify(tool));
+    this.#show(earlier ?? (tool && new CallForm(this.#room, tool, () => this.#drawCalls())));
+  }
+
+  /** @param {CallForm | undefined} form */
+  #show(form) {
+    if (this.#shown?.state === "running") this.#left.push(this.#shown);
+    this.#left = this.#left.filter((each) => each !== form);
+    this.#shown = form;
+    this.#choice.value = form?.tool.name ?? "";
+    this.#browser.hidden = !form;
+    fill(this.#form, form?.element);
+    this.#drawCalls();
+  }
+
+  #drawCalls() {
+    this.#left = this.#left.filter((form) => form.state !== "cancelled");
+    const rows = this.#left.map((form) =>
+      h(
+        "li",
+        {},
+        h("code", { class: "name" }, form.tool.name),
+        badge(form.state ?? ""),
+        button("Show", () => this.#show(form), "plain"),
+        form.state === "running" && button("Cancel call", () => form.cancel()),
+      ),
+    );
+    fill(this.#calls, ...rows);
   }
 }

@@ -2,11 +2,14 @@
 /** @import { Span, Turn } from "./history.js" */
 /** @import { Room } from "./room.js" */
 /** @import { Status } from "./types.js" */
-import { form, h, keepingEnd, sync } from "./dom.js";
+import { fill, form, h, keepingEnd, sync } from "./dom.js";
 import { clipped, counted, duration } from "./format.js";
 import { isOpen } from "./history.js";
 import { questionCard } from "./question.js";
 import { Complaint, badge, button, cause, dot, emptyState, submitButton } from "./widgets.js";
+
+/** Not every pointer counts its clicks, and a key may be pressed twice. */
+const doubleClickMs = 500;
 
 /** @param {string | Span} part */
 function partView(part) {
@@ -46,11 +49,24 @@ function turnView(turn) {
 
 export class Turns {
   #room;
-  #complaint = new Complaint();
+  #complaint;
+  /** Prompts go out one after another, to keep their order. */
+  #sent = Promise.resolve();
+  #cancelledAt = -Infinity;
+  #unsent = h("div");
+  #tooLate = h("div", { role: "alert" });
   #turns = h("div");
   #questions = h("div", { "aria-live": "polite" });
   #nothing = h("div");
-  #log = h("div", { class: "scroll", tabindex: 0 }, this.#turns, this.#questions, this.#nothing);
+  #log = h(
+    "div",
+    { class: "scroll", tabindex: 0 },
+    this.#turns,
+    this.#unsent,
+    this.#tooLate,
+    this.#questions,
+    this.#nothing,
+  );
   #send = submitButton("Send");
   #cancel = button("Cancel turn", () => this.#cancelTurn());
   prompt = h("textarea", {
@@ -65,23 +81,26 @@ export class Turns {
   });
   /** @type {HTMLFormElement} */
   #composer = form("composer", () => this.#submit(), this.prompt, this.#cancel, this.#send);
-  element = h("div", { class: "turns" }, this.#log, this.#complaint.element, this.#composer);
 
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
+    this.#complaint = new Complaint(room);
+    this.element = h("div", { class: "turns" }, this.#log, this.#complaint.element, this.#composer);
   }
 
   /** @param {Status} status */
   draw(status) {
-    const { turns, questions } = this.#room.history;
+    const { turns, openQuestions } = this.#room.history;
     const agentless = status.agent === null;
     this.#composer.hidden = agentless;
     this.#cancel.hidden = !turns.some(isOpen);
     keepingEnd(this.#log, () => {
       sync(this.#turns, turns, turnView, editionOf);
-      sync(this.#questions, [...questions.values()], (each) => questionCard(this.#room, each));
-      sync(this.#nothing, turns.length > 0 ? [] : [agentless], (none) =>
+      sync(this.#questions, openQuestions, (each) =>
+        questionCard(this.#room, each, (inTime) => this.#answered(inTime)),
+      );
+      sync(this.#nothing, turns.length + this.#unsent.childElementCount > 0 ? [] : [agentless], (none) =>
         none
           ? emptyState("This room has no agent", "It lends its tools to MCP clients and the API.")
           : emptyState("No turns yet", "Enter sends a prompt, and Shift+Enter adds a line."),
@@ -89,20 +108,47 @@ export class Turns {
     });
   }
 
-  /** One at a time, since each holds one of the browser's few connections. */
-  async #submit() {
+  #submit() {
     const text = this.prompt.value;
     if (!text.trim()) return;
-    this.#send.ariaDisabled = "true";
-    const accepted = () => {
-      if (this.prompt.value === text) this.prompt.value = "";
-      this.#log.scrollTop = this.#log.scrollHeight;
-    };
-    await this.#complaint.watch(() => this.#room.prompt(text, accepted));
-    this.#send.ariaDisabled = null;
+    this.prompt.value = "";
+    const sending = h(
+      "article",
+      { class: "turn" },
+      h("header", {}, badge("sending")),
+      h("p", { class: "text prompt" }, clipped(text)),
+    );
+    this.#unsent.append(sending);
+    fill(this.#tooLate);
+    this.#log.scrollTop = this.#log.scrollHeight;
+    this.#sent = this.#sent.then(async () => {
+      if (!(await this.#complaint.watch(() => this.#room.prompt(text))))
+        this.prompt.value = [this.prompt.value, text].filter(Boolean).join("\n");
+      sending.remove();
+    });
+  }
+
+  /** @param {boolean} inTime */
+  #answered(inTime) {
+    if (inTime) return fill(this.#tooLate);
+    const notice = h(
+      "div",
+      { class: "notice row", "data-tone": "busy" },
+      h(
+        "p",
+        {},
+        h("strong", {}, "Already answered"),
+        "Your answer was not used: another came first, or the time ran out.",
+      ),
+      button("OK", () => fill(this.#tooLate), "plain"),
+    );
+    fill(this.#tooLate, notice);
+    notice.scrollIntoView({ block: "nearest" });
   }
 
   #cancelTurn() {
+    if (performance.now() - this.#cancelledAt < doubleClickMs) return;
+    this.#cancelledAt = performance.now();
     const open = this.#room.history.turns.find(isOpen);
     if (open) this.#complaint.watch(() => this.#room.post(`turns/${open.turn}/cancel`));
     this.prompt.focus();

@@ -21,6 +21,7 @@
  * @property {number} pendingCalls
  * @property {Activity} activity
  * @property {Problem | null} lastError
+ * @property {boolean} [waitingToStart]
  * @property {string | null} [node] Its owner, in a cluster.
  * @property {{ model: string } | null} [agent]
  *
@@ -47,6 +48,10 @@
  * @property {string[]} [required]
  * @property {number} [minimum]
  * @property {number} [maximum]
+ * @property {number} [exclusiveMinimum]
+ * @property {number} [exclusiveMaximum]
+ * @property {number} [minItems]
+ * @property {number} [maxItems]
  * @property {number} [minLength]
  * @property {number} [maxLength]
  *

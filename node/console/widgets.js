@@ -1,14 +1,14 @@
 // Small parts that several views show.
 /** @import { Child } from "./dom.js" */
 /** @import { Problem } from "./types.js" */
-import { problemOf } from "./api.js";
+import { nodeReturn, problemOf } from "./api.js";
 import { fill, h } from "./dom.js";
 
 /** The colour of each state and outcome. Any other is grey. */
 const tones = new Map(
   Object.entries({
     good: ["live", "ready", "completed", "ok"],
-    busy: ["starting", "connecting", "waiting", "queued", "warning"],
+    busy: ["starting", "connecting", "waiting", "queued", "warning", "degraded"],
     active: ["running", "thinking", "tool"],
     leaving: ["retiring"],
     bad: ["stuck", "failed", "error", "timed_out"],
@@ -29,12 +29,16 @@ export const badge = (state) =>
 export const cause = ({ code, detail }) =>
   h("p", { class: "cause" }, h("code", {}, code), " ", detail);
 
-/** @param {string} label @param {() => void} onclick @param {string} [className] */
-export const button = (label, onclick, className) =>
-  h("button", { type: "button", class: className, onclick }, label);
+/** By a double-click's second click, another turn or question may be under the pointer. @param {MouseEvent} event */
+const isRepeat = (event) => event.detail > 1;
+
+/** @param {string} label @param {() => void} act @param {string} [className] */
+export const button = (label, act, className) =>
+  h("button", { type: "button", class: className, onclick: (click) => isRepeat(click) || act() }, label);
 
 /** @param {string} label */
-export const submitButton = (label) => h("button", { class: "primary" }, label);
+export const submitButton = (label, className = "primary") =>
+  h("button", { class: className, onclick: (click) => isRepeat(click) && click.preventDefault() }, label);
 
 /** @param {string} label @param {Element} control @param {string} [hint] */
 export const labelled = (label, control, hint) =>
@@ -49,9 +53,18 @@ export function outsideLink(url) {
   return h("a", attributes, `Open ${target.host}`);
 }
 
-/** The place where an action says why it failed. */
+/** Errors of the node as a whole, or of a proxy in front of it. */
+const outage = /^(unreachable|no_answer|unavailable|http_5..)$/;
+
+/** The place where an action says why it failed, until the node or the room recovers. */
 export class Complaint {
   element = h("div", { class: "complaint", role: "alert" });
+  #room;
+
+  /** @param {{ recovery: () => Promise<void> }} [room] */
+  constructor(room) {
+    this.#room = room;
+  }
 
   /** Gives whether the action succeeded. @param {() => Promise<unknown>} action */
   async watch(action) {
@@ -61,9 +74,17 @@ export class Complaint {
       return true;
     } catch (error) {
       const withdrawn = error instanceof DOMException && error.name === "AbortError";
-      if (!withdrawn) fill(this.element, cause(problemOf(error)));
+      if (!withdrawn) this.#show(problemOf(error));
       return false;
     }
+  }
+
+  /** @param {Problem} problem */
+  #show(problem) {
+    const line = cause(problem);
+    fill(this.element, line);
+    if (outage.test(problem.code)) nodeReturn.next().then(() => line.remove());
+    this.#room?.recovery().then(() => line.remove());
   }
 }
 

@@ -52,12 +52,40 @@ export class Console {
   }
 
   async prompt(text) {
-    await this.page.locator(".composer button.primary:not([aria-disabled])").waitFor();
     await this.page.getByLabel("Prompt").fill(text);
     await this.page.keyboard.press("Enter");
   }
 
-  click = (name, within = this.page) => within.getByRole("button", { name, exact: true }).click();
+  async call(tool, json) {
+    await this.pick(tool);
+    await this.click("Edit as JSON");
+    await this.page.getByLabel("Arguments").fill(json);
+    await this.click("Call");
+  }
+
+  /** Waits until the list and the header both have that word for the open room. */
+  async summary(id, word) {
+    await this.listed(new RegExp(`^${id}${word}$`));
+    await this.shows(this.page.locator(".identity .badge"), new RegExp(`^${word}$`));
+  }
+
+  /** Keeps a request of the page from the node until it is released. */
+  async delay(method, path) {
+    let arrive;
+    const arrived = new Promise((resolve) => (arrive = resolve));
+    await this.page.route(`**${path}`, (route) =>
+      route.request().method() === method ? arrive(route) : route.fallback(),
+    );
+    return { arrived, release: () => arrived.then((route) => route.continue()) };
+  }
+
+  get alerts() {
+    return this.page.getByRole("alert");
+  }
+
+  button = (name, within = this.page) => within.getByRole("button", { name, exact: true });
+  click = (name, within) => this.button(name, within).click();
+  pick = (tool) => this.page.getByLabel("Tool", { exact: true }).selectOption(tool);
   tab = (name) => this.page.getByRole("tab", { name }).click();
   region = (name) => this.page.getByRole("region", { name });
   turn = (n) => this.page.getByRole("article", { name: `Turn ${n}`, exact: true });

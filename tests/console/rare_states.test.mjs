@@ -61,6 +61,32 @@ async function freeTextIsAnswered(ui, node) {
   assert.deepEqual((await sent).postDataJSON(), { value: '"Because"' });
   // The node says that it is not open, as it would had someone else answered first.
   await ui.page.getByLabel("Your answer").waitFor({ state: "detached" });
+  await ui.says("Already answered");
+}
+
+async function aFormKeepsToItsLimits(ui, node) {
+  const properties = {
+    tags: { type: "array", items: { type: "string" }, maxItems: 1 },
+    share: { type: "number", exclusiveMaximum: 1 },
+    count: { type: "integer", minimum: 0.5 },
+  };
+  const schema = { type: "object", properties };
+  await showRoom(ui, node, { state: "live" }, [{ type: "question", turn: 1, id: 9, title: "?", schema }]);
+  const faultOf = async (name, text) => {
+    await ui.page.getByLabel(name).fill(text);
+    return ui.page.getByLabel(name).evaluate((field) => field.validationMessage);
+  };
+  assert.equal(await faultOf("tags", '["a", "b"]'), "This takes at most 1 item.");
+  assert.equal(await faultOf("tags", '["a"]'), "");
+  assert.equal(await faultOf("share", "1"), "This must be less than 1.");
+  assert.equal(await faultOf("share", "0.9"), "");
+  assert.equal(await faultOf("count", "2"), "");
+}
+
+async function aQueuedStartIsShown(ui, node) {
+  await showRoom(ui, node, { state: "starting", waitingToStart: true }, []);
+  await ui.summary("rare", "queued");
+  await ui.says("waits until fewer agents are starting");
 }
 
 async function aGapInTheEventsIsShown(ui, node) {
@@ -82,6 +108,8 @@ test(
     aFailedCloseIsExplained,
     onlyWebPagesAreLinked,
     freeTextIsAnswered,
+    aFormKeepsToItsLimits,
+    aQueuedStartIsShown,
     aGapInTheEventsIsShown,
   ]),
 );

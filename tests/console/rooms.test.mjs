@@ -91,24 +91,18 @@ async function aToolIsTriedAndCancelled(ui, node, scene) {
   await ui.visit("tools");
   await ui.tab("Tools");
   await ui.click("Start it and list them");
-  const call = async (tool, json) => {
-    await ui.page.getByLabel("Tool", { exact: true }).selectOption(tool);
-    await ui.click("Edit as JSON");
-    await ui.page.getByLabel("Arguments").fill(json);
-    await ui.click("Call");
-  };
-  await call("f__echo", '{"n": 123456789012345678901234567890}');
+  await ui.call("f__echo", '{"n": 123456789012345678901234567890}');
   await ui.shows(ui.region("Result"), '"n": 123456789012345678901234567890');
 
-  await call("f__fail", JSON.stringify({ text: markup }));
+  await ui.call("f__fail", JSON.stringify({ text: markup }));
   await ui.shows(ui.region("Result"), `Resulterror`);
   assert.equal(await ui.region("Result").locator(".text").textContent(), markup);
   assert.equal(await ui.page.locator("main img, main b").count(), 0);
 
-  await call("f__sized", '{"bytes": 8000000}');
+  await ui.call("f__sized", '{"bytes": 8000000}');
   await ui.shows(ui.region("Result").locator(".text"), "and 7,800,000 more characters");
 
-  await call("f__hold", "{}");
+  await ui.call("f__hold", "{}");
   await ui.actor(/^callf__hold#\d+running$/);
   await ui.click("Cancel call");
   await ui.span(/f__holdcancelled/);
@@ -121,12 +115,16 @@ async function aToolsSchemaBecomesAForm(ui, node) {
   await node.post(`${(await node.room("forms", { mcpServers })).path}/start`);
   await ui.visit("forms");
   await ui.tab("Tools");
-  await ui.page.getByLabel("Tool", { exact: true }).selectOption("e__get-sum");
+  await ui.pick("e__get-sum");
   await ui.page.getByRole("spinbutton").first().fill("007");
   await ui.page.getByRole("spinbutton").last().fill(".5");
   await ui.click("Call");
   await ui.shows(ui.region("Result"), "is 7.5");
-  await ui.page.getByLabel("Tool", { exact: true }).selectOption("e__get-tiny-image");
+  await ui.page.getByRole("spinbutton").first().clear();
+  await ui.page.getByRole("spinbutton").first().pressSequentially("5.e2");
+  await ui.click("Call");
+  await ui.shows(ui.region("Result"), "is 500.5");
+  await ui.pick("e__get-tiny-image");
   await ui.click("Call");
   await ui.region("Result").getByRole("img").evaluate((image) => image.decode());
 }

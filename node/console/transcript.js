@@ -1,6 +1,6 @@
-// Two things that are read on request: the agent's own transcript, and the room's spec.
+// The agent's own transcript, which is read on request.
 /** @import { Room } from "./room.js" */
-import { blockView, jsonView } from "./content.js";
+import { blockViews } from "./content.js";
 import { fill, h } from "./dom.js";
 import { counted } from "./format.js";
 import { Complaint, button, emptyState } from "./widgets.js";
@@ -11,30 +11,42 @@ const mostMessages = 200;
 function messageView({ role, toolName, content }) {
   const blocks = Array.isArray(content) ? content : [{ text: String(content ?? "") }];
   const author = h("header", {}, String(toolName ?? role));
-  return h("article", { class: "turn" }, author, ...blocks.map(blockView));
+  return h("article", { class: "turn" }, author, ...blockViews(blocks));
 }
 
 export class Transcript {
   #room;
-  #complaint = new Complaint();
+  #complaint;
+  #incarnation = 0;
   #messages = h("div", { class: "scroll", tabindex: 0 });
-  element = h("div", {}, this.#complaint.element, this.#messages);
 
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
+    this.#complaint = new Complaint(room);
+    this.element = h("div", {}, this.#complaint.element, this.#messages);
   }
 
   /** Reading would start an idle room, so that waits to be asked for. */
   shown() {
-    if (this.#room.status?.state === "live") return void this.#load();
-    const start = button("Start it and read", () => this.#load());
-    fill(this.#messages, emptyState("The agent gives its transcript only while it runs", start));
+    this.#incarnation = this.#room.incarnation;
+    if (this.#room.isLive) this.#load();
+    else this.#offer("The agent gives its transcript only while it runs", "Start it and read");
   }
 
-  #load() {
+  draw() {
+    if (this.#incarnation !== this.#room.incarnation) this.shown();
+  }
+
+  /** @param {string} title @param {string} action */
+  #offer(title, action) {
+    fill(this.#messages, emptyState(title, button(action, () => this.#load())));
+  }
+
+  async #load() {
     const { api, path, signal } = this.#room;
-    return this.#complaint.watch(async () => {
+    fill(this.#messages, emptyState("Loading…"));
+    const read = await this.#complaint.watch(async () => {
       const { messages } = await api.get(`${path}/messages`, signal);
       const earlier = messages.length - mostMessages;
       fill(
@@ -45,26 +57,6 @@ export class Transcript {
       );
       this.#messages.scrollTop = this.#messages.scrollHeight;
     });
-  }
-}
-
-export class Spec {
-  #room;
-  #complaint = new Complaint();
-  #text = h("div", { class: "scroll stack", tabindex: 0 });
-  element = h("div", {}, this.#complaint.element, this.#text);
-
-  /** @param {Room} room */
-  constructor(room) {
-    this.#room = room;
-  }
-
-  shown() {
-    const { api, path, signal } = this.#room;
-    this.#complaint.watch(async () => {
-      const response = await api.send("GET", `${path}/spec`, { signal });
-      const note = "Secrets are masked. What is not set here comes from the node's config.";
-      fill(this.#text, h("small", {}, note), jsonView(await response.text()));
-    });
+    if (!read) this.#offer("The transcript could not be read", "Try again");
   }
 }

@@ -1,0 +1,119 @@
+// A room's spec: shown, and edited without its secrets ever coming to the page.
+/** @import { Room } from "./room.js" */
+import { ApiError } from "./api.js";
+import { jsonView } from "./content.js";
+import { fill, form, h, sync } from "./dom.js";
+import { indented } from "./format.js";
+import { jsonControl } from "./schema-form.js";
+import { Complaint, button, submitButton } from "./widgets.js";
+
+const exampleServer = { command: "npx", args: ["-y", "@modelcontextprotocol/server-filesystem", "."] };
+
+/** @param {string} detail */
+const badSpec = (detail) => new ApiError({ code: "invalid_config", detail });
+
+/** A field for a spec, or for part of one. @param {string} json @param {Complaint} complaint */
+export function specField(json, complaint) {
+  const control = jsonControl(indented(json), false);
+  const element = /** @type {HTMLTextAreaElement} */ (control.element);
+
+  /** @returns {Record<string, any>} */
+  function value() {
+    let spec;
+    try {
+      spec = JSON.parse(control.json() ?? "{}");
+    } catch (error) {
+      throw badSpec(`this is not JSON (${error})`);
+    }
+    if (typeof spec !== "object" || !spec || Array.isArray(spec))
+      throw badSpec("this must be a JSON object");
+    return spec;
+  }
+
+  async function addExample() {
+    const spec = value();
+    let name = "files";
+    for (let n = 2; spec.mcpServers?.[name]; n++) name = `files${n}`;
+    spec.mcpServers = { ...spec.mcpServers, [name]: exampleServer };
+    element.value = JSON.stringify(spec, null, 2);
+    element.focus();
+  }
+
+  element.placeholder = JSON.stringify({ mcpServers: { files: exampleServer } }, null, 1).replace(/\n */g, " ");
+  const example = button("Add an example server", () => complaint.watch(addExample), "plain");
+  return { element, example, value };
+}
+
+/** @param {Room} room @param {string} shown @param {() => void} close */
+function editor(room, shown, close) {
+  const complaint = new Complaint();
+  const field = specField(shown, complaint);
+  field.element.ariaLabel = "Spec as JSON";
+  let known = shown;
+
+  async function save() {
+    const body = field.value();
+    // This also keeps the PUT from making a room that was deleted meanwhile.
+    const current = await room.api.read(`${room.path}/spec`);
+    if (current !== known) {
+      known = current;
+      throw badSpec("the spec was changed elsewhere meanwhile; save again to replace that change");
+    }
+    await room.api.send("PUT", `${room.path}?secrets=keep`, { body });
+    await room.refresh();
+    close();
+  }
+
+  const element = form(
+    "scroll stack spec",
+    async () => void (await complaint.watch(save)),
+    h("small", {}, "A *** keeps the secret behind it. A running room finishes its work, and then retires."),
+    field.element,
+    complaint.element,
+    h("div", { class: "buttons" }, submitButton("Save"), button("Discard", close), field.example),
+  );
+  return { element, field: field.element };
+}
+
+export class Spec {
+  #room;
+  #text = h("div");
+  #edit = button("Edit", () => this.#openEditor());
+  #view = h(
+    "div",
+    { class: "scroll stack", tabindex: 0 },
+    h(
+      "div",
+      { class: "row" },
+      h("small", {}, "Secrets are masked. What is not set here comes from the node's config."),
+      this.#edit,
+    ),
+    this.#text,
+  );
+  element = h("div", {}, this.#view);
+
+  /** @param {Room} room */
+  constructor(room) {
+    this.#room = room;
+  }
+
+  shown() {
+    this.#room.refresh();
+  }
+
+  draw() {
+    const { spec } = this.#room;
+    this.#edit.hidden = !spec;
+    sync(this.#text, [spec ?? "Loading…"], spec ? jsonView : (text) => h("small", {}, text), String);
+  }
+
+  #openEditor() {
+    const { element, field } = editor(this.#room, this.#room.spec ?? "", () => {
+      this.draw();
+      fill(this.element, this.#view);
+      this.#edit.focus();
+    });
+    fill(this.element, element);
+    field.focus();
+  }
+}

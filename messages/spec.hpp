@@ -33,7 +33,7 @@ struct StdioServer {
 };
 
 enum class HttpTransport {
-  /// No `type` was given: Streamable HTTP, and a failed handshake mentions SSE.
+  /// No `type` was given: Streamable HTTP, or else HTTP+SSE.
   unstated,
   streamable,
   sse,

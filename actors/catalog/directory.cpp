@@ -56,7 +56,7 @@ const Directory::Shelf& Directory::indexed(ListKind kind) {
       prompt_names_.size() > limits_.listed_items * names_per_allowed_prompt)
     prompt_names_ = NameTable{limits_.tool_name_bytes};
   for (std::size_t server = 0; server < shelf.by_server.size(); ++server) {
-    for (const auto definition : shelf.by_server[server].elements()) {
+    for (const auto& definition : shelf.by_server[server].elements()) {
       auto key = definition[terms_of(kind).key].string();
       Home home{server};
       if (kind == ListKind::prompts) {
@@ -125,15 +125,15 @@ std::optional<std::size_t> Directory::server_of(const std::string& uri) {
 
 void Directory::note_links(std::size_t server, JsonView result) {
   auto blocks = result["content"].elements();
-  for (const auto message : result["messages"].elements())
+  for (const auto& message : result["messages"].elements())
     blocks.push_back(message["content"]);
-  for (const auto block : blocks) {
+  for (const auto& block : blocks) {
     if (block["type"].equals("resource_link"))
       remember_link(server, block["uri"].string());
     else if (block["type"].equals("resource"))
       remember_link(server, block["resource"]["uri"].string());
   }
-  for (const auto part : result["contents"].elements())
+  for (const auto& part : result["contents"].elements())
     remember_link(server, part["uri"].string());
 }
 

@@ -30,7 +30,7 @@ Result<bool> ItemPages::add(const Result<Json>& page) {
   if (!listed.is_array())
     return Error{Errc::invalid_catalog, fmt::format("a page has no array \"{}\"", terms_.items)};
   const auto before = keys_.size();
-  for (const auto item : listed.elements()) {
+  for (const auto& item : listed.elements()) {
     auto key = item[terms_.key].string();
     if (key.empty())
       return Error{Errc::invalid_catalog, fmt::format("an item has no \"{}\"", terms_.key)};

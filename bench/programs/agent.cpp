@@ -52,7 +52,7 @@ private:
     if (type.equals("host_tool_result"))
       return take_result(command["id"].string(), command["result"]);
     JsonArray names;
-    for (const auto tool : command["tools"].elements()) {
+    for (const auto& tool : command["tools"].elements()) {
       if (names.empty())
         tool_ = tool["name"].string();
       names.add(tool["name"]);

@@ -42,7 +42,7 @@ class LoadGenerator {
 public:
   explicit LoadGenerator(JsonView plan) : tool_{plan["tool"].text()}, workload_{plan} {
     const auto port = static_cast<std::uint16_t>(plan["port"].integer().value_or(0));
-    for (const auto session : plan["sessions"].elements())
+    for (const auto& session : plan["sessions"].elements())
       heads_.push_back(head_for(session, port));
     for (auto& client : clients_) {
       client.link = connect_to(port);

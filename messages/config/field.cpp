@@ -52,7 +52,7 @@ std::vector<Field> Field::elements() const {
     return {};
   }
   std::vector<Field> fields;
-  for (const auto element : values) {
+  for (const auto& element : values) {
     fields.emplace_back(*reading_, element, key_, fmt::format("{}[{}]", path_, fields.size()));
     if (!fields.back())
       fields.back().fail("must not be null");

@@ -37,7 +37,7 @@ public:
   void walk(JsonView schema, bool direct) {
     if (!fault.empty() || schema.text().find(header_mark) == std::string_view::npos)
       return;
-    for (const auto element : schema.elements())
+    for (const auto& element : schema.elements())
       walk(element, false);
     for (const auto& member : schema.members()) {
       const auto key = member.key.string();

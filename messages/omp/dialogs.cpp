@@ -38,7 +38,7 @@ void Dialogs::read(JsonView frame, bool refusing, Steps& out) {
   }
 
   step::Asked asked{id, frame["title"].string(), {}};
-  for (const auto option : frame["options"].elements())
+  for (const auto& option : frame["options"].elements())
     asked.options.push_back(option.string());
   if (method == "confirm")
     asked.options = {"Yes", "No"};

@@ -61,7 +61,7 @@ Result<void> check_accepted(const std::map<std::string, AgentParameters>& offere
   std::map<std::string, int> times;
   for (const auto& [name, parameters] : offered)
     times.emplace(name, 0);
-  for (const auto element : accepted.elements()) {
+  for (const auto& element : accepted.elements()) {
     const auto name = element.string();
     if (!times.contains(name))
       return mismatch("is extra", name);
@@ -76,7 +76,7 @@ Result<void> check_accepted(const std::map<std::string, AgentParameters>& offere
 
 std::vector<std::string> tools_in_state(JsonView state) {
   std::vector<std::string> names;
-  for (const auto tool : state["dumpTools"].elements())
+  for (const auto& tool : state["dumpTools"].elements())
     names.push_back(tool["name"].string());
   return names;
 }

@@ -35,7 +35,7 @@ Usage usage_from(JsonView usage) {
 
 std::string text_of_message(JsonView message) {
   std::string text;
-  for (const auto part : message["content"].elements())
+  for (const auto& part : message["content"].elements())
     if (part["type"].equals("text"))
       text += part["text"].string();
   return text;

@@ -13,10 +13,10 @@ namespace {
 std::vector<std::string> form_choices(JsonView field) {
   const auto item = field["type"].equals("array") ? field["items"] : field;
   std::vector<std::string> choices;
-  for (const auto value : item["enum"].elements())
+  for (const auto& value : item["enum"].elements())
     choices.push_back(value.string());
   for (const auto* key : {"oneOf", "anyOf"})
-    for (const auto titled : item[key].elements())
+    for (const auto& titled : item[key].elements())
       choices.push_back(titled["const"].string());
   return choices;
 }
@@ -67,7 +67,7 @@ std::optional<std::string> form_value(JsonView field, std::string_view typed) {
 
 Form::Form(std::string schema)
     : schema_{Json::trusted(std::move(schema))}, fields_{schema_["properties"].members()} {
-  for (const auto name : schema_["required"].elements())
+  for (const auto& name : schema_["required"].elements())
     required_.insert(name.string());
 }
 

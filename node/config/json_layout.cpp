@@ -9,7 +9,7 @@ constexpr std::size_t longest_inline_bytes = 72;
 
 void lay_out(std::string& out, JsonView value, const std::string& margin) {
   auto parts = value.members();
-  for (const auto element : value.elements())
+  for (const auto& element : value.elements())
     parts.push_back({{}, element});
   if (parts.empty()) {
     out += value.text();

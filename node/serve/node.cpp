@@ -68,7 +68,9 @@ private:
                   return rules->admit(workspace);
                 },
             .sign_ins = sign_ins_,
-            .max_starting_agents = parts_.config.node.max_starting_agents};
+            .max_starting_agents = parts_.config.node.max_starting_agents,
+            // The node knows which rooms are its own, and sweeps only those.
+            .sweep_overlays = false};
   }
 
   std::shared_ptr<SignIns> make_sign_ins() {
@@ -248,8 +250,8 @@ private:
   Turns turns_{host_, *store_, order_};
   McpEndpoint mcp_{loop_};
   Services services_{
-      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& /*starts*/) {
-        return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions()});
+      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& starts) {
+        return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
       }};
   Api api_{services_, log_, parts_.admin_hash};
   std::unique_ptr<cluster::Cluster> cluster_;

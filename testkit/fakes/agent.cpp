@@ -75,7 +75,7 @@ void FakeAgent::take_command(const std::string& type, const Json& command) {
 
 void FakeAgent::take_tools(const Json& command, bool all) {
   std::vector<std::string> names;
-  for (const auto tool : command["tools"].elements())
+  for (const auto& tool : command["tools"].elements())
     names.push_back(tool["name"].string());
   if (all)
     tools_ = names;

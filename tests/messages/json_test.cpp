@@ -155,7 +155,7 @@ TEST_CASE("a JSON lookup that finds nothing is absent and chains") {
   const auto json = *Json::parse(R"({"a":{"b":null},"s":"a","l":["a"],"a":2})");
   CHECK(json["a"]["b"].present());
   CHECK(json["a"]["b"].missing());
-  for (const auto absent : {json["b"], json["x"]["y"], json["s"]["a"], json["l"]["a"]}) {
+  for (const auto& absent : {json["b"], json["x"]["y"], json["s"]["a"], json["l"]["a"]}) {
     CHECK_FALSE(absent.present());
     CHECK(absent.string().empty());
     CHECK_FALSE(absent.equals(""));

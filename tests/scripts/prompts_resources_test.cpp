@@ -30,7 +30,7 @@ struct RelayStory : Story {
 
   Names listed(Method method, std::string_view member, std::string_view key) {
     Names keys;
-    for (const auto item : done(request(method)).value().result[member].elements())
+    for (const auto& item : done(request(method)).value().result[member].elements())
       keys.push_back(item[key].string());
     return keys;
   }

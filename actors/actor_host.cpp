@@ -12,6 +12,8 @@ ActorHost::ActorHost(std::unique_ptr<HostEngine> engine)
 
 Result<void> ActorHost::put(RoomId room, const std::filesystem::path& workspace,
                             RoomSettings settings) {
+  if (auto open = engine_.takes_rooms(); !open)
+    return open;
   auto spec = spec_in(workspace, std::move(settings));
   auto checked = engine_.check(room, spec);
   if (checked)

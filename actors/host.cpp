@@ -95,8 +95,14 @@ Result<void> Host::put(RoomId room, const std::filesystem::path& workspace, Room
   return put(std::move(room), spec_in(workspace, std::move(settings)));
 }
 
-Result<void> Host::put(RoomId room, RoomSpec spec, Generation last, SpecChange change,
-                       std::optional<Error> last_error) {
+Result<void> Host::put(RoomId room, RoomSpec spec, Generation last, SpecChange change) {
+  if (auto open = impl_->engine().takes_rooms(); !open)
+    return open;
+  return restore(std::move(room), std::move(spec), last, std::nullopt, change);
+}
+
+Result<void> Host::restore(RoomId room, RoomSpec spec, Generation last,
+                           std::optional<Error> last_error, SpecChange change) {
   if (auto checked = impl_->engine().check(room, spec); !checked)
     return checked;
   impl_->send(

@@ -142,9 +142,14 @@ public:
   Result<void> put(RoomId room, const std::filesystem::path& workspace, RoomSettings settings);
 
   /// The same, for rooms that share their settings. `last` is the generation that a stored room had
-  /// reached, and `last_error` what its status showed.
+  /// reached.
   Result<void> put(RoomId room, RoomSpec spec, Generation last = {},
-                   SpecChange change = SpecChange::drain, std::optional<Error> last_error = {});
+                   SpecChange change = SpecChange::drain);
+
+  /// The same, for a room that was stored with the `last_error` that its status showed. It works
+  /// after `shutdown` too, so that the room can still be inspected and watched.
+  Result<void> restore(RoomId room, RoomSpec spec, Generation last, std::optional<Error> last_error,
+                       SpecChange change = SpecChange::drain);
 
   /// Retires the room, refusing the work that waits, and erases it with its conversation.
   Operation remove(RoomId room, Handler<void> done);

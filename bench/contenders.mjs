@@ -1,5 +1,7 @@
 // Starts roomhost, the floor and the peers, each in front of the echo server.
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { connect } from "node:net";
 import { networkInterfaces } from "node:os";
 import { onCore } from "./cores.mjs";
 import { Gateway } from "./gateway.mjs";
@@ -49,6 +51,20 @@ export class RoomhostNode extends Gateway {
   async admin(method, route, body) {
     const target = { path: `/v1/rooms/${route}`, headers: bearer(adminToken) };
     return JSON.parse((await this.request(method, target, body)).text);
+  }
+
+  /**
+   * Opens a stream of events on a socket that drops what it reads, but counts the bytes.
+   * @param {string} path
+   * @param {string[]} headers
+   */
+  async follow(path, ...headers) {
+    const socket = connect(this.port, "127.0.0.1");
+    const head = [`GET ${path} HTTP/1.1`, "Host: localhost", `Authorization: Bearer ${adminToken}`];
+    socket.write([...head, ...headers, "", ""].join("\r\n"));
+    const [first] = await once(socket, "data");
+    if (!first.includes("HTTP/1.1 200")) throw new Error(`GET ${path} got ${first}`);
+    return socket.resume();
   }
 
   /**

@@ -10,6 +10,7 @@ import { growth } from "./parts/growth.mjs";
 import { neighbour } from "./parts/neighbour.mjs";
 import { idle, live } from "./parts/rooms.mjs";
 import { start } from "./parts/start.mjs";
+import { streams } from "./parts/streams.mjs";
 import { inCheckout } from "./stage.mjs";
 
 /**
@@ -23,7 +24,7 @@ import { inCheckout } from "./stage.mjs";
  */
 
 /** @type {Record<string, Part>} */
-const parts = { gateways, callers, neighbour, start, idle, live, growth, endurance };
+const parts = { gateways, callers, neighbour, streams, start, idle, live, growth, endurance };
 
 /** @param {number} divisor */
 const cut = (divisor) => (/** @type {number} */ full) => Math.ceil(full / divisor);

@@ -20,7 +20,13 @@ import { onCore } from "./cores.mjs";
  * @property {number} [core] The only one that the caller runs on.
  * @property {number} [times] How often the result repeats those lines.
  *
- * @typedef {{calls: number, seconds: number, medianUs: number, p99Us: number}} Measurement
+ * @typedef {object} Measurement
+ * @property {number} calls
+ * @property {number} seconds
+ * @property {number} medianUs
+ * @property {number} p99Us
+ * @property {number} slowestUs
+ *
  * @typedef {import("node:child_process").ChildProcess} Child
  */
 

@@ -93,9 +93,11 @@ private:
 
 } // namespace
 
+Result<void> HostEngine::takes_rooms() const {
+  return *stopping_ ? shutting_down() : Result<void>{};
+}
+
 Result<void> HostEngine::check(const RoomId& room, const RoomSpec& spec) const {
-  if (*stopping_)
-    return shutting_down();
   if (auto checked = check_spec(room, spec); !checked)
     return checked;
   if (spec.settings->agent && !has_state_folder())

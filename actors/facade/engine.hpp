@@ -27,7 +27,10 @@ public:
   /// Refuses a spec that no room of this host could start with.
   Result<void> check(const RoomId& room, const RoomSpec& spec) const;
 
-  /// A function for any thread, at any time, after which `check` refuses everything.
+  /// Fails once a shutdown has begun.
+  Result<void> takes_rooms() const;
+
+  /// A function for any thread, at any time, after which `takes_rooms` fails.
   std::function<void()> shutdown_notice() const {
     return [stopping = stopping_] { *stopping = true; };
   }

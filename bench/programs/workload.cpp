@@ -88,13 +88,15 @@ void Workload::end(const Call& call, JsonView result, Clock::time_point arrived)
 JsonObject Workload::report() {
   std::sort(latencies_.begin(), latencies_.end());
   const auto microseconds_at = [this](std::size_t percent) {
-    const auto latency = latencies_.at(latencies_.size() * percent / 100);
+    const auto latency =
+        latencies_.at(std::min(latencies_.size() * percent / 100, latencies_.size() - 1));
     return std::chrono::duration<double, std::micro>{latency}.count();
   };
   JsonObject out;
   out.add("calls", latencies_.size());
   out.add("seconds", std::chrono::duration<double>{last_answer_ - started_}.count());
   out.add("medianUs", microseconds_at(50)).add("p99Us", microseconds_at(99));
+  out.add("slowestUs", microseconds_at(100));
   return out;
 }
 

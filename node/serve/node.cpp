@@ -251,7 +251,8 @@ private:
   McpEndpoint mcp_{loop_};
   Services services_{
       host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& starts) {
-        return metrics_.render({rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
+        return metrics_.render(
+            {rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
       }};
   Api api_{services_, log_, parts_.admin_hash};
   std::unique_ptr<cluster::Cluster> cluster_;

@@ -191,8 +191,8 @@ void Rooms::install(const RoomId& id, Room& room, SpecChange change) {
     spec = inert_spec();
   }
   room.settings = spec->settings;
-  if (auto taken =
-          parts_.host.put(id, std::move(*spec), room.generation, change, unboxed(room.last_error));
+  if (auto taken = parts_.host.restore(id, std::move(*spec), room.generation,
+                                       unboxed(room.last_error), change);
       !taken)
     room.fault = std::make_unique<Error>(taken.error());
 }

@@ -167,6 +167,7 @@ test(
       const refused = await node.ask("POST", `${path}/start`);
       assert(refused.status >= 500, refused.text);
       assert.match(refused.body.detail, /Too many open files/);
+      assert(refused.body.retryable);
       await node.get(path);
       assert.equal(node.running.stderr.split("cannot accept").length, 2);
 
@@ -174,6 +175,12 @@ test(
       for (const socket of sockets.slice(0, -1)) socket.destroy();
       await sockets.at(-1).shows(/^HTTP\/1.1 200/);
       assert.equal(textOf(await node.post(`${path}/tools/f__say`, { text: "back" })), "back");
+
+      const limits = node.scene.path("limits");
+      const script = `cat /proc/self/limits > ${limits}; echo '{"mcpServers":{}}'`;
+      const child = await node.room("b", { resolver: { command: ["sh", "-c", script] } });
+      await node.post(`${child.path}/start`);
+      assert.match(fs.readFileSync(limits, "utf8"), /open files +40 +80/);
     },
     { wrapper: ["prlimit", "--nofile=40:80"] },
   ),

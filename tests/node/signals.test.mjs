@@ -36,14 +36,50 @@ test(
         ["POST", `${path}/tools/f__say`],
       ])
         assertRefused(await node.ask(method, target, { body }), 503, "unavailable");
+      const late = [await node.get(`${path}/events`), await node.get("/v1/events")];
       await node.post(`${path}/answers/${id}`, { value: options[0] });
       const { status, text } = (await stream.ended()).at(-1);
       assert.equal(status, "completed");
       assert.match(text, /finished/);
+      for (const events of late) await events.find({ type: "turn.ended", status: "completed" });
       await node.running.ended();
     },
     patient,
   ),
+);
+
+test(
+  "L4: a turn that the shutdown ends says so, also after a restart",
+  withNode(withAgent(), async (node, scene) => {
+    const { path } = await node.room("a");
+    const answer = node.post(`${path}/turns`, { prompt: "CALL hold" });
+    await scene.seen("f", "tools/call");
+    process.kill(node.pid, "SIGTERM");
+    const outcome = await answer;
+    assert.deepEqual([outcome.status, outcome.error.code], ["cancelled", "unavailable"]);
+    assert.match(outcome.error.detail, /shutting down/);
+    await node.running.ended();
+    assert.deepEqual(await (await RunningNode.start(scene)).get(`${path}/turns/1`), outcome);
+  }),
+);
+
+test(
+  "a room that was restored and never used still shows while the node drains",
+  withNode(withServer(), async (first, scene) => {
+    const [busy, unused] = [await first.room("busy"), await first.room("unused")];
+    await first.stop();
+    const node = await RunningNode.start(scene, patient);
+    const held = node.ask("POST", `${busy.path}/tools/f__hold`);
+    await scene.seen("f", "tools/call");
+    process.kill(node.pid, "SIGTERM");
+    await node.logged(/stopping/);
+    const { state, workspace, lastError } = await node.get(unused.path);
+    assert.deepEqual([state, workspace, lastError], ["idle", unused.workspace, null]);
+    assert.equal((await node.get("/v1/rooms")).rooms.length, 2);
+    const events = await node.get(`${unused.path}/events`);
+    process.kill(node.pid, "SIGTERM");
+    await Promise.all([held, events.ended(), node.running.ended()]);
+  }),
 );
 
 for (const [name, options, signals] of [

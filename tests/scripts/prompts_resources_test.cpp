@@ -299,6 +299,7 @@ TEST_CASE_METHOD(Story, "a server's elicitation in a turn is a question to the r
   files().elicit(0);
   const auto question = done(running).seen<Question>().at(0);
   CHECK(question.server == "files");
+  CHECK(status().activity.kind == ActivityKind::waiting);
   const auto give = [&](std::string text) {
     return done(send(msg::AnswerQuestion{room, {}, question.id, std::move(text)})).outcome();
   };
@@ -307,6 +308,7 @@ TEST_CASE_METHOD(Story, "a server's elicitation in a turn is a question to the r
     CHECK(give("yes") == "invalid_request");
     CHECK(give(R"({"word":7})") == "invalid_request");
     CHECK(give(R"({"word":"yes"})") == "ok");
+    CHECK(status().activity.kind == ActivityKind::tool);
     CHECK(files().elicitations().at(0).answers.at(0)["result"].text() ==
           R"({"action":"accept","content":{"word":"yes"}})");
   }

@@ -39,7 +39,8 @@ TEST_CASE("the reference server works over Streamable HTTP") {
 
 TEST_CASE("the reference server works over SSE, whether or not its type is given") {
   auto rig = everything_over("sse");
-  HttpProbe probe{rig, {rig.url("/sse"), {}, GENERATE(HttpTransport::sse, HttpTransport::unstated)}};
+  HttpProbe probe{rig,
+                  {rig.url("/sse"), {}, GENERATE(HttpTransport::sse, HttpTransport::unstated)}};
   check_everything_works(probe);
   probe.close();
 }

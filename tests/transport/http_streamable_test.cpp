@@ -139,7 +139,7 @@ TEST_CASE("a refused handshake is tried over SSE only when no type was given") {
     return probe.next<RequestFailed>().detail;
   };
   for (const int status : {400, 404, 405})
-    CHECK_THAT(detail(status, HttpTransport::unstated), 
+    CHECK_THAT(detail(status, HttpTransport::unstated),
                Contains(fmt::format("HTTP {}; asked for HTTP+SSE, it answered HTTP 404", status)));
   CHECK(detail(404, HttpTransport::streamable) == "answered HTTP 404");
   CHECK(detail(500, HttpTransport::unstated) == "answered HTTP 500");

@@ -21,7 +21,8 @@
 //   FAIL <status> [n]    answer with that HTTP status; with n, only the first n times
 //   Summarise <file>     read the file with a read_text_file tool, and describe it
 //
-// STREAM and USAGE hold for each reply from their line on.
+// STREAM and USAGE hold for each reply from their line on. When the agent compacts its conversation,
+// it gets one line as the summary.
 // Any other message is answered with "ECHO: <message>". With SCRIPTED_MODEL_LOG=<file>, each
 // request's body is appended to that file as one line, with its Authorization header added.
 import { appendFileSync, existsSync } from "node:fs";
@@ -127,6 +128,7 @@ function nextReply(chat) {
   const scripts = chat.messages.filter(isScript);
   const script = textOf(scripts[scripts.length - 1]);
   const results = resultsOf(chat.messages.slice(chat.messages.findLastIndex(isScript)));
+  if (script.startsWith("<conversation>")) return { answer: ["SUMMARY of the conversation"] };
   const tools = toolsOf(chat);
   const file = /^Summari[sz]e (\S+?)\.?$/i.exec(script)?.[1];
   if (file) return summarise(tools, file, results[0]);

@@ -43,7 +43,8 @@ test(
     await say("warm");
     const cap = (bytes) => execFileSync("prlimit", [`--pid=${node.pid}`, `--data=${bytes}:`]);
     cap(bytesOf(node, "VmData") + 8 * mib);
-    const upload = await say("x".repeat(10 * mib));
+    const large = () => node.ask("POST", `${path}/tools/f__echo`, { body: "{}".padEnd(10 * mib) });
+    const upload = await large();
     assertRefused(upload, 503, "unavailable", /no memory/);
     assert(upload.body.retryable);
     const result = await node.ask("POST", `${path}/tools/f__sized`, { body: { bytes: 11_000_000 } });
@@ -51,6 +52,6 @@ test(
     assert.equal(textOf((await say("still here")).body), "still here");
     assert.equal((await node.get(path)).generation, 1);
     cap("unlimited");
-    assert.equal((await say("x".repeat(10 * mib))).status, 200);
+    assert.equal((await large()).status, 200);
   }),
 );

@@ -8,7 +8,7 @@ const pageBytes = 4 << 20;
 
 test(
   "turns and messages come in pages, and the conversation whole unless a page is asked for",
-  withNode(withAgent(), async (node) => {
+  withNode(withAgent({ contextWindow: 100_000_000 }), async (node) => {
     const { path } = await node.room("a");
     for (const prompt of ["one", "two"]) await node.post(`${path}/turns`, { prompt });
     const { messages, next } = await node.get(`${path}/messages`);
@@ -42,7 +42,7 @@ test(
     await largeRooms(node);
     await assertLargeRoomsPaged(node);
     const listed = await scene.run("rooms", "list", "--json", "--url", node.url, "--state", scene.path("state"));
-    assert.equal(JSON.parse(listed.stdout).length, 6);
+    assert.equal(JSON.parse(listed.stdout).length, 200);
 
     const { path } = await node.room("a");
     const { tools } = await node.get(`${path}/tools`);

@@ -106,7 +106,7 @@ test(
     assert(!fs.existsSync(`${rooms}/a`));
     await until(
       () => "the trash to be emptied",
-      () => fs.readdirSync(`${rooms}/.trash`).length === 0,
+      () => !fs.existsSync(`${rooms}/.trash`),
     );
   }),
 );

@@ -51,18 +51,22 @@ export async function pagesOf(node, target, key) {
   }
 }
 
-/** Makes six rooms whose statuses take a million bytes each. */
-export function largeRooms(node) {
-  const workspace = node.scene.path("w".repeat(1_000_000));
-  return Promise.all([0, 1, 2, 3, 4, 5].map((i) => node.room(`r${i}`, { workspace })));
+/** Makes 200 rooms whose statuses take 22 kB each, since JSON escapes their paths. */
+export async function largeRooms(node) {
+  const workspace = node.scene.path(`${"\x01".repeat(250)}/`.repeat(15));
+  const rooms = [];
+  for (let i = 100; i < 300; i++) rooms.push(await node.room(`r${i}`, { workspace }));
+  return rooms;
 }
 
 /** Gives them as they were listed. */
 export async function assertLargeRoomsPaged(node) {
-  const pages = await pagesOf(node, "/v1/rooms?limit=100", "rooms");
+  const pages = await pagesOf(node, "/v1/rooms?limit=1000", "rooms");
+  assert.equal(pages.length, 2);
+  assert(JSON.stringify(pages[0]).length < 4.1 * 2 ** 20);
   assert.deepEqual(
-    pages.map((page) => page.map(({ id }) => id).join()),
-    ["r0,r1,r2,r3", "r4,r5"],
+    pages.flat().map(({ id }) => id),
+    Array.from({ length: 200 }, (_, i) => `r${100 + i}`),
   );
   return pages.flat();
 }

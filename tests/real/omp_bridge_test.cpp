@@ -49,6 +49,7 @@ TEST_CASE("a turn of OMP survives failed calls and a cancel reaches the server i
   FaultServer server{real, "s"};
   auto settings = real.settings({server.spec});
   settings.agent->builtin_tools = std::vector<std::string>{"bash"};
+  settings.agent->context_window = 2'000'000;
   const auto room = real.put("a", settings);
 
   const auto held = real.begin_turn(room, "CALL hold");

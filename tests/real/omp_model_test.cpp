@@ -17,17 +17,20 @@ Peer model_gateway(const OmpHost& real) {
               {real.settings().agent->base_url, real.dir() / "model.jsonl"}};
 }
 
-/// Has Bun send to the gateway what OMP would send to a provider's own address.
+/// Has an extension send to the gateway what OMP would send to a provider's own address.
 void divert_providers(const OmpHost& real, AgentSpec& agent, const Peer& gateway) {
-  const auto preload = real.dir().write("divert.mjs", fmt::format(R"(const real = fetch;
+  const auto extension = real.dir().write("divert.js", fmt::format(R"(const real = fetch;
 globalThis.fetch = Object.assign((target, options) => {{
   const headers = new Headers(options?.headers);
   headers.set("x-provider", "yes");
   return real("{}" + new URL(target.url ?? target).pathname, {{ ...options, headers }});
-}}, real);)",
-                                                                  gateway.url()));
+}}, real);
+export default () => {{}};)",
+                                                                   gateway.url()));
   agent.base_url.clear();
-  agent.env["BUN_OPTIONS"] = "--preload=" + preload.string();
+  agent.args = {"--extension", extension};
+  // OMP reaches Anthropic without `fetch`.
+  agent.env["ANTHROPIC_BASE_URL"] = gateway.url();
 }
 
 std::uint64_t asked_max_tokens(const Json& request) {
@@ -116,6 +119,8 @@ TEST_CASE("each provider gets a tool's schema in a form that it takes, with its 
   divert_providers(real, agent, gateway);
   const auto outcome = must(real.turn(real.put("a", settings), "hello"));
   CHECK_THAT(outcome.error.value().detail, Contains("recorded"));
+  // Before it loads extensions, OMP asks the provider for its models. The proxy refused that.
+  remove(real.dir() / "proxied.txt");
 
   const auto request = real.last_model_request();
   CAPTURE(request["tools"].text());

@@ -21,8 +21,11 @@ std::string gzipped(const std::string& text) {
 std::string decoded(std::string_view coding, std::string_view bytes, std::size_t step) {
   const auto decoder = ContentDecoder::of(coding);
   std::string body;
-  for (std::size_t at = 0; at < bytes.size(); at += step) {
-    decoder->add(bytes.substr(at, step));
+  for (std::size_t at = 0; !decoder->ended(); at += step) {
+    if (at < bytes.size())
+      decoder->add(bytes.substr(at, step));
+    else
+      decoder->end();
     for (auto piece = decoder->next(); !piece || !piece->empty(); piece = decoder->next()) {
       if (!piece)
         return piece.error().detail;

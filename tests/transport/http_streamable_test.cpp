@@ -171,8 +171,7 @@ TEST_CASE("a connection that finds no descriptor may be tried again") {
   const rlimit none{0, usual.rlim_max};
   setrlimit(RLIMIT_NOFILE, &none);
   probe.initialize();
-  while (probe.received.empty())
-    rig.loop.run_one();
+  rig.until([&] { return !probe.received.empty(); });
   setrlimit(RLIMIT_NOFILE, &usual);
   const auto check = [](const auto& failure) {
     CHECK_THAT(failure.detail, Contains("too many open files"));

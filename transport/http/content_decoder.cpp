@@ -66,6 +66,13 @@ void ContentDecoder::add(std::string_view bytes) {
     input_ += bytes;
 }
 
+void ContentDecoder::end() {
+  ended_ = true;
+  // Beast looks ahead of a code, and bare deflate has nothing behind its last one.
+  if (part_ == Part::data && coding_ == "deflate")
+    add("\xFF\xFF");
+}
+
 Result<std::string_view> ContentDecoder::next() {
   for (;;) {
     if (part_ == Part::plain)

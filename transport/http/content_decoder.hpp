@@ -17,6 +17,9 @@ public:
   ~ContentDecoder();
 
   void add(std::string_view bytes);
+  /// Says that no more bytes follow. `next` may still have some to give.
+  void end();
+  bool ended() const { return ended_; }
   /// The next decoded piece, valid until the next call. Empty when it needs more bytes.
   Result<std::string_view> next();
   /// Fails if the body cannot end here.
@@ -37,6 +40,7 @@ private:
   std::size_t read_ = 0;
   Part part_ = Part::header;
   std::size_t trailer_bytes_ = 0;
+  bool ended_ = false;
   /// Null until the first header has come.
   std::unique_ptr<Inflater> inflater_;
 };

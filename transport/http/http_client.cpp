@@ -220,13 +220,17 @@ awaitable<Result<std::string_view>> HttpExchange::read_decoded() {
     auto piece = decoder_->next();
     if (!piece || !piece->empty())
       co_return piece;
+    if (decoder_->ended()) {
+      const auto finished = decoder_->finish();
+      co_return finished ? piece : finished.error();
+    }
     piece = co_await read_as_sent();
-    if (piece && piece->empty())
-      if (const auto finished = decoder_->finish(); !finished)
-        co_return finished.error();
-    if (!piece || piece->empty())
+    if (!piece)
       co_return piece;
-    decoder_->add(*piece);
+    if (piece->empty())
+      decoder_->end();
+    else
+      decoder_->add(*piece);
   }
   co_return exchange_aborted();
 }

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import { parseArgs } from "node:util";
+import { burst } from "./parts/burst.mjs";
 import { callers } from "./parts/callers.mjs";
 import { endurance } from "./parts/endurance.mjs";
 import { gateways } from "./parts/gateways.mjs";
@@ -24,7 +25,18 @@ import { inCheckout } from "./stage.mjs";
  */
 
 /** @type {Record<string, Part>} */
-const parts = { gateways, callers, neighbour, streams, start, idle, live, growth, endurance };
+const parts = {
+  gateways,
+  callers,
+  neighbour,
+  streams,
+  start,
+  burst,
+  idle,
+  live,
+  growth,
+  endurance,
+};
 
 /** @param {number} divisor */
 const cut = (divisor) => (/** @type {number} */ full) => Math.ceil(full / divisor);

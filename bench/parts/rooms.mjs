@@ -30,8 +30,8 @@ export const idle = ({ runs, seconds, amount }) =>
     await mapRange(rooms, 128, (room) => node.putRoom(`r${room}`, withHttpServer(port, room)));
     made.add(kibEach());
 
-    // Long enough for the benchmark's own connections to have closed.
-    await pause(4000 * seconds);
+    // The benchmark's connections close after 2 s, and the node may then take 4 s to trim its heap.
+    await pause(8000 * seconds);
     const before = node.usage.cpuSeconds();
     await pause(5000 * seconds);
     cpu.add((node.usage.cpuSeconds() - before) * 1000);

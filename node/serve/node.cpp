@@ -25,7 +25,7 @@ std::vector<std::filesystem::path> secret_folders(const NodeParts& parts) {
 class Node {
 public:
   Node(boost::asio::io_context& loop, NodeParts parts, Log& log)
-      : loop_{loop}, parts_{std::move(parts)}, log_{log}, host_{loop, host_options()} {}
+      : loop_{loop}, parts_{std::move(parts)}, log_{log} {}
 
   Result<void> run() {
     services_.storage_health = [this] { return store_->health(); };
@@ -48,8 +48,10 @@ public:
     // What is still queued refers to this object.
     intake_.release_waiters();
     loop_.poll();
-    // A room that failed to close has more events for `record` while the host is destroyed.
     cluster_.reset();
+    // A host runs the loop while it ends. Late answers, and the events of a room that failed to
+    // close, must still find the other members.
+    owned_host_.reset();
     return outcome_;
   }
 
@@ -244,7 +246,8 @@ private:
   std::shared_ptr<RetryingStore> store_ =
       std::make_shared<RetryingStore>(loop_, parts_.store, RetryingStore::Bounds{});
   EventIntake intake_{loop_, [this](const Event& event) { record(event); }};
-  Host host_;
+  std::unique_ptr<Host> owned_host_ = std::make_unique<Host>(loop_, host_options());
+  Host& host_ = *owned_host_;
   RoomOrder order_{loop_, log_};
   Rooms rooms_{{loop_, host_, *store_, order_, *rules_, log_, parts_.rooms_dir}};
   Turns turns_{host_, *store_, order_};

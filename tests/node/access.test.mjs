@@ -22,7 +22,7 @@ test(
           token,
         });
         stream?.response.destroy();
-        return { status, headers, text };
+        return { status, headers: { ...headers, date: "any" }, text };
       };
       const open = security.length === 0;
       const unguarded = path === "/v1/oauth/callback" ? 404 : 200;

@@ -3,6 +3,8 @@
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
 
+#include <fstream>
+
 namespace roomhost::test {
 
 OmpHost::OmpHost(const Environment& env)
@@ -38,8 +40,13 @@ std::string OmpHost::shell(const RoomId& room, const std::string& command) {
 }
 
 Json OmpHost::last_model_request() const {
-  const auto log = read_file(dir() / "model.jsonl");
-  return must(Json::parse(log.substr(trim(log).rfind('\n') + 1)));
+  std::ifstream log{dir() / "model.jsonl"};
+  std::string last;
+  // OMP asks for summaries in the background, so one may be last, or still being written.
+  for (std::string line; std::getline(log, line) && !log.eof();)
+    if (line.find("<conversation>") == std::string::npos)
+      last = line;
+  return must(Json::parse(std::move(last)));
 }
 
 std::vector<std::filesystem::path> OmpHost::state_files(const RoomId& room) const {

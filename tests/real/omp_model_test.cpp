@@ -62,7 +62,9 @@ TEST_CASE("a long conversation with an endpoint is summarised as text and costs 
     CHECK(outcome.usage.cost == 0);
   }
   CHECK(asked_max_tokens(real.last_model_request()) == (window ? 4000 : 16'384));
-  CHECK(real.say(room, fmt::format("USAGE {}\nSAY third\n{}", tokens * 9 / 10, words)) == "third");
+  // With more room left, OMP would go on while it summarises in the background.
+  const auto used = tokens * 97 / 100;
+  CHECK(real.say(room, fmt::format("USAGE {}\nSAY third\n{}", used, words)) == "third");
   CHECK(real.say(room, "SAY fourth") == "fourth");
   const auto request = real.last_model_request();
   CHECK(request.text().find("<summary>") != std::string_view::npos);

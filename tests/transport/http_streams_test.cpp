@@ -124,6 +124,8 @@ TEST_CASE("notices that the server sits on are bounded and hold up no request", 
   for (int i = 0; i < 100; ++i)
     probe.tell("advice", Outgoing::Role::advisory, receipt);
   rig.request("advice", 8);
+  // The server may report a request before the loop has run the handler of its write.
+  rig.loop.poll();
   CHECK(receipt.use_count() == 1);
   for (int i = 0; i < 2000; ++i)
     probe.tell("notice", Outgoing::Role::plain, receipt);

@@ -8,5 +8,5 @@ export default [
     languageOptions: { globals: globals.node },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
-  { files: ["node/console/**", "tests/console/**"], languageOptions: { globals: globals.browser } },
+  { files: ["node/console/**", "tests/node/console/**"], languageOptions: { globals: globals.browser } },
 ];

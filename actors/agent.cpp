@@ -27,8 +27,8 @@ public:
     // Its frames wrap arguments and results, so they are nested a little deeper than those.
     const ChannelOptions options{setup.plan.max_line_bytes, limits().json_depth + 16,
                                  agent_stall_timeout, setup.plan.secrets};
-    channel_ = context().world->launch(std::move(setup.plan.process), context().tenancy, options,
-                                       mailer<msg::Received>(msg::ChannelId{}));
+    channel_ = context().world->launch(std::move(setup.plan.process), context().launch_context,
+                                       options, mailer<msg::Received>(msg::ChannelId{}));
     hold(channel_);
     expect(start_deadline_, "start", &Limits::start_timeout);
   }
@@ -247,9 +247,9 @@ private:
 
   // -- Failing ----------------------------------------------------------------------------------
 
-  void expect(Timer& timer, const char* deed, Millis Limits::*limit) {
-    timer.start(limits().*limit, [this, deed, limit] {
-      fail(over_limit(Errc::agent_failed, fmt::format("the agent did not {} in time", deed),
+  void expect(Timer& timer, const char* action, Millis Limits::*limit) {
+    timer.start(limits().*limit, [this, action, limit] {
+      fail(over_limit(Errc::agent_failed, fmt::format("the agent did not {} in time", action),
                       limits(), limit));
     });
   }
@@ -259,7 +259,7 @@ private:
       return {Errc::guard_lost, "the agent " + ended.detail};
     const bool not_found = ended.cause == ChannelEnded::Cause::command_not_found;
     // A script whose interpreter `env` cannot find exits with 127.
-    if (context().tenancy.sandbox &&
+    if (context().launch_context.sandbox &&
         (not_found || ended.detail.starts_with("exited with status 127")))
       return {Errc::agent_failed,
               fmt::format("the agent {}; a sandbox shows only the system's folders, so add those "

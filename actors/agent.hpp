@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/resource_owner.hpp>
-#include <roomhost/messages/agent/plan.hpp>
+#include <roomhost/agents/plan.hpp>
 
 namespace roomhost {
 

@@ -1,6 +1,7 @@
 #include <roomhost/actors/resolution.hpp>
 
 #include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/config/make_snapshot.hpp>
 
 namespace roomhost {
 namespace {
@@ -21,8 +22,8 @@ public:
       report(ResolvedServers{settings.servers});
       return;
     }
-    hold(context().world->resolve(*settings.resolver, std::move(setup.request), context().tenancy,
-                                  mailer<msg::ResolverAnswered>()));
+    hold(context().world->resolve(*settings.resolver, std::move(setup.request),
+                                  context().launch_context, mailer<msg::ResolverAnswered>()));
     deadline_.start(limits().start_timeout, [this] {
       report(over_limit(Errc::resolver_failed, "the resolver did not answer in time", limits(),
                         &Limits::start_timeout));

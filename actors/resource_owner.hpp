@@ -11,7 +11,7 @@ namespace roomhost {
 struct ChildContext {
   std::shared_ptr<World> world;
   std::shared_ptr<const RoomSettings> settings;
-  Tenancy tenancy;
+  LaunchContext launch_context;
   msg::AgentSupervisor room;
   msg::Feed feed;
   RoomId room_id;

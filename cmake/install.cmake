@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-foreach(name messages transport actors testkit host)
+foreach(name messages agents config transport actors testkit host)
   set_target_properties(roomhost_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS roomhost_${name} EXPORT roomhost
     ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/roomhost

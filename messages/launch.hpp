@@ -12,7 +12,7 @@ namespace roomhost {
 inline constexpr const char* rooms_folder = "rooms";
 
 /// The facts about this machine that decide how things are launched.
-struct Surroundings {
+struct HostContext {
   /// roomhost's own. Children get only an allow-list from it.
   Environment environment;
   /// Absolute. Made, and its format checked, when the first overlay is written.
@@ -22,6 +22,8 @@ struct Surroundings {
   /// May be empty.
   WorkspaceCheck admit_workspace;
 };
+/// Its released name.
+using Surroundings = HostContext;
 
 /// A program and all that it is given. `argv[0]` is looked up from `cwd` if it has a slash, and
 /// otherwise on the `PATH` of `env`.

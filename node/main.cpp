@@ -1,5 +1,5 @@
-#include <roomhost/node/cli/commands.hpp>
-#include <roomhost/node/serve/heap.hpp>
+#include <roomhost/node/commands/commands.hpp>
+#include <roomhost/node/commands/serve/heap.hpp>
 
 #include <fcntl.h>
 #include <unistd.h>

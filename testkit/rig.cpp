@@ -15,9 +15,9 @@ Rig::~Rig() {
   caf::anon_send_exit(host_, caf::exit_reason::kill);
   while (stage_.ready() > 0)
     stage_.step(0);
-  // A deed may hold a receipt or an actor, which must go before the system does.
-  while (!deeds().waiting().empty())
-    deeds().drop(0);
+  // An action may hold a receipt or an actor, which must go before the system does.
+  while (!actions().waiting().empty())
+    actions().drop(0);
 }
 
 std::size_t Rig::room_actors() {

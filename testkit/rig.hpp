@@ -18,7 +18,9 @@ public:
 
   Stage& stage() { return stage_; }
   FakeWorld& world() { return *world_; }
-  Deeds& deeds() { return world_->deeds(); }
+  Actions& actions() { return world_->actions(); }
+  /// Its released name.
+  Actions& deeds() { return actions(); }
   const msg::HostService& host() const { return host_; }
 
   Client& add_client() { return clients_.emplace_back(stage_, host_); }

@@ -1,6 +1,6 @@
 #include <roomhost/testkit/script.hpp>
 
-#include <roomhost/messages/spec_check.hpp>
+#include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 
 namespace roomhost::testkit {
@@ -17,8 +17,8 @@ void Script::expect_nothing_more() {
   for (std::size_t actor = 0; actor < stage().ready(); ++actor)
     if (stage().peek(actor).has_message())
       fail_expectation("expected nothing more, but next is " + stage().peek(actor).describe());
-  if (const auto deed = next_deed())
-    fail_expectation("expected nothing more, but next is " + deeds().waiting()[*deed].name);
+  if (const auto action = next_action())
+    fail_expectation("expected nothing more, but next is " + actions().waiting()[*action].name);
 }
 
 void Script::run() {
@@ -35,14 +35,14 @@ void Script::advance(caf::timespan duration) {
 
 std::size_t Script::asked(std::string_view glob) {
   run();
-  return deeds().count(glob);
+  return actions().count(glob);
 }
 
 bool Script::take_one_step() {
   if (const auto actor = next_actor())
     stage().step(*actor);
-  else if (const auto deed = next_deed())
-    deeds().release(*deed);
+  else if (const auto action = next_action())
+    actions().release(*action);
   else if (stage().next_timer().value_or(Time::max()) <= stage().now())
     stage().advance_to(stage().now());
   else
@@ -57,12 +57,12 @@ std::optional<std::size_t> Script::next_actor() {
   return std::nullopt;
 }
 
-std::optional<std::size_t> Script::next_deed() {
-  const auto& waiting = deeds().waiting();
-  for (std::size_t deed = 0; deed < waiting.size(); ++deed)
+std::optional<std::size_t> Script::next_action() {
+  const auto& waiting = actions().waiting();
+  for (std::size_t action = 0; action < waiting.size(); ++action)
     if (std::none_of(held_.begin(), held_.end(),
-                     [&](const auto& glob) { return glob_matches(glob, waiting[deed].name); }))
-      return deed;
+                     [&](const auto& glob) { return glob_matches(glob, waiting[action].name); }))
+      return action;
   return std::nullopt;
 }
 
@@ -82,11 +82,11 @@ std::size_t Script::run_to(const Matcher& wanted, const std::type_info& type) {
   return *actor;
 }
 
-std::size_t Script::await_deed(std::string_view glob) {
-  while (!deeds().find(glob))
+std::size_t Script::await_action(std::string_view glob) {
+  while (!actions().find(glob))
     if (!take_one_step())
       fail_expectation("the world was never asked to do " + in_quotes(glob));
-  return *deeds().find(glob);
+  return *actions().find(glob);
 }
 
 void Script::fail_expectation(const std::string& what) {

@@ -14,7 +14,7 @@ struct Route {
 };
 
 /// Tells a race as a story. Nothing moves but in `expect`, `until`, `deliver_first`, `run` and
-/// `advance`; then messages flow in order, and the world does each deed that is not held.
+/// `advance`; then messages flow in order, and the world does each action that is not held.
 class Script : public Rig {
 public:
   explicit Script(std::size_t max_live_generations = 0, std::size_t max_starting_agents = 0)
@@ -62,7 +62,7 @@ public:
       fail_expectation("did not expect " + short_name(typeid(M)));
   }
 
-  /// No message waits, and no deed but those that are held.
+  /// No message waits, and no action but those that are held.
   void expect_nothing_more();
 
   /// Runs until nothing more can happen.
@@ -73,19 +73,19 @@ public:
 
   // -- Hold, fail, release ------------------------------------------------------------------------
 
-  /// Deeds whose names match the glob wait for `release` or `fail`, until `let_through`.
+  /// Actions whose names match the glob wait for `release` or `fail`, until `let_through`.
   void hold(std::string glob) { held_.push_back(std::move(glob)); }
   void let_through(const std::string& glob) { std::erase(held_, glob); }
 
-  /// Each runs until such a deed has been asked for, and ends the oldest one.
-  void release(std::string_view glob) { deeds().release(await_deed(glob)); }
-  void fail(std::string_view glob) { deeds().fail(await_deed(glob)); }
+  /// Each runs until such an action has been asked for, and ends the oldest one.
+  void release(std::string_view glob) { actions().release(await_action(glob)); }
+  void fail(std::string_view glob) { actions().fail(await_action(glob)); }
 
   /// Actors of that kind take no message until they are resumed.
   void pause(std::string kind) { paused_.push_back(std::move(kind)); }
   void resume(const std::string& kind) { std::erase(paused_, kind); }
 
-  /// Runs, and says how often such a deed has been asked for.
+  /// Runs, and says how often such an action has been asked for.
   std::size_t asked(std::string_view glob);
 
 private:
@@ -101,10 +101,10 @@ private:
 
   bool take_one_step();
   std::optional<std::size_t> next_actor();
-  std::optional<std::size_t> next_deed();
+  std::optional<std::size_t> next_action();
   std::optional<std::size_t> run_until(const Matcher& wanted);
   std::size_t run_to(const Matcher& wanted, const std::type_info& type);
-  std::size_t await_deed(std::string_view glob);
+  std::size_t await_action(std::string_view glob);
   [[noreturn]] void fail_expectation(const std::string& what);
 
   Client& client_ = add_client();

@@ -8,12 +8,13 @@ namespace {
 class RigEngine final : public HostEngine {
 public:
   explicit RigEngine(Rig& rig)
-      : rig_{rig}, outlet_{std::make_shared<Outlet>([&rig](const Outlet::Job& job) {
-          rig.deeds().add({"handler", job, job});
-        })} {}
+      : rig_{rig}, callbacks_{
+                       std::make_shared<CallbackExecutor>([&rig](const CallbackExecutor::Job& job) {
+                         rig.actions().add({"handler", job, job});
+                       })} {}
 
   const msg::HostService& host() const override { return rig_.host(); }
-  const std::shared_ptr<Outlet>& outlet() const override { return outlet_; }
+  const std::shared_ptr<CallbackExecutor>& callbacks() const override { return callbacks_; }
   bool has_state_folder() const override { return true; }
 
   /// The story is over, so nothing is held or paused any longer.
@@ -22,8 +23,8 @@ public:
     while (!done()) {
       if (stage.ready() > 0)
         stage.step(0);
-      else if (!rig_.deeds().waiting().empty())
-        rig_.deeds().release(0);
+      else if (!rig_.actions().waiting().empty())
+        rig_.actions().release(0);
       else
         stage.advance_to(stage.next_timer().value());
     }
@@ -32,14 +33,14 @@ public:
   /// The actors are the rig's to end.
   void finish() override {
     bool flushed = false;
-    outlet_->post([&] { flushed = true; });
+    callbacks_->post([&] { flushed = true; });
     run_until([&] { return flushed; });
-    outlet_->shut();
+    callbacks_->shut();
   }
 
 private:
   Rig& rig_;
-  std::shared_ptr<Outlet> outlet_;
+  std::shared_ptr<CallbackExecutor> callbacks_;
 };
 
 } // namespace

@@ -1,6 +1,6 @@
-roomhost_layer(transport EXCLUDE "^(guard|store|etcd|http_server)/" PRECOMPILE <boost/asio.hpp>)
+roomhost_layer(transport EXCLUDE "^(guard|http_server)/" PRECOMPILE <boost/asio.hpp>)
 target_link_libraries(roomhost_transport
-  PUBLIC roomhost::messages Boost::headers Threads::Threads
+  PUBLIC roomhost::config Boost::headers Threads::Threads
   PRIVATE Boost::url OpenSSL::SSL)
 
 # Never sanitized: the sanitizers' runtimes cannot be linked statically.
@@ -11,11 +11,7 @@ target_include_directories(roomhost-guard PRIVATE ${PROJECT_BINARY_DIR}/include/
 target_link_options(roomhost-guard PRIVATE -static -Wl,--gc-sections)
 add_dependencies(roomhost_transport roomhost-guard)
 
-if(NOT ROOMHOST_PROGRAM)
-  return()
+# Only the node serves HTTP, so an embedder does not link it.
+if(ROOMHOST_PROGRAM)
+  add_subdirectory(http_server)
 endif()
-
-# Only the node needs these, so an embedder links none.
-add_subdirectory(store)
-add_subdirectory(etcd)
-add_subdirectory(http_server)

@@ -22,43 +22,45 @@ namespace {
 /// Spawning, claiming and files each have a thread, so that none waits for another.
 class SystemWorld final : public World {
 public:
-  SystemWorld(boost::asio::io_context& loop, Surroundings surroundings,
+  SystemWorld(boost::asio::io_context& loop, HostContext host_context,
               std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins, bool sweeps)
       : loop_{loop}, lease_{ledger ? ledger->lease() : nullptr},
-        launcher_{std::make_shared<Launcher>(loop, std::move(surroundings), lease_)},
+        launcher_{std::make_shared<Launcher>(loop, std::move(host_context), lease_)},
         claims_{std::make_shared<BlockingPool>(loop)}, files_{loop,
-                                                              launcher_->surroundings.state_dir,
+                                                              launcher_->host_context.state_dir,
                                                               lease_},
         http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)} {
-    if (sweeps && !launcher_->surroundings.state_dir.empty())
+    if (sweeps && !launcher_->host_context.state_dir.empty())
       files_.sweep();
   }
 
-  const Surroundings& surroundings() const override { return launcher_->surroundings; }
+  const HostContext& host_context() const override { return launcher_->host_context; }
 
   std::chrono::system_clock::time_point wall_time() const override {
     return std::chrono::system_clock::now();
   }
 
   void claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) override {
-    WorkspaceClaim::take(claims_, workspaces_, ledger_, surroundings().admit_workspace,
+    WorkspaceClaim::take(claims_, workspaces_, ledger_, host_context().admit_workspace,
                          std::move(request), std::move(done));
   }
 
-  std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request, Tenancy tenancy,
+  std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request,
+                                    LaunchContext launch_context,
                                     Handler<ResolvedServers> done) override {
     if (const auto* command = std::get_if<CommandResolver>(&resolver))
-      return resolve_by_command(launcher_, *command, request, tenancy.claim, std::move(done));
+      return resolve_by_command(launcher_, *command, request, launch_context.claim,
+                                std::move(done));
     if (const auto* http = std::get_if<HttpResolver>(&resolver))
       return http_.resolve(*http, std::move(request), std::move(done));
     return resolve_by_callback(loop_, std::get<CallbackResolver>(resolver), std::move(request),
                                std::move(done));
   }
 
-  std::shared_ptr<Channel> launch(ProcessSpec process, Tenancy tenancy, ChannelOptions options,
-                                  ChannelSink sink) override {
-    return launch_process(launcher_, std::move(process), std::move(tenancy), std::move(options),
-                          std::move(sink));
+  std::shared_ptr<Channel> launch(ProcessSpec process, LaunchContext launch_context,
+                                  ChannelOptions options, ChannelSink sink) override {
+    return launch_process(launcher_, std::move(process), std::move(launch_context),
+                          std::move(options), std::move(sink));
   }
 
   std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
@@ -121,13 +123,13 @@ std::filesystem::path default_guard() {
   return beside;
 }
 
-std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
+std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, HostContext host_context,
                                          std::shared_ptr<Ledger> ledger,
                                          std::shared_ptr<SignIns> sign_ins, bool sweeps) {
   if (!sign_ins)
-    sign_ins = std::make_shared<SignIns>(loop, surroundings.state_dir, surroundings.environment,
+    sign_ins = std::make_shared<SignIns>(loop, host_context.state_dir, host_context.environment,
                                          SignInOptions{});
-  return std::make_shared<SystemWorld>(loop, std::move(surroundings), std::move(ledger),
+  return std::make_shared<SystemWorld>(loop, std::move(host_context), std::move(ledger),
                                        std::move(sign_ins), sweeps);
 }
 

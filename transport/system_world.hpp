@@ -21,7 +21,7 @@ std::filesystem::path default_guard();
 /// it. Blocking work runs on threads of its own. Without a ledger, nothing is written down.
 /// Without `sign_ins`, none is offered. One that `sweeps` deletes the overlays that killed
 /// processes left in the state folder.
-std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, Surroundings surroundings,
+std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, HostContext host_context,
                                          std::shared_ptr<Ledger> ledger = nullptr,
                                          std::shared_ptr<SignIns> sign_ins = nullptr,
                                          bool sweeps = false);

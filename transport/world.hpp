@@ -35,11 +35,13 @@ struct ClaimRequest {
 };
 
 /// What a resolver or a process tree runs under.
-struct Tenancy {
+struct LaunchContext {
   std::shared_ptr<Claim> claim;
   /// Set to confine a process to the system's folders and to these.
   std::optional<SandboxSpec> sandbox;
 };
+/// Its released name.
+using Tenancy = LaunchContext;
 
 /// All that actors can do to the outside. Any thread may call it, and no call blocks. Handlers and
 /// sinks may run on any thread, so they only send messages.
@@ -47,7 +49,9 @@ class World {
 public:
   virtual ~World() = default;
 
-  virtual const Surroundings& surroundings() const = 0;
+  virtual const HostContext& host_context() const = 0;
+  /// Its released name.
+  const HostContext& surroundings() const { return host_context(); }
 
   /// For stamping events. Deadlines use the actor clock.
   virtual std::chrono::system_clock::time_point wall_time() const = 0;
@@ -58,10 +62,11 @@ public:
   /// Asks once, with no deadline of its own, and fails with `resolver_failed`. `done` may never be
   /// called once the resource is being closed.
   virtual std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request,
-                                            Tenancy tenancy, Handler<ResolvedServers> done) = 0;
+                                            LaunchContext launch_context,
+                                            Handler<ResolvedServers> done) = 0;
 
   /// A process tree under a guard, which speaks one JSON message a line.
-  virtual std::shared_ptr<Channel> launch(ProcessSpec process, Tenancy tenancy,
+  virtual std::shared_ptr<Channel> launch(ProcessSpec process, LaunchContext launch_context,
                                           ChannelOptions options, ChannelSink sink) = 0;
 
   /// An MCP server over Streamable HTTP or HTTP+SSE.

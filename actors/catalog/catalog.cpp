@@ -1,6 +1,6 @@
 #include <roomhost/actors/catalog/catalog.hpp>
 
-#include <roomhost/messages/agent/plan.hpp>
+#include <roomhost/agents/plan.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <boost/container_hash/hash.hpp>

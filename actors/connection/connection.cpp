@@ -1,9 +1,9 @@
 #include <roomhost/actors/connection/connection.hpp>
 
-#include <roomhost/actors/connection/greeter.hpp>
 #include <roomhost/actors/connection/notices.hpp>
 #include <roomhost/actors/connection/subscriptions.hpp>
 #include <roomhost/actors/connection/upstream_calls.hpp>
+#include <roomhost/actors/connection/upstream_handshake.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/environment.hpp>
 #include <roomhost/messages/functions.hpp>
@@ -40,8 +40,8 @@ public:
   ConnectionActor(caf::scheduled_actor& self, Setup setup)
       : ResourceOwner{self, std::move(setup.context)}, index_{setup.server},
         server_{setup.snapshot, &setup.snapshot->servers[index_]},
-        greeter_{upstream_, setup.remembered,
-                 [this](Result<mcp::Greeting> greeting) { take_greeting(std::move(greeting)); }} {
+        handshake_{upstream_, setup.remembered,
+                   [this](Result<mcp::Greeting> greeting) { take_greeting(std::move(greeting)); }} {
     open();
   }
 
@@ -103,13 +103,13 @@ private:
     const ChannelSink sink = mailer<msg::Received>(++channel_id_);
     auto& world = *context().world;
     if (const auto* stdio = std::get_if<StdioServer>(&server_->spec.link))
-      channel_ = world.launch(server_process(*stdio, context().tenancy.claim->workspace(),
-                                             world.surroundings().environment),
-                              context().tenancy, options, sink);
+      channel_ = world.launch(server_process(*stdio, context().launch_context.claim->workspace(),
+                                             world.host_context().environment),
+                              context().launch_context, options, sink);
     else if (const auto* functions = std::get_if<FunctionServer>(&server_->spec.link))
       channel_ = world.serve(*functions,
-                             {context().room_id, context().tenancy.claim->generation(),
-                              context().tenancy.claim->workspace()},
+                             {context().room_id, context().launch_context.claim->generation(),
+                              context().launch_context.claim->workspace()},
                              options, sink);
     else
       channel_ = world.connect(std::get<HttpServer>(server_->spec.link), options, sink);
@@ -124,14 +124,14 @@ private:
     phase_ = Phase::greeting;
     calls_.begin_session();
     subscriptions_.end();
-    greeter_.begin();
+    handshake_.begin();
     start_deadline();
   }
 
   void start_deadline() {
     timer_.start(server_->spec.start_timeout.value_or(limits().start_timeout), [this] {
       if (phase_ == Phase::greeting)
-        go_down(greeter_.give_up_waiting());
+        go_down(handshake_.give_up_waiting());
       else
         take_page(errors_.too_slow("tools/list"));
     });
@@ -148,7 +148,7 @@ private:
   void disconnect() {
     phase_ = Phase::down;
     channel_.reset();
-    greeter_.stop();
+    handshake_.stop();
     subscriptions_.end();
     notices_.clear();
     listing_.reset();
@@ -294,7 +294,7 @@ private:
         failed.cause == Cause::unknown_outcome || failed.cause == Cause::session_expired;
     if (of_call)
       calls_.fail(id, error, failed.cause == Cause::unknown_outcome);
-    else if (greeter_.contains(id) && !tells_of_era)
+    else if (handshake_.contains(id) && !tells_of_era)
       go_down(error);
     else if (id)
       take_answer(id, error);
@@ -308,7 +308,7 @@ private:
     if (failed.cause == RequestFailed::Cause::sign_in_required) {
       report_refusal();
       go_down(error);
-    } else if (greeter_.contains(failed.request)) {
+    } else if (handshake_.contains(failed.request)) {
       go_down(error);
     } else if (!of_call) {
       take_answer(failed.request, error);
@@ -323,10 +323,10 @@ private:
     if (ended.cause == ChannelEnded::Cause::unauthorized)
       report_refusal();
     if (ended.cause == ChannelEnded::Cause::other &&
-        std::holds_alternative<StdioServer>(server_->spec.link) && greeter_.blames_the_probe())
+        std::holds_alternative<StdioServer>(server_->spec.link) && handshake_.blames_the_probe())
       return start_over();
     const bool lost = ended.cause == ChannelEnded::Cause::guard_lost;
-    go_down(greeter_.explain(errors_.about(
+    go_down(handshake_.explain(errors_.about(
         {lost ? Errc::guard_lost : Errc::server_failed, ended.detail, ended.retryable})));
   }
 
@@ -351,20 +351,20 @@ private:
   // -- The connection's own requests ------------------------------------------------------------
 
   bool is_own(RequestId id) const {
-    return id == own_request_ || greeter_.contains(id) || subscriptions_.contains(id);
+    return id == own_request_ || handshake_.contains(id) || subscriptions_.contains(id);
   }
 
   std::string_view method_of(RequestId id) const {
-    if (greeter_.contains(id))
-      return greeter_.method_of(id);
+    if (handshake_.contains(id))
+      return handshake_.method_of(id);
     if (subscriptions_.contains(id))
       return "a subscription";
     return id == own_request_ ? "tools/list" : "the call";
   }
 
   void take_answer(RequestId id, Result<Json> result) {
-    if (greeter_.contains(id)) {
-      greeter_.take(id, result);
+    if (handshake_.contains(id)) {
+      handshake_.take(id, result);
     } else if (id == own_request_) {
       take_page(result);
     } else if (subscriptions_.contains(id)) {
@@ -492,8 +492,9 @@ private:
   }
 
   void warn(Error error) {
-    tell(context().feed,
-         msg::Report{context().tenancy.claim->generation(), {}, event::Warning{std::move(error)}});
+    tell(context().feed, msg::Report{context().launch_context.claim->generation(),
+                                     {},
+                                     event::Warning{std::move(error)}});
   }
 
   /// Each is told once, however often the server is listed.
@@ -524,7 +525,7 @@ private:
   bool close_failed_ = false;
   bool retry_at_once_ = false;
 
-  UpstreamGreeter greeter_;
+  UpstreamHandshake handshake_;
   msg::ServerOffer offer_;
   /// For a page of tools.
   RequestId own_request_;
@@ -538,7 +539,7 @@ private:
   UpstreamNotices notices_{*this, [this](Notice notice) {
                              tell(context().room, msg::ServerNoticed{index_, std::move(notice)});
                            }};
-  UpstreamCalls calls_{upstream_, context().tenancy.claim->workspace()};
+  UpstreamCalls calls_{upstream_, context().launch_context.claim->workspace()};
 };
 
 } // namespace

@@ -3,7 +3,7 @@
 #include <roomhost/actors/facade/host_loop.hpp>
 #include <roomhost/actors/host/host_actor.hpp>
 #include <roomhost/actors/runtime/asio_scheduler.hpp>
-#include <roomhost/messages/spec_check.hpp>
+#include <roomhost/config/spec_check.hpp>
 #include <roomhost/transport/blocked_signals.hpp>
 #include <roomhost/transport/cores.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -11,7 +11,7 @@
 namespace roomhost {
 namespace {
 
-Surroundings surroundings_of(HostOptions& options) {
+HostContext host_context_of(HostOptions& options) {
   return {options.environment ? std::move(*options.environment) : current_environment(),
           options.state_dir.empty() ? "" : std::filesystem::absolute(options.state_dir),
           options.guard.empty() ? default_guard() : std::filesystem::absolute(options.guard),
@@ -49,7 +49,7 @@ class SystemEngine final : public HostEngine {
 public:
   SystemEngine(HostOptions options, boost::asio::io_context* loop, caf::actor_system* system)
       : has_state_folder_{!options.state_dir.empty()}, loop_{loop} {
-    auto world = make_system_world(loop_.get(), surroundings_of(options), options.ledger,
+    auto world = make_system_world(loop_.get(), host_context_of(options), options.ledger,
                                    options.sign_ins, options.sweep_overlays);
     host_ =
         spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),
@@ -65,12 +65,12 @@ public:
     });
     // The last handlers are on the loop by now.
     bool flushed = false;
-    outlet()->post([&] { flushed = true; });
+    callbacks()->post([&] { flushed = true; });
     run_until([&] { return flushed; });
   }
 
   const msg::HostService& host() const override { return host_; }
-  const std::shared_ptr<Outlet>& outlet() const override { return loop_.outlet(); }
+  const std::shared_ptr<CallbackExecutor>& callbacks() const override { return loop_.callbacks(); }
   bool has_state_folder() const override { return has_state_folder_; }
   void run_until(const std::function<bool()>& done) override { loop_.run_until(done); }
 
@@ -79,8 +79,8 @@ private:
   /// is destroyed on the loop, whichever thread lets go of it last.
   std::shared_ptr<World> lend(std::shared_ptr<World> world) {
     auto* lent = world.get();
-    return {lent, [this, outlet = outlet(), world = std::move(world)](World*) mutable {
-              outlet->post([this, spent = std::move(world)] { world_returned_ = true; });
+    return {lent, [this, callbacks = callbacks(), world = std::move(world)](World*) mutable {
+              callbacks->post([this, spent = std::move(world)] { world_returned_ = true; });
             }};
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <roomhost/actors/facade/outlet.hpp>
-#include <roomhost/actors/host.hpp>
+#include <roomhost/actors/facade/callback_executor.hpp>
+#include <roomhost/actors/facade/host.hpp>
 #include <roomhost/messages/protocol/client.hpp>
 
 #include <atomic>
@@ -14,7 +14,7 @@ public:
   virtual ~HostEngine() = default;
 
   virtual const msg::HostService& host() const = 0;
-  virtual const std::shared_ptr<Outlet>& outlet() const = 0;
+  virtual const std::shared_ptr<CallbackExecutor>& callbacks() const = 0;
   virtual bool has_state_folder() const = 0;
 
   /// For tearing down. From now on it is the caller that runs handlers, until one has made `done`

@@ -1,6 +1,6 @@
 #include <roomhost/actors/facade/event_reader.hpp>
 
-#include <roomhost/actors/facade/outlet.hpp>
+#include <roomhost/actors/facade/callback_executor.hpp>
 
 #include <deque>
 
@@ -14,7 +14,7 @@ Error events_ended() {
 } // namespace
 
 /// One batch of events, or those who wait for the next. It is used only where handlers run.
-class EventReader::Backlog {
+class EventReader::Unread {
 public:
   using Waiter = std::shared_ptr<Handler<Event>>;
 
@@ -63,12 +63,12 @@ private:
 };
 
 EventReader::EventReader(Host& host, std::optional<RoomId> room, std::optional<EventId> after)
-    : outlet_{host.outlet()}, backlog_{std::make_shared<Backlog>()} {
-  const auto add = [backlog = backlog_](std::vector<Event> events, std::function<void()> more) {
-    backlog->add(std::move(events), std::move(more));
+    : callbacks_{host.callbacks()}, unread_{std::make_shared<Unread>()} {
+  const auto add = [unread = unread_](std::vector<Event> events, std::function<void()> more) {
+    unread->add(std::move(events), std::move(more));
   };
   watch_ = host.watch({std::move(room), after, add},
-                      [backlog = backlog_](const Result<void>& why) { backlog->end(why); });
+                      [unread = unread_](const Result<void>& why) { unread->end(why); });
 }
 
 EventReader::~EventReader() {
@@ -79,12 +79,12 @@ Operation EventReader::next(Handler<Event> done) {
   if (!done)
     done = [](const Result<Event>&) {};
   const auto waiter = std::make_shared<Handler<Event>>(std::move(done));
-  if (!outlet_->post([backlog = backlog_, waiter] { backlog->wait(waiter); }))
+  if (!callbacks_->post([unread = unread_, waiter] { unread->wait(waiter); }))
     (*waiter)(events_ended());
   return Operation{
-      [outlet = outlet_, backlog = std::weak_ptr{backlog_}, given_up = std::weak_ptr{waiter}] {
-        outlet->post([backlog, given_up] {
-          if (const auto alive = backlog.lock())
+      [callbacks = callbacks_, unread = std::weak_ptr{unread_}, given_up = std::weak_ptr{waiter}] {
+        callbacks->post([unread, given_up] {
+          if (const auto alive = unread.lock())
             alive->give_up(given_up.lock());
         });
       }};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/host.hpp>
+#include <roomhost/actors/facade/host.hpp>
 
 namespace roomhost {
 
@@ -22,10 +22,10 @@ public:
   auto next(TokenFor<Event> auto&& token);
 
 private:
-  class Backlog;
+  class Unread;
 
-  std::shared_ptr<Outlet> outlet_;
-  std::shared_ptr<Backlog> backlog_;
+  std::shared_ptr<CallbackExecutor> callbacks_;
+  std::shared_ptr<Unread> unread_;
   Operation watch_;
 };
 

@@ -10,8 +10,8 @@ namespace roomhost {
 
 HostLoop::HostLoop(boost::asio::io_context* borrowed)
     : own_{borrowed == nullptr ? std::make_shared<boost::asio::io_context>(1) : nullptr},
-      loop_{own_ ? *own_ : *borrowed}, outlet_{std::make_shared<Outlet>(
-                                           [&loop = loop_](Outlet::Job job) {
+      loop_{own_ ? *own_ : *borrowed}, callbacks_{std::make_shared<CallbackExecutor>(
+                                           [&loop = loop_](CallbackExecutor::Job job) {
                                              boost::asio::post(loop, std::move(job));
                                            })} {
   if (!own_)
@@ -24,7 +24,7 @@ HostLoop::HostLoop(boost::asio::io_context* borrowed)
 }
 
 HostLoop::~HostLoop() {
-  outlet_->shut();
+  callbacks_->shut();
   recall_thread();
   if (!own_)
     for (auto& thrown : thrown_)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/facade/outlet.hpp>
+#include <roomhost/actors/facade/callback_executor.hpp>
 
 #include <exception>
 #include <memory>
@@ -23,7 +23,7 @@ public:
   HostLoop& operator=(const HostLoop&) = delete;
 
   boost::asio::io_context& get() const { return loop_; }
-  const std::shared_ptr<Outlet>& outlet() const { return outlet_; }
+  const std::shared_ptr<CallbackExecutor>& callbacks() const { return callbacks_; }
 
   /// Takes the loop from its own thread for good, and runs it here until `done` holds. A handler of
   /// the loop may call it. The loop is left as stopped, or as ready to run, as it was found.
@@ -35,7 +35,7 @@ private:
 
   std::shared_ptr<boost::asio::io_context> own_;
   boost::asio::io_context& loop_;
-  std::shared_ptr<Outlet> outlet_;
+  std::shared_ptr<CallbackExecutor> callbacks_;
   std::thread thread_;
   std::vector<std::exception_ptr> thrown_;
 };

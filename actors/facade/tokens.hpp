@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/facade/event_reader.hpp>
-#include <roomhost/actors/host.hpp>
+#include <roomhost/actors/facade/host.hpp>
 
 #include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/async_result.hpp>

@@ -1,7 +1,7 @@
 #include <roomhost/actors/host/host_actor.hpp>
 
 #include <roomhost/actors/feed/feed.hpp>
-#include <roomhost/actors/host/places.hpp>
+#include <roomhost/actors/host/live_slots.hpp>
 #include <roomhost/actors/host/start_queue.hpp>
 #include <roomhost/actors/room/room.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
@@ -37,7 +37,7 @@ public:
 
   HostActor(caf::scheduled_actor& self, Setup setup)
       : Actor{self}, setup_{std::move(setup)}, feed_{spawn_feed(system(), {setup_.world})},
-        places_{setup_.max_live_generations}, starts_{setup_.max_starting_agents} {}
+        live_slots_{setup_.max_live_generations}, starts_{setup_.max_starting_agents} {}
 
   ~HostActor() override {
     for (auto& [id, room] : rooms_)
@@ -146,11 +146,12 @@ public:
       rooms_.erase(room);
   }
 
-  // -- Places -----------------------------------------------------------------------------------
+  // -- Live slots
+  // ----------------------------------------------------------------------------------
 
-  void on(msg::NeedPlace& request) { places_.request(std::move(request)); }
-  void on(msg::QuietChanged& changed) { places_.set_quiet(changed.room, changed.quiet); }
-  void on(msg::LeavePlace& leave) { places_.leave(leave.room); }
+  void on(msg::NeedLiveSlot& request) { live_slots_.request(std::move(request)); }
+  void on(msg::QuietChanged& changed) { live_slots_.set_quiet(changed.room, changed.quiet); }
+  void on(msg::LeaveLiveSlot& leave) { live_slots_.leave(leave.room); }
 
   // -- Starting agents --------------------------------------------------------------------------
 
@@ -180,7 +181,7 @@ public:
   }
 
   void settle() override {
-    share_places();
+    share_live_slots();
     while (starts_.can_grant()) {
       const auto [room, start] = starts_.grant(now());
       tell(caf::actor_cast<RoomHandle>(room), msg::StartSlotGranted{start});
@@ -272,20 +273,21 @@ private:
     rooms_.erase(room);
   }
 
-  void share_places() {
+  void share_live_slots() {
     const auto actor_of = [this](const RoomId& id) {
       const auto room = rooms_.find(id);
       return room == rooms_.end() ? RoomHandle{} : room->second.actor;
     };
-    const auto decisions = places_.decide();
+    const auto decisions = live_slots_.decide();
     for (const auto& request : decisions.granted)
-      tell(actor_of(request.room), msg::PlaceDecided{request.start});
-    for (const auto& room : decisions.make_way)
-      tell(actor_of(room), msg::MakeWay{});
+      tell(actor_of(request.room), msg::LiveSlotDecided{request.start});
+    for (const auto& room : decisions.evicted)
+      tell(actor_of(room), msg::Evict{});
     for (const auto& request : decisions.refused)
-      tell(actor_of(request.room),
-           msg::PlaceDecided{request.start,
-                             Error{Errc::at_capacity,
+      tell(
+          actor_of(request.room),
+          msg::LiveSlotDecided{
+              request.start, Error{Errc::at_capacity,
                                    fmt::format("every live room is busy (maxLiveGenerations is {})",
                                                setup_.max_live_generations),
                                    true}});
@@ -331,7 +333,7 @@ private:
   msg::Feed feed_;
   std::unordered_map<RoomId, Room> rooms_;
   std::unordered_map<caf::actor_id, RoomId> feeds_;
-  Places places_;
+  LiveSlots live_slots_;
   StartQueue starts_;
   Ticket last_ticket_;
 

@@ -40,40 +40,41 @@ Result<void> CallTable::has_room(const msg::Call& call, Load waiting) const {
   return {};
 }
 
-void CallTable::start(Life& life, Client client, msg::Call&& call) {
-  const auto& catalog = *life.roster()->catalog();
+void CallTable::start(RoomGeneration& generation, Client client, msg::Call&& call) {
+  const auto& catalog = *generation.roster()->catalog();
   const auto* found = catalog.by_endpoint_name(call.tool);
   if (found == nullptr)
     found = catalog.by_agent_name(call.tool);
-  start_found(life, found, {.client = std::move(client)}, std::move(call));
+  start_found(generation, found, {.client = std::move(client)}, std::move(call));
 }
 
-void CallTable::start_for_agent(Life& life, msg::Call&& call, TurnId turn) {
-  const auto* catalog = life.roster()->catalog();
+void CallTable::start_for_agent(RoomGeneration& generation, msg::Call&& call, TurnId turn) {
+  const auto* catalog = generation.roster()->catalog();
   const auto* found = catalog != nullptr ? catalog->by_agent_name(call.tool) : nullptr;
   Entry entry{.client = {room_.actor, call.caller.address(), call.ticket},
               .from_agent = true,
               .turn = turn};
-  start_found(life, found, std::move(entry), std::move(call));
+  start_found(generation, found, std::move(entry), std::move(call));
 }
 
-void CallTable::start_found(Life& life, const Catalog::Entry* found, Entry&& entry,
+void CallTable::start_found(RoomGeneration& generation, const Catalog::Entry* found, Entry&& entry,
                             msg::Call&& call) {
   if (found == nullptr) {
-    life.tell_connections(msg::Revive{}); // It may belong to a server that has never come up.
+    generation.tell_connections(msg::Revive{}); // It may belong to a server that has never come up.
     const Error unknown{Errc::unknown_tool, "the room has no tool named " + in_quotes(call.tool)};
     return room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, unknown});
   }
   entry.server = found->server;
   entry.tool = entry.from_agent ? found->tool->agent_name : found->tool->name;
   call.tool = found->tool->tool;
-  launch(life, std::move(entry), std::move(call));
+  launch(generation, std::move(entry), std::move(call));
 }
 
-void CallTable::start_at(Life& life, std::size_t server, Client client, msg::Call&& call) {
+void CallTable::start_at(RoomGeneration& generation, std::size_t server, Client client,
+                         msg::Call&& call) {
   Entry entry{
       .client = std::move(client), .tool = std::string{name_of(call.method)}, .server = server};
-  launch(life, std::move(entry), std::move(call));
+  launch(generation, std::move(entry), std::move(call));
 }
 
 void CallTable::answer_now(Client client, msg::Call& call, Result<Json> result) {
@@ -86,9 +87,9 @@ std::optional<std::size_t> CallTable::server_of(CallId call) const {
   return found == pending_.end() ? std::nullopt : std::optional{found->second.server};
 }
 
-void CallTable::start_in_browser(Life& life, Client client, std::string_view url,
+void CallTable::start_in_browser(RoomGeneration& generation, Client client, std::string_view url,
                                  std::optional<Promise<void>> done) {
-  const auto& settings = *life.settings();
+  const auto& settings = *generation.settings();
   const auto platform = settings.platform.value_or(PlatformSpec{});
   Entry entry{.client = std::move(client),
               .browser = true,
@@ -97,7 +98,7 @@ void CallTable::start_in_browser(Life& life, Client client, std::string_view url
   auto arguments = browser_arguments(platform, url);
   if (!arguments)
     return end_browsing(entry, arguments.error());
-  const auto server = life.roster()->platform_with(platform.browser_tool);
+  const auto server = generation.roster()->platform_with(platform.browser_tool);
   if (!server)
     return end_browsing(entry, Error{Errc::unknown_tool,
                                      "the platform has no browser tool (platform.browserTool)"});
@@ -106,7 +107,7 @@ void CallTable::start_in_browser(Life& life, Client client, std::string_view url
                                           settings.limits, &Limits::browser_calls));
   ++browser_calls_;
   entry.server = *server;
-  launch(life, std::move(entry),
+  launch(generation, std::move(entry),
          {.tool = platform.browser_tool, .arguments = std::move(*arguments)});
 }
 
@@ -119,9 +120,9 @@ void CallTable::end_browsing(Entry& entry, Result<void> outcome) const {
 }
 
 /// `call` is in the server's own names.
-void CallTable::launch(Life& life, Entry&& entry, msg::Call&& call) {
-  const auto& limits = life.settings()->limits;
-  const auto& server = life.roster()->servers()[entry.server];
+void CallTable::launch(RoomGeneration& generation, Entry&& entry, msg::Call&& call) {
+  const auto& limits = generation.settings()->limits;
+  const auto& server = generation.roster()->servers()[entry.server];
   CallDeadline deadline{limits.call_timeout, "limits.callTimeoutMs"};
   if (entry.browser)
     deadline = {limits.browser_timeout, "limits.browserTimeoutMs"};

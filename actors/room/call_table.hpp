@@ -1,7 +1,7 @@
 #pragma once
 
-#include <roomhost/actors/room/backlog.hpp>
-#include <roomhost/actors/room/life.hpp>
+#include <roomhost/actors/room/room_generation.hpp>
+#include <roomhost/actors/room/work_queue.hpp>
 
 namespace roomhost {
 
@@ -25,12 +25,12 @@ public:
   Result<void> has_room(const msg::Call& call, Load waiting) const;
 
   /// Each starts the call, or answers with the reason why not.
-  void start(Life& life, Client client, msg::Call&& call);
-  void start_for_agent(Life& life, msg::Call&& call, TurnId turn);
+  void start(RoomGeneration& generation, Client client, msg::Call&& call);
+  void start_for_agent(RoomGeneration& generation, msg::Call&& call, TurnId turn);
   /// For any other method than a tool's call, in that server's own names.
-  void start_at(Life& life, std::size_t server, Client client, msg::Call&& call);
+  void start_at(RoomGeneration& generation, std::size_t server, Client client, msg::Call&& call);
   /// With nobody to answer, a failure is a warning.
-  void start_in_browser(Life& life, Client client, std::string_view url,
+  void start_in_browser(RoomGeneration& generation, Client client, std::string_view url,
                         std::optional<Promise<void>> done);
   /// For what the room knows by itself. The answer holds a slot like any other.
   void answer_now(Client client, msg::Call& call, Result<Json> result);
@@ -66,8 +66,9 @@ private:
     msg::PendingCall actor;
   };
 
-  void start_found(Life& life, const Catalog::Entry* found, Entry&& entry, msg::Call&& call);
-  void launch(Life& life, Entry&& entry, msg::Call&& call);
+  void start_found(RoomGeneration& generation, const Catalog::Entry* found, Entry&& entry,
+                   msg::Call&& call);
+  void launch(RoomGeneration& generation, Entry&& entry, msg::Call&& call);
   void end_browsing(Entry& entry, Result<void> outcome) const;
   Entry remove(CallId id, CallOutcome outcome, std::optional<Error> error = std::nullopt);
   void answer(CallId id, Entry&& entry, Result<Json> result);

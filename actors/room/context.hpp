@@ -15,7 +15,7 @@ struct RoomContext {
   msg::HostInbox host;
   msg::Feed feed;
   /// Whether the host limits its live generations.
-  bool needs_place;
+  bool needs_live_slot;
   /// Whether it limits the agents that start at once.
   bool needs_start_slot;
   RoomRecord record;
@@ -23,7 +23,7 @@ struct RoomContext {
   const RoomSettings& settings() const { return *record.spec.settings; }
   /// Where the agent keeps the conversation.
   std::filesystem::path folder() const {
-    return world->surroundings().state_dir / rooms_folder / id.value;
+    return world->host_context().state_dir / rooms_folder / id.value;
   }
 
   void report(EventBody body, TurnId turn = {}) const {

@@ -1,6 +1,6 @@
 #include <roomhost/actors/room/listeners.hpp>
 
-#include <roomhost/actors/catalog/directory.hpp>
+#include <roomhost/actors/catalog/item_index.hpp>
 
 #include <algorithm>
 

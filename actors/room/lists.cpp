@@ -10,16 +10,17 @@
 
 namespace roomhost {
 
-bool shows_list(const Life& life, const Roster::Server& server, ListKind kind) {
-  const auto& policy = life.settings()->tool_policy;
+bool shows_list(const RoomGeneration& generation, const Roster::Server& server, ListKind kind) {
+  const auto& policy = generation.settings()->tool_policy;
   const auto& name = server.entry.spec.name;
   return kind == ListKind::prompts ? server.offer.prompts && prompts_allowed(policy, name)
                                    : server.offer.resources && resources_allowed(policy, name);
 }
 
-Lists::Lists(RoomContext& room, Life& life)
-    : room_{room}, life_{life}, directory_{*life.roster()->snapshot(), life.settings()->limits},
-      states_(life.roster()->servers().size()) {}
+Lists::Lists(RoomContext& room, RoomGeneration& generation)
+    : room_{room}, generation_{generation}, index_{*generation.roster()->snapshot(),
+                                                   generation.settings()->limits},
+      states_(generation.roster()->servers().size()) {}
 
 Lists::~Lists() {
   for (const auto kind : list_kinds)
@@ -27,10 +28,10 @@ Lists::~Lists() {
 }
 
 std::vector<std::size_t> Lists::servers_with(ListKind kind) const {
-  const auto& servers = life_.roster()->servers();
+  const auto& servers = generation_.roster()->servers();
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i < servers.size(); ++i)
-    if (shows_list(life_, servers[i], kind))
+    if (shows_list(generation_, servers[i], kind))
       found.push_back(i);
   return found;
 }
@@ -58,12 +59,12 @@ bool Lists::refresh(ListKind kind, Moment after, std::vector<msg::PendingCall>& 
 }
 
 msg::PendingCall Lists::ask(ListKind kind, std::size_t server) {
-  const auto& asked = life_.roster()->servers()[server];
+  const auto& asked = generation_.roster()->servers()[server];
   const auto id = ++room_.record.call;
   auto actor = spawn_listing(
       room_.actor.system(),
-      {room_.actor.handle<msg::Supervisor>(), asked.connection, id, kind, life_.settings(),
-       asked.entry.spec.start_timeout.value_or(life_.settings()->limits.start_timeout)});
+      {room_.actor.handle<msg::Supervisor>(), asked.connection, id, kind, generation_.settings(),
+       asked.entry.spec.start_timeout.value_or(generation_.settings()->limits.start_timeout)});
   asking_.emplace(id, Asking{kind, server, now(), actor});
   return actor;
 }
@@ -92,14 +93,15 @@ bool Lists::on(msg::CallFinished& finished) {
   auto& list = state(asking.kind, asking.server);
   list.asked = asking.asked;
   list.failure.reset();
-  directory_.replace(asking.kind, asking.server, finished.result ? *finished.result : Json{});
+  index_.replace(asking.kind, asking.server, finished.result ? *finished.result : Json{});
   if (!finished.result) {
     const auto& cause = finished.result.error();
-    list.failure = Error{
-        cause.code,
-        fmt::format("{} failed for server {}: {}", name_of(terms_of(asking.kind).method),
-                    in_quotes(life_.roster()->servers()[asking.server].status.name), cause.detail),
-        cause.retryable};
+    list.failure =
+        Error{cause.code,
+              fmt::format("{} failed for server {}: {}", name_of(terms_of(asking.kind).method),
+                          in_quotes(generation_.roster()->servers()[asking.server].status.name),
+                          cause.detail),
+              cause.retryable};
     room_.report(event::Warning{*list.failure});
   }
   return true;

@@ -1,21 +1,21 @@
 #pragma once
 
-#include <roomhost/actors/catalog/directory.hpp>
-#include <roomhost/actors/room/life.hpp>
+#include <roomhost/actors/catalog/item_index.hpp>
+#include <roomhost/actors/room/room_generation.hpp>
 
 namespace roomhost {
 
 /// Orders what happens to lists and to the requests that need them.
 using Moment = Serial<struct MomentTag>;
 
-/// Keeps one generation's directory filled. A server is asked for a list only when a request needs
+/// Keeps one generation's index filled. A server is asked for a list only when a request needs
 /// it, and requests that overlap share the answer.
 class Lists {
 public:
-  Lists(RoomContext& room, Life& life);
+  Lists(RoomContext& room, RoomGeneration& generation);
   ~Lists();
 
-  Directory& directory() { return directory_; }
+  ItemIndex& index() { return index_; }
   Moment now() { return ++clock_; }
 
   /// The servers that have that kind of list, and that the policy leaves open.
@@ -37,7 +37,7 @@ public:
 
 private:
   struct State {
-    /// When the answer in the directory was asked for.
+    /// When the answer in the index was asked for.
     Moment asked;
     Moment changed;
     std::optional<Error> failure;
@@ -55,14 +55,14 @@ private:
   msg::PendingCall ask(ListKind kind, std::size_t server);
 
   RoomContext& room_;
-  Life& life_;
-  Directory directory_;
+  RoomGeneration& generation_;
+  ItemIndex index_;
   Moment clock_;
   std::vector<std::array<State, list_kinds.size()>> states_;
   std::map<CallId, Asking> asking_;
 };
 
 /// Whether the server has that kind of list, and the policy leaves it open.
-bool shows_list(const Life& life, const Roster::Server& server, ListKind kind);
+bool shows_list(const RoomGeneration& generation, const Roster::Server& server, ListKind kind);
 
 } // namespace roomhost

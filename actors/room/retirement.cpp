@@ -70,7 +70,7 @@ void Retirement::answer(const Result<void>& outcome) {
 
 bool Retirement::conclude() {
   if (!erasing_ && std::exchange(erase_wanted_, false) &&
-      !room_.world->surroundings().state_dir.empty()) {
+      !room_.world->host_context().state_dir.empty()) {
     erasing_ = true;
     std::vector folders{room_.folder()};
     if (erase_sign_ins_)

@@ -30,15 +30,15 @@ RoomActor::RoomActor(caf::scheduled_actor& self, Setup setup)
                          std::move(setup.world),
                          std::move(setup.host),
                          std::move(setup.feed),
-                         setup.needs_place,
+                         setup.needs_live_slot,
                          setup.needs_start_slot,
                          std::move(setup.record)} {}
 
 RoomActor::~RoomActor() {
   const Error gone{Errc::unavailable, "the room went away before it answered", true};
-  for (auto* backlog : {&set_aside_, &backlog_})
-    for (auto& work : backlog->take())
-      backlog->refuse(work, gone);
+  for (auto* queue : {&set_aside_, &waiting_work_})
+    for (auto& work : queue->take())
+      queue->refuse(work, gone);
   tell(room_.feed, msg::EndFeed{});
 }
 
@@ -68,7 +68,7 @@ void RoomActor::settle() {
     }
   }
   const bool quiet = state_ == State::closing || (state_ == State::live && !busy());
-  if (room_.needs_place && std::exchange(quiet_, quiet) != quiet)
+  if (room_.needs_live_slot && std::exchange(quiet_, quiet) != quiet)
     tell(room_.host, msg::QuietChanged{room_.id, quiet});
 }
 
@@ -80,7 +80,7 @@ void RoomActor::while_idle() {
   if (wanted()) {
     enter(State::starting);
     refused_ = false;
-    life_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()));
+    generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()));
   } else if (!listeners_.empty()) {
     state_timer_.stop();
   } else if (!offered_to_rest_ && !state_timer_.running()) {
@@ -92,42 +92,44 @@ void RoomActor::while_idle() {
 }
 
 void RoomActor::while_starting() {
-  if (const auto failure = life_->failure()) {
+  if (const auto failure = generation_->failure()) {
     // A start that fails for want of a sign-in first has the page opened.
     if (failure->code == Errc::sign_in_required &&
-        (!life_->sign_ins().empty() || calls_.browsing()))
+        (!generation_->sign_ins().empty() || calls_.browsing()))
       return;
     set_work_aside(*failure);
     close(failure);
   } else if (!wanted()) {
     close();
-  } else if (life_->ready()) {
+  } else if (generation_->ready()) {
     enter(State::live);
     last_busy_ = now();
     if (refusals_ == 0)
       room_.record.last_error.reset();
-    // What waited is served however old the credentials are, or a short life would never serve any.
-    for (auto& work : backlog_.take())
+    // What waited is served however old the credentials are, or a short lifetime would never serve
+    // any.
+    for (auto& work : waiting_work_.take())
       serve(std::move(work));
     while (turns_.any_queued() && !turns_.active())
-      turns_.begin_next(*life_);
+      turns_.begin_next(*generation_);
   }
 }
 
 void RoomActor::while_live() {
-  if (const auto failure = life_->failure())
+  if (const auto failure = generation_->failure())
     return close(failure);
   const bool turn_due = turns_.any_queued() && !turns_.active();
-  if (refused_ || life_->credentials_expired() || (turn_due && life_->credentials_half_spent()))
+  if (refused_ || generation_->credentials_expired() ||
+      (turn_due && generation_->credentials_half_spent()))
     return retire(RetireMode::drain);
   while (turns_.any_queued() && !turns_.active())
-    turns_.begin_next(*life_);
+    turns_.begin_next(*generation_);
 
   // One timer for the whole state: work only notes the time.
   if (busy() || std::exchange(was_busy_, false))
     last_busy_ = now();
   was_busy_ = busy();
-  const auto timeout = life_->settings()->limits.idle_timeout;
+  const auto timeout = generation_->settings()->limits.idle_timeout;
   if (busy() || timeout == Millis{0} || state_timer_.running())
     return;
   if (const auto left = last_busy_ + timeout - now(); left > Millis{0})
@@ -137,20 +139,20 @@ void RoomActor::while_live() {
 }
 
 void RoomActor::while_draining() {
-  if (life_->failure() || !busy())
-    close(life_->failure());
+  if (generation_->failure() || !busy())
+    close(generation_->failure());
 }
 
 void RoomActor::while_closing() {
   if (!turns_.finalized() || !calls_.gone() || !relay_.gone())
     return;
-  const auto attempt = life_->holdings().close();
+  const auto attempt = generation_->resources().close();
   if (!attempt)
     return;
   if (attempt->complete) {
-    if (auto* roster = life_->roster())
+    if (auto* roster = generation_->roster())
       roster->report_closed();
-    life_.reset();
+    generation_.reset();
     failed_closes_ = 0;
     retirement_.note(attempt->error);
     enter(State::idle, attempt->error);
@@ -199,11 +201,11 @@ void RoomActor::retire(RetireMode mode, const std::optional<Error>& refusal) {
 }
 
 void RoomActor::close(std::optional<Error> cause) {
-  life_->stop();
+  generation_->stop();
   enter(State::closing, std::move(cause));
   calls_.fence();
   relay_.fence();
-  turns_.cancel({}, life_->claim_lost() ? life_->failure() : std::nullopt);
+  turns_.cancel({}, generation_->claim_lost() ? generation_->failure() : std::nullopt);
 }
 
 void RoomActor::retry_close() {
@@ -230,26 +232,26 @@ RoomState RoomActor::outward_state() const {
 // -- Work -----------------------------------------------------------------------------------------
 
 void RoomActor::serve(Work&& work) {
-  const auto* catalog = life_->roster()->catalog();
+  const auto* catalog = generation_->roster()->catalog();
   const bool needs_catalog = std::holds_alternative<msg::Call>(work.what) ||
                              std::holds_alternative<Pending<msg::ListTools>>(work.what);
   if (needs_catalog && catalog == nullptr)
-    return backlog_.refuse(work, native_refusal());
+    return waiting_work_.refuse(work, native_refusal());
   std::visit(Overloaded{
                  [&](msg::Call& call) {
                    if (call.method == Method::call_tool)
-                     calls_.start(*life_, std::move(work.client), std::move(call));
+                     calls_.start(*generation_, std::move(work.client), std::move(call));
                    else
-                     relay_.start(*life_, std::move(work.client), std::move(call));
+                     relay_.start(*generation_, std::move(work.client), std::move(call));
                  },
                  [&](Pending<msg::Start>& start) {
-                   life_->tell_connections(msg::Revive{});
+                   generation_->tell_connections(msg::Revive{});
                    start.promise.answer({});
                  },
                  [&](Pending<msg::ListTools>& list) { list.promise.answer(catalog->tools()); },
                  [&](Pending<msg::ReadConversation>& read) {
-                   if (life_->agent())
-                     read.promise.delegate(life_->agent(), std::move(read.request));
+                   if (generation_->agent())
+                     read.promise.delegate(generation_->agent(), std::move(read.request));
                    else
                      read.promise.answer(Json::trusted("[]"));
                  },
@@ -263,7 +265,7 @@ void RoomActor::set_work_aside(const Error& error) {
 }
 
 void RoomActor::set_requests_aside(const Error& error) {
-  for (auto& work : backlog_.take())
+  for (auto& work : waiting_work_.take())
     set_aside_.add(std::move(work));
   if (!set_aside_for_)
     set_aside_for_ = error;
@@ -280,16 +282,16 @@ void RoomActor::refuse_set_aside() {
 
 /// Keeps an open generation's catalog, subscriptions, sign-ins and pace of reading up to date.
 void RoomActor::track_generation() {
-  auto* life = unfenced();
-  if (life == nullptr || life->roster() == nullptr)
+  auto* generation = unfenced();
+  if (generation == nullptr || generation->roster() == nullptr)
     return;
-  life->settle();
-  relay_.settle(*life);
-  if (!life->sign_ins().empty() && !life->roster()->awaits_platform())
-    for (const auto& url : std::exchange(life->sign_ins(), {}))
-      calls_.start_in_browser(*life, {*this, {}, {}}, url, std::nullopt);
-  life->pause_reading(calls_.results_piled_up());
-  const auto* catalog = life->roster()->catalog();
+  generation->settle();
+  relay_.settle(*generation);
+  if (!generation->sign_ins().empty() && !generation->roster()->awaits_platform())
+    for (const auto& url : std::exchange(generation->sign_ins(), {}))
+      calls_.start_in_browser(*generation, {*this, {}, {}}, url, std::nullopt);
+  generation->pause_reading(calls_.results_piled_up());
+  const auto* catalog = generation->roster()->catalog();
   if (catalog == nullptr || catalog->fingerprint() == room_.record.tools_fingerprint)
     return;
   // Before its first catalog, nobody can have seen another.

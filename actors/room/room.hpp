@@ -12,13 +12,13 @@ struct RoomSetup {
   msg::HostInbox host;
   /// The room ends it when it ends itself.
   msg::Feed feed;
-  bool needs_place = false;
+  bool needs_live_slot = false;
   bool needs_start_slot = false;
 };
 
 /// A room as its host sees it.
 using RoomHandle =
-    AcceptsAll<msg::RoomService, Accepts<msg::PlaceDecided, msg::MakeWay, msg::StartSlotGranted>>;
+    AcceptsAll<msg::RoomService, Accepts<msg::LiveSlotDecided, msg::Evict, msg::StartSlotGranted>>;
 
 /// The supervisor of one room. It admits work, changes state and orders closes.
 RoomHandle spawn_room(caf::actor_system& system, RoomSetup setup);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/room/relay_desk.hpp>
+#include <roomhost/actors/room/request_relay.hpp>
 #include <roomhost/actors/room/retirement.hpp>
 #include <roomhost/actors/room/room.hpp>
 #include <roomhost/actors/room/turn_queue.hpp>
@@ -38,15 +38,15 @@ public:
   void on(msg::Watch& watch);
   void on(msg::Listen& listen);
   void on(msg::Leave& leave);
-  void on(msg::MakeWay&);
+  void on(msg::Evict&);
 
   // -- From children and the world ----------------------------------------------------------------
 
   /// Whatever would take a generation further goes through the fence.
   template <Message M>
   void on(M& report) {
-    if (auto* life = unfenced())
-      life->on(report);
+    if (auto* generation = unfenced())
+      generation->on(report);
   }
 
   void on(msg::AgentCall& call);
@@ -59,12 +59,12 @@ public:
   void on(msg::AnswerWritten& written) { calls_.on(written); }
   void on(msg::TurnFinalized& finalized);
 
-  // What arrives late must still be closed, so the holdings take these whatever the state.
+  // What arrives late must still be closed, so the resources take these whatever the state.
   void on(msg::Claimed& claimed);
   void on(msg::OverlayWritten& written);
-  void on(msg::OverlayErased& erased) { life_->holdings().on(erased); }
-  void on(msg::ClaimReleased& released) { life_->holdings().on(released); }
-  void on(msg::CloseFailed& failed) { life_->holdings().on(failed); }
+  void on(msg::OverlayErased& erased) { generation_->resources().on(erased); }
+  void on(msg::ClaimReleased& released) { generation_->resources().on(released); }
+  void on(msg::CloseFailed& failed) { generation_->resources().on(failed); }
   void on(msg::ConversationErased& erased) { retirement_.on(erased); }
 
 private:
@@ -90,15 +90,18 @@ private:
   void set_requests_aside(const Error& error);
   void refuse_set_aside();
   void track_generation();
-  bool wanted() const { return !backlog_.empty() || turns_.any_queued(); }
+  bool wanted() const { return !waiting_work_.empty() || turns_.any_queued(); }
   bool busy() const {
-    return calls_.pending() + relay_.load().calls > 0 || turns_.active() || life_->agent_busy();
+    return calls_.pending() + relay_.load().calls > 0 || turns_.active() ||
+           generation_->agent_busy();
   }
-  Load waiting() const { return backlog_.load() + relay_.load(); }
+  Load waiting() const { return waiting_work_.load() + relay_.load(); }
 
   /// The generation, unless it has begun to close. The next one starts only once every child of
   /// this one is seen dead, so a report that passes here is always its own.
-  Life* unfenced() { return life_ && !life_->stopped() ? &*life_ : nullptr; }
+  RoomGeneration* unfenced() {
+    return generation_ && !generation_->stopped() ? &*generation_ : nullptr;
+  }
 
   // -- room_messages.cpp --------------------------------------------------------------------------
 
@@ -111,17 +114,17 @@ private:
 
   RoomContext room_;
   State state_ = State::idle;
-  std::optional<Life> life_;
+  std::optional<RoomGeneration> generation_;
   StartId starts_;
-  Backlog backlog_{room_};
+  WorkQueue waiting_work_{room_};
   CallTable calls_{room_};
   TurnQueue turns_{room_};
   Listeners listeners_{room_};
   Retirement retirement_{room_, listeners_};
-  RelayDesk relay_{room_, calls_, listeners_};
+  RequestRelay relay_{room_, calls_, listeners_};
 
   /// The work of a start that failed. It is refused once all that the start opened is closed.
-  Backlog set_aside_{room_};
+  WorkQueue set_aside_{room_};
   std::optional<Error> set_aside_for_;
 
   unsigned failed_closes_ = 0;

@@ -1,7 +1,7 @@
 #include <roomhost/actors/room/room_actor.hpp>
 
+#include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/backoff.hpp>
-#include <roomhost/messages/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>
@@ -43,7 +43,7 @@ void RoomActor::admit(const caf::actor_addr& who, Ticket ticket, What what) {
   if (state_ == State::live)
     serve(std::move(work));
   else
-    backlog_.add(std::move(work));
+    waiting_work_.add(std::move(work));
   last_busy_ = now();
 }
 
@@ -86,18 +86,19 @@ void RoomActor::on(msg::OpenAuthorizationUrl& open, Promise<void> done) {
   heard_from_client();
   if (state_ != State::live)
     return done.answer(Error{Errc::not_live, "the room is not live", true});
-  if (life_->roster()->catalog() == nullptr)
+  if (generation_->roster()->catalog() == nullptr)
     return done.answer(native_refusal());
-  calls_.start_in_browser(*life_, {*this, sender(), open.ticket}, open.url, std::move(done));
+  calls_.start_in_browser(*generation_, {*this, sender(), open.ticket}, open.url, std::move(done));
 }
 
 void RoomActor::on(msg::AgentCall& call) {
-  auto* life = unfenced();
-  if (life == nullptr)
+  auto* generation = unfenced();
+  if (generation == nullptr)
     return;
   if (const auto allowed = calls_.has_room(call.call, waiting()); !allowed)
     return tell(call.call.caller, msg::CallAnswered{call.call.ticket, allowed.error()});
-  calls_.start_for_agent(*life, std::move(call.call), turns_.active() ? turns_.latest() : TurnId{});
+  calls_.start_for_agent(*generation, std::move(call.call),
+                         turns_.active() ? turns_.latest() : TurnId{});
 }
 
 // -- Control --------------------------------------------------------------------------------------
@@ -105,7 +106,8 @@ void RoomActor::on(msg::AgentCall& call) {
 void RoomActor::on(msg::Put& put) {
   heard_from_client();
   const auto before = std::exchange(room_.record.spec, std::move(put.spec));
-  room_.record.generation = std::max(room_.record.generation, life_ ? Generation{} : put.last);
+  room_.record.generation =
+      std::max(room_.record.generation, generation_ ? Generation{} : put.last);
   if (put.last_error && !room_.record.last_error)
     room_.record.last_error = std::make_shared<const Error>(std::move(*put.last_error));
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
@@ -129,7 +131,7 @@ void RoomActor::on(msg::Retire& request, Promise<void> done) {
     refuse_set_aside();
 }
 
-void RoomActor::on(msg::MakeWay&) {
+void RoomActor::on(msg::Evict&) {
   if (state_ == State::live)
     retire(RetireMode::drain);
 }
@@ -151,9 +153,9 @@ void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   auto status = resting_status(room_.id, room_.record);
   status.state = outward_state();
   status.pending_calls = calls_.pending() + waiting().calls;
-  status.waiting_to_start = life_ && life_->waiting_to_start();
-  if (life_ && life_->roster() != nullptr)
-    status.servers = life_->roster()->statuses();
+  status.waiting_to_start = generation_ && generation_->waiting_to_start();
+  if (generation_ && generation_->roster() != nullptr)
+    status.servers = generation_->roster()->statuses();
   done.delegate(room_.feed, msg::CompleteStatus{std::move(status)});
 }
 
@@ -183,7 +185,7 @@ void RoomActor::on(msg::Leave& leave) {
 void RoomActor::depart(const Departure& departure) {
   calls_.leave(departure);
   relay_.leave(departure);
-  backlog_.leave(departure);
+  waiting_work_.leave(departure);
   set_aside_.leave(departure);
   retirement_.leave(departure);
   listeners_.leave(departure);
@@ -194,22 +196,22 @@ void RoomActor::on_down(const caf::actor_addr& other) {
     return;
   depart({other});
   const bool turn_crashed = turns_.on_down(other);
-  if (!life_)
+  if (!generation_)
     return;
-  life_->fail(life_->holdings().on_down(other));
+  generation_->fail(generation_->resources().on_down(other));
   if (turn_crashed)
-    life_->fail(Error{Errc::internal, "the actor of a turn has crashed"});
+    generation_->fail(Error{Errc::internal, "the actor of a turn has crashed"});
 }
 
 // -- Children and the world -----------------------------------------------------------------------
 
 void RoomActor::on(msg::Claimed& claimed) {
-  life_->holdings().on(claimed);
+  generation_->resources().on(claimed);
   on<msg::Claimed>(claimed);
 }
 
 void RoomActor::on(msg::OverlayWritten& written) {
-  life_->holdings().on(written);
+  generation_->resources().on(written);
   on<msg::OverlayWritten>(written);
 }
 
@@ -221,42 +223,43 @@ void RoomActor::on(msg::CallFinished& finished) {
   }
   const bool served = static_cast<bool>(finished.result);
   if (served)
-    relay_.on_result(*life_, *server, *finished.result);
+    relay_.on_result(*generation_, *server, *finished.result);
   calls_.on(finished);
   if (refusals_ == 0 || refused_ || !served ||
-      life_->roster()->servers()[*server].status.name != refusing_server_)
+      generation_->roster()->servers()[*server].status.name != refusing_server_)
     return;
   refusals_ = 0;
   room_.record.last_error.reset();
 }
 
 void RoomActor::on(msg::ServerChanged& changed) {
-  auto* life = unfenced();
-  if (life == nullptr)
+  auto* generation = unfenced();
+  if (generation == nullptr)
     return;
-  const auto before = life->roster()->servers()[changed.server].status.state;
-  life->on(changed);
+  const auto before = generation->roster()->servers()[changed.server].status.state;
+  generation->on(changed);
   if (changed.state == ServerState::ready && before != ServerState::ready)
-    relay_.on_ready(*life, changed.server);
+    relay_.on_ready(*generation, changed.server);
 }
 
 void RoomActor::on(msg::ServerNoticed& noticed) {
-  if (auto* life = unfenced())
-    relay_.on_notice(*life, noticed);
+  if (auto* generation = unfenced())
+    relay_.on_notice(*generation, noticed);
 }
 
 void RoomActor::on(msg::TurnFinalized& finalized) {
   turns_.on(finalized);
   if (finalized.agent_hung)
-    life_->fail(over_limit(Errc::agent_failed, "the agent did not stop when its turn was aborted",
-                           life_->settings()->limits, &Limits::close_timeout));
+    generation_->fail(over_limit(Errc::agent_failed,
+                                 "the agent did not stop when its turn was aborted",
+                                 generation_->settings()->limits, &Limits::close_timeout));
 }
 
 void RoomActor::on(msg::CredentialsRefused& refused) {
-  auto* life = unfenced();
-  if (life == nullptr || std::exchange(refused_, true))
+  auto* generation = unfenced();
+  if (generation == nullptr || std::exchange(refused_, true))
     return;
-  refusing_server_ = life->roster()->servers()[refused.server].status.name;
+  refusing_server_ = generation->roster()->servers()[refused.server].status.name;
   const auto delay = refusal_delays.after(refusals_++);
   not_before_ = now() + delay;
   auto error = std::make_shared<const Error>(

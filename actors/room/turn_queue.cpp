@@ -31,18 +31,18 @@ void TurnQueue::add(msg::Turn& turn, Promise<TurnOutcome> done) {
   turns_.push_back({id, turn.ticket, std::move(done), std::move(actor)});
 }
 
-void TurnQueue::begin_next(Life& life) {
+void TurnQueue::begin_next(RoomGeneration& generation) {
   auto& turn = *std::find_if(turns_.begin(), turns_.end(),
                              [](const Entry& each) { return each.stage == Stage::queued; });
-  if (!life.agent())
+  if (!generation.agent())
     return abort(turn, Error{Errc::invalid_request, "the room no longer has an agent"});
   turn.stage = Stage::active;
-  room_.actor.tell(turn.actor,
-                   msg::BeginTurn{room_.record.generation, life.agent(), life.settings()});
+  room_.actor.tell(turn.actor, msg::BeginTurn{room_.record.generation, generation.agent(),
+                                              generation.settings()});
   room_.actor.tell(std::exchange(latest_, turn.actor), msg::Close{});
   latest_id_ = turn.id;
-  life.holdings().adopt(turn.actor, "a turn", false);
-  life.tell_connections(msg::Revive{});
+  generation.resources().adopt(turn.actor, "a turn", false);
+  generation.tell_connections(msg::Revive{});
 }
 
 bool TurnQueue::cancel(TurnId turn, std::optional<Error> cause) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/room/life.hpp>
+#include <roomhost/actors/room/room_generation.hpp>
 
 #include <list>
 
@@ -22,7 +22,7 @@ public:
 
   /// Queues the turn, or answers with the reason why not.
   void add(msg::Turn& turn, Promise<TurnOutcome> done);
-  void begin_next(Life& life);
+  void begin_next(RoomGeneration& generation);
 
   /// Zero: the active one. Says whether there was such a turn.
   bool cancel(TurnId turn, std::optional<Error> cause = std::nullopt);

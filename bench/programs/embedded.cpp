@@ -4,8 +4,8 @@
 #include "program.hpp"
 #include "workload.hpp"
 
-#include <roomhost/actors/host.hpp>
-#include <roomhost/messages/config/room_spec.hpp>
+#include <roomhost/actors/facade/host.hpp>
+#include <roomhost/config/room_spec.hpp>
 
 #include <boost/asio/io_context.hpp>
 

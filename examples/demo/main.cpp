@@ -2,7 +2,7 @@
 // `./dev demo`. Each line that starts with "ok" was checked, and a false one ends the demo.
 #include "stage.hpp"
 
-#include <roomhost/actors/host.hpp>
+#include <roomhost/actors/facade/host.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 #include <roomhost/transport/system_world.hpp>

@@ -40,18 +40,18 @@ using StartId = Serial<struct StartTag>;
 namespace msg {
 
 /// Asks for one of the host's places for live generations.
-struct NeedPlace {
+struct NeedLiveSlot {
   RoomId room;
   StartId start;
 };
 
-struct PlaceDecided {
+struct LiveSlotDecided {
   StartId start;
   Result<void> result;
 };
 
 /// Gives up the place, or the request for one.
-struct LeavePlace {
+struct LeaveLiveSlot {
   RoomId room;
 };
 
@@ -62,7 +62,7 @@ struct QuietChanged {
 };
 
 /// Asks a quiet room to retire, so that another can have its place.
-struct MakeWay {};
+struct Evict {};
 
 /// Asks to be one of the rooms that start their agents now.
 struct NeedStartSlot {
@@ -87,7 +87,7 @@ struct OfferToRest {
 };
 
 using HostInbox =
-    Accepts<QuietChanged, NeedPlace, LeavePlace, NeedStartSlot, LeaveStartSlot, OfferToRest>;
+    Accepts<QuietChanged, NeedLiveSlot, LeaveLiveSlot, NeedStartSlot, LeaveStartSlot, OfferToRest>;
 
 struct Report {
   Generation generation;

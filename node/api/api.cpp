@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/api/ignored.hpp>
-#include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/node/service/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <boost/url/parse.hpp>

@@ -2,7 +2,7 @@
 
 #include <roomhost/node/api/gate.hpp>
 #include <roomhost/node/api/routes.hpp>
-#include <roomhost/node/serve/metrics.hpp>
+#include <roomhost/node/service/metrics.hpp>
 
 namespace roomhost::serve {
 

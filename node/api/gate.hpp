@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/node/config/node_settings.hpp>
+#include <roomhost/config/file/node_settings.hpp>
 #include <roomhost/transport/http_server/exchange.hpp>
 
 #include <optional>

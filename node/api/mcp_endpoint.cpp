@@ -1,8 +1,8 @@
 #include <roomhost/node/api/mcp_endpoint.hpp>
 
 #include <roomhost/messages/text.hpp>
-#include <roomhost/node/api/mcp_session.hpp>
-#include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/node/api/legacy_session.hpp>
+#include <roomhost/node/service/tokens.hpp>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
@@ -113,12 +113,12 @@ void McpEndpoint::open(Request& request, const ClientMessage& message) {
   if (request.node.stopping)
     return request.http->refuse(node_is_stopping());
   const auto id = new_token("mcp");
-  const auto session = std::make_shared<McpSession>(
+  const auto session = std::make_shared<LegacySession>(
       loop_, request, idle_, [this, room = request.room, id] { drop(room, id); });
   auto reply = session->initialize(message);
   if (session->initialized()) {
     auto& sessions = rooms_[request.room];
-    if (auto room = make_way(sessions); !room)
+    if (auto room = evicted(sessions); !room)
       return request.http->refuse(room.error());
     sessions.emplace(id, session);
     request.http->add_header(session_header, id);
@@ -127,7 +127,7 @@ void McpEndpoint::open(Request& request, const ClientMessage& message) {
 }
 
 /// Many clients never end their sessions, and must not lock the next one out.
-Result<void> McpEndpoint::make_way(Sessions& sessions) const {
+Result<void> McpEndpoint::evicted(Sessions& sessions) const {
   if (sessions.size() < per_room_)
     return {};
   const auto least =
@@ -144,7 +144,7 @@ Result<void> McpEndpoint::make_way(Sessions& sessions) const {
   return {};
 }
 
-std::shared_ptr<McpSession> McpEndpoint::session_of(const Request& request) const {
+std::shared_ptr<LegacySession> McpEndpoint::session_of(const Request& request) const {
   auto& http = *request.http;
   const auto id = http.header(session_header);
   const auto revision = http.header(revision_header);

@@ -8,7 +8,7 @@ struct ClientMessage;
 
 namespace roomhost::serve {
 
-class McpSession;
+class LegacySession;
 
 /// Every room's `…/mcp`. A legacy session, or a modern client's parked call, is found only in its
 /// own room and only with the credential that made it.
@@ -27,15 +27,15 @@ public:
   void end_all();
 
 private:
-  using Sessions = std::map<std::string, std::shared_ptr<McpSession>, std::less<>>;
+  using Sessions = std::map<std::string, std::shared_ptr<LegacySession>, std::less<>>;
   struct Sessionless;
 
   void serve_modern(Request& request, const ClientMessage& message);
   std::shared_ptr<Sessionless> sessionless_of(const Request& request);
   void open(Request& request, const ClientMessage& message);
-  Result<void> make_way(Sessions& sessions) const;
+  Result<void> evicted(Sessions& sessions) const;
   /// Refuses the request if it has none.
-  std::shared_ptr<McpSession> session_of(const Request& request) const;
+  std::shared_ptr<LegacySession> session_of(const Request& request) const;
   void drop(const RoomId& room, const std::string& id);
 
   boost::asio::io_context& loop_;

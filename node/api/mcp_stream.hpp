@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/node/mcp/client_channel.hpp>
+#include <roomhost/actors/mcp_server/client_channel.hpp>
 #include <roomhost/transport/http_server/exchange.hpp>
 
 #include <chrono>

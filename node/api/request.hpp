@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/node/api/event_frames.hpp>
-#include <roomhost/node/serve/turns.hpp>
+#include <roomhost/node/service/turns.hpp>
 #include <roomhost/transport/http_server/exchange.hpp>
 
 #include <charconv>

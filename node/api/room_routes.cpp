@@ -1,6 +1,6 @@
 #include <roomhost/node/api/routes.hpp>
 
-#include <roomhost/messages/config/room_spec.hpp>
+#include <roomhost/config/room_spec.hpp>
 #include <roomhost/messages/to_json.hpp>
 
 namespace roomhost::serve {

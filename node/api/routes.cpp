@@ -3,7 +3,7 @@
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/version.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
-#include <roomhost/node/serve/event_intake.hpp>
+#include <roomhost/node/service/event_intake.hpp>
 
 namespace roomhost::serve {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <roomhost/node/cluster/events.hpp>
 #include <roomhost/node/cluster/listing.hpp>
-#include <roomhost/node/serve/event_intake.hpp>
-#include <roomhost/node/serve/tokens.hpp>
+#include <roomhost/node/service/event_intake.hpp>
+#include <roomhost/node/service/tokens.hpp>
 
 #include <fmt/core.h>
 
@@ -28,12 +28,12 @@ bool needs_no_cluster(const serve::Route& route) {
 
 Cluster::Cluster(Parts parts)
     : parts_{std::move(parts)},
-      context_{parts_.loop, parts_.node,      parts_.api,
-               parts_.log,  parts_.directory, tenures_,
-               peers_,      placement_,       parts_.settings.lease + takeover_margin} {
+      context_{parts_.loop, parts_.node,         parts_.api,
+               parts_.log,  parts_.cluster_view, ownership_,
+               peers_,      placement_,          parts_.settings.lease + takeover_margin} {
   auto& rooms = parts_.node.rooms;
-  const auto owned = [this](const RoomId& room) { return tenures_.has(room); };
-  parts_.directory.set_listener(
+  const auto owned = [this](const RoomId& room) { return ownership_.has(room); };
+  parts_.cluster_view.set_listener(
       {[&rooms, owned](std::vector<StoredRoom> all) { rooms.mirror_all(std::move(all), owned); },
        [&rooms, owned](StoredRoom room) {
          const bool ours = owned(room.id);
@@ -43,15 +43,15 @@ Cluster::Cluster(Parts parts)
        [this](etcd::LeaseId member) { on_member_gone(member); },
        [this](const Error& cause) { on_lease_lost(cause); }});
   parts_.node.owner_of = [this](const RoomId& room) -> std::string {
-    if (tenures_.at_work(room))
+    if (ownership_.at_work(room))
       return parts_.settings.url;
-    const auto* owner = parts_.directory.owner(room);
+    const auto* owner = parts_.cluster_view.owner(room);
     return owner && owner->lease != session_.self().lease ? owner->url : "";
   };
 }
 
 Cluster::~Cluster() {
-  parts_.directory.stop();
+  parts_.cluster_view.stop();
 }
 
 // -- Membership -----------------------------------------------------------------------------------
@@ -69,7 +69,7 @@ void Cluster::attempt_to_join(Handler<void> first) {
       joined_at_ = latest_event_;
       parts_.log.note(LogLevel::info,
                       fmt::format("joined the cluster as {} (nodes: {})", parts_.settings.url,
-                                  parts_.directory.members().size()));
+                                  parts_.cluster_view.members().size()));
       if (parts_.node.stopping)
         session_.announce_leaving();
     } else if (first && outcome.error().code != Errc::unavailable) {
@@ -82,33 +82,33 @@ void Cluster::attempt_to_join(Handler<void> first) {
     if (first)
       first({});
   };
-  parts_.directory.join({{}, parts_.settings.url, serve::new_token("rhn"), parts_.capacity},
-                        parts_.settings.lease, joined);
+  parts_.cluster_view.join({{}, parts_.settings.url, new_token("rhn"), parts_.capacity},
+                           parts_.settings.lease, joined);
 }
 
 /// Requests go first, so that none is told how its work was cancelled.
 void Cluster::on_lease_lost(const Error& cause) {
   parts_.log.note(LogLevel::error, "lost its lease, and is retiring its rooms: " + cause.detail);
-  for (const auto& passage : passages_.unfinished()) {
+  for (const auto& exchange : exchanges_.unfinished()) {
     auto error = lease_lost();
-    error.retryable = passage->method() == "GET";
+    error.retryable = exchange->method() == "GET";
     error.detail += error.retryable ? "" : "; the request may have run";
-    passage->fail(error);
+    exchange->fail(error);
   }
-  tenures_.abandon([this] { attempt_to_join(nullptr); });
+  ownership_.abandon([this] { attempt_to_join(nullptr); });
 }
 
 void Cluster::on_member_gone(etcd::LeaseId member) {
-  for (const auto& passage : passages_.unfinished())
-    if (!passage->over() && passage->awaited == member)
-      std::exchange(passage->on_member_gone, nullptr)();
+  for (const auto& exchange : exchanges_.unfinished())
+    if (!exchange->over() && exchange->awaited == member)
+      std::exchange(exchange->on_member_gone, nullptr)();
 }
 
 void Cluster::observe(const Event& event) {
   latest_event_ = std::max(latest_event_, event.id);
   const auto* changed = std::get_if<event::RoomChanged>(&event.body);
   if (changed && changed->state == RoomState::idle)
-    tenures_.review(event.room);
+    ownership_.review(event.room);
 }
 
 // -- Requests -------------------------------------------------------------------------------------
@@ -143,7 +143,7 @@ void Cluster::admit(const serve::Route* route, const serve::Request& request, bo
     return route_request(route, request, {*admin});
   if (caught_up || request.http->header("Authorization").empty())
     return request.http->refuse(admin.error());
-  parts_.directory.mirror().catch_up([this, route, request](const Result<void>& current) {
+  parts_.cluster_view.mirror().catch_up([this, route, request](const Result<void>& current) {
     if (current)
       admit(route, request, true);
     else
@@ -173,20 +173,20 @@ void Cluster::route_request(const serve::Route* route, serve::Request request, S
       (route->handle == serve::list_rooms || route->handle == serve::stream_all_events) &&
       !parts_.api.review(*route, request))
     return;
-  const auto passage = passages_.open(request.http, request.room);
-  request.http = passage;
+  const auto exchange = exchanges_.open(request.http, request.room);
+  request.http = exchange;
   if (route->handle == serve::list_rooms)
     return (sender.peer ? list_own_rooms : list_all_rooms)(context_, std::move(request));
   if (route->handle == serve::stream_all_events && !sender.peer)
-    return stream_cluster_events(context_, passage);
+    return stream_cluster_events(context_, exchange);
   if (route->handle == serve::stream_all_events)
     return parts_.node.intake.catch_up(
         [this, request] { stream_own_events(context_, request, joined_at_, latest_event_); });
-  passage->gather([this, route, passage, sender] {
-    if (passage->room().valid())
-      begin_journey(context_, passage, *route, sender);
+  exchange->gather([this, route, exchange, sender] {
+    if (exchange->room().valid())
+      route_to_owner(context_, exchange, *route, sender);
     else
-      parts_.api.dispatch(passage, sender.admin);
+      parts_.api.dispatch(exchange, sender.admin);
   });
 }
 
@@ -196,28 +196,29 @@ void Cluster::hand_over() {
   stopping_since_ = std::chrono::steady_clock::now();
   rejoining_.cancel();
   session_.announce_leaving();
-  tenures_.hand_over();
+  ownership_.hand_over();
 }
 
 void Cluster::finish_requests(Millis drain, std::function<void()> done) {
-  auto forwarded = passages_.unfinished();
-  std::erase_if(forwarded, [](const auto& passage) { return !passage->awaited; });
-  const bool any_work = std::any_of(forwarded.begin(), forwarded.end(),
-                                    [](const auto& passage) { return passage->method() != "GET"; });
+  auto forwarded = exchanges_.unfinished();
+  std::erase_if(forwarded, [](const auto& exchange) { return !exchange->awaited; });
+  const bool any_work = std::any_of(forwarded.begin(), forwarded.end(), [](const auto& exchange) {
+    return exchange->method() != "GET";
+  });
   if (any_work && !hurried_ && std::chrono::steady_clock::now() < stopping_since_ + drain)
     return draining_.set(between_drain_checks,
                          [this, drain, done] { finish_requests(drain, done); });
-  for (const auto& passage : forwarded)
-    passage->fail({Errc::unavailable,
-                   "the node is shutting down; the request may have run on the room's own node",
-                   passage->method() == "GET"});
+  for (const auto& exchange : forwarded)
+    exchange->fail({Errc::unavailable,
+                    "the node is shutting down; the request may have run on the room's own node",
+                    exchange->method() == "GET"});
   done();
 }
 
 void Cluster::leave(bool all_closed, std::function<void()> done) {
-  tenures_.stop();
+  ownership_.stop();
   session_.leave(all_closed, [this, done = std::move(done)] {
-    parts_.directory.stop();
+    parts_.cluster_view.stop();
     done();
   });
 }

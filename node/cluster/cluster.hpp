@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/node/cluster/context.hpp>
-#include <roomhost/node/cluster/journey.hpp>
+#include <roomhost/node/cluster/request_router.hpp>
 #include <roomhost/node/cluster/settings.hpp>
 
 namespace roomhost::cluster {
@@ -14,9 +14,9 @@ public:
     boost::asio::io_context& loop;
     serve::Services& node;
     serve::Api& api;
-    const serve::RoomOrder& order;
+    const serve::ChangeQueue& changes;
     serve::Log& log;
-    etcd::Directory& directory;
+    etcd::ClusterView& cluster_view;
     Settings settings;
     std::size_t capacity;
   };
@@ -49,11 +49,11 @@ private:
   void route_request(const serve::Route* route, serve::Request request, Sender sender);
 
   Parts parts_;
-  etcd::Session& session_{parts_.directory.session()};
-  Passages passages_{session_};
-  Tenures tenures_{parts_.loop, session_, parts_.node, parts_.order};
+  etcd::Session& session_{parts_.cluster_view.session()};
+  LeasedExchanges exchanges_{session_};
+  RoomOwnership ownership_{parts_.loop, session_, parts_.node, parts_.changes};
   Peers peers_{parts_.loop, parts_.settings.peer_ca_file};
-  Placement placement_{parts_.directory};
+  Placement placement_{parts_.cluster_view};
   Context context_;
   Alarm rejoining_{parts_.loop};
   Alarm draining_{parts_.loop};

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <roomhost/node/api/api.hpp>
-#include <roomhost/node/cluster/passage.hpp>
+#include <roomhost/node/cluster/leased_exchange.hpp>
 #include <roomhost/node/cluster/peers.hpp>
 #include <roomhost/node/cluster/placement.hpp>
-#include <roomhost/node/cluster/tenures.hpp>
+#include <roomhost/node/cluster/room_ownership.hpp>
 
 namespace roomhost::cluster {
 
@@ -14,14 +14,14 @@ struct Context {
   serve::Services& node;
   serve::Api& api;
   serve::Log& log;
-  etcd::Directory& directory;
-  Tenures& tenures;
+  etcd::ClusterView& cluster_view;
+  RoomOwnership& ownership;
   Peers& peers;
   Placement& placement;
   /// How long a request may wait for its room to have an owner that can be reached.
   Millis patience;
 
-  const etcd::Member& self() const { return directory.session().self(); }
+  const etcd::Member& self() const { return cluster_view.session().self(); }
 };
 
 } // namespace roomhost::cluster

@@ -37,15 +37,15 @@ std::optional<Positions> positions_in(std::string_view id) {
 class EventMerger {
 public:
   /// With no `resumed`, it starts from now.
-  EventMerger(Context& context, std::shared_ptr<Passage> passage,
+  EventMerger(Context& context, std::shared_ptr<LeasedExchange> exchange,
               const std::optional<Positions>& resumed, bool gap)
-      : context_{context}, passage_{std::move(passage)}, gap_{gap}, tick_{context.loop},
+      : context_{context}, exchange_{std::move(exchange)}, gap_{gap}, tick_{context.loop},
         opening_{context.loop} {
     if (resumed)
       for (const auto& place : *resumed)
         sources_[place.first].position = place.second;
     else
-      for (const auto& member : context.directory.members())
+      for (const auto& member : context.cluster_view.members())
         sources_[member.first].position.reset();
     opening_.set(patience_before_opening, [this] { open(); });
     reconcile();
@@ -64,7 +64,7 @@ private:
   using Sources = std::map<etcd::LeaseId, Source>;
 
   void reconcile() {
-    const auto& members = context_.directory.members();
+    const auto& members = context_.cluster_view.members();
     if (std::erase_if(sources_, [&](const auto& each) { return !members.contains(each.first); }))
       gap_ = true;
     for (const auto& member : members)
@@ -86,16 +86,16 @@ private:
       if (!head.ok())
         return false;
       source.position = serve::decimal(head.header(position_header));
-      if (!passage_->streaming())
+      if (!exchange_->streaming())
         source.resume = source.fetch.pause();
       note_tried(source);
       return true;
     };
     sink.on_piece = [this, &source, frames = WholeFrames{}](std::string_view piece) mutable {
-      const auto passage = passage_; // A failure ends this merger.
-      passage->attempt([&] {
+      const auto exchange = exchange_; // A failure ends this merger.
+      exchange->attempt([&] {
         if (auto renumbered = renumber(source, frames.add(piece)); !renumbered.empty())
-          passage->write({std::move(renumbered)}, source.fetch.pause());
+          exchange->write({std::move(renumbered)}, source.fetch.pause());
       });
     };
     sink.done = [this, &source, url = member.url](const Result<HttpAnswer>& ended) {
@@ -118,7 +118,7 @@ private:
 
   void open() {
     opening_.cancel();
-    passage_->open_stream();
+    exchange_->open_stream();
     tell_gap();
     for (auto& each : sources_)
       if (const auto resume = std::exchange(each.second.resume, nullptr))
@@ -127,11 +127,11 @@ private:
 
   /// A member that is gone took its last events with it.
   void tell_gap() {
-    if (!passage_->streaming() || !std::exchange(gap_, false))
+    if (!exchange_->streaming() || !std::exchange(gap_, false))
       return;
     auto gap = to_json(serve::own_event({}, {}, {}, event::Missed{0}));
-    passage_->write({id_line() + serve::event_frame("missed", gap.add("restarted", true).take())},
-                    nullptr);
+    exchange_->write({id_line() + serve::event_frame("missed", gap.add("restarted", true).take())},
+                     nullptr);
   }
 
   std::string renumber(Source& source, std::string_view frames) const {
@@ -172,7 +172,7 @@ private:
   }
 
   Context& context_;
-  std::shared_ptr<Passage> passage_;
+  std::shared_ptr<LeasedExchange> exchange_;
   Sources sources_;
   bool gap_;
   Alarm tick_;
@@ -181,20 +181,20 @@ private:
 
 } // namespace
 
-void stream_cluster_events(Context& context, const std::shared_ptr<Passage>& passage) {
-  const auto last = passage->header("Last-Event-ID");
+void stream_cluster_events(Context& context, const std::shared_ptr<LeasedExchange>& exchange) {
+  const auto last = exchange->header("Last-Event-ID");
   const auto resumed = last.empty() ? std::nullopt : positions_in(last);
   if (!last.empty() && !resumed)
-    return passage->refuse(serve::bad_request("Last-Event-ID must be the id of an event, or 0"));
-  if (passage->method() == "HEAD")
-    return passage->open_stream();
+    return exchange->refuse(serve::bad_request("Last-Event-ID must be the id of an event, or 0"));
+  if (exchange->method() == "HEAD")
+    return exchange->open_stream();
   const bool gap = resumed && resumed->empty() && last != "0";
   // A member that the mirror does not show yet would be taken for one that is gone.
-  context.directory.mirror().catch_up([=, &context](const Result<void>& current) {
+  context.cluster_view.mirror().catch_up([=, &context](const Result<void>& current) {
     if (!current)
-      passage->fail(current.error());
-    else if (!passage->over())
-      passage->hold(std::make_shared<EventMerger>(context, passage, resumed, gap));
+      exchange->fail(current.error());
+    else if (!exchange->over())
+      exchange->hold(std::make_shared<EventMerger>(context, exchange, resumed, gap));
   });
 }
 

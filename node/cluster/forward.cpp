@@ -19,12 +19,12 @@ bool passes_on(std::string_view lower_case_name) {
          !std::binary_search(local_headers.begin(), local_headers.end(), lower_case_name);
 }
 
-HttpRequest request_for(const Passage& passage, const Forwarding& forwarding) {
+HttpRequest request_for(const LeasedExchange& exchange, const Forwarding& forwarding) {
   // This node leaves out the body of an answer to HEAD, and states its length.
-  HttpRequest request{.method = std::string{passage.only_reads() ? "GET" : passage.method()},
-                      .body = passage.body()};
-  request.url.target = passage.target();
-  for (const auto& header : passage.headers())
+  HttpRequest request{.method = std::string{exchange.only_reads() ? "GET" : exchange.method()},
+                      .body = exchange.body()};
+  request.url.target = exchange.target();
+  for (const auto& header : exchange.headers())
     if (auto name = to_lower(header.first); passes_on(name))
       request.headers.emplace(std::move(name), header.second);
   if (forwarding.admin) {
@@ -36,29 +36,29 @@ HttpRequest request_for(const Passage& passage, const Forwarding& forwarding) {
   return request;
 }
 
-void copy_headers(const HttpResponseHead& head, Passage& passage) {
+void copy_headers(const HttpResponseHead& head, LeasedExchange& exchange) {
   for (const auto& header : head.headers)
     if (passes_on(header.first) && header.first != "content-type")
-      passage.add_header(header.first, header.second);
+      exchange.add_header(header.first, header.second);
   if (const auto ignored = head.header(to_lower(serve::ignored_header)); !ignored.empty())
-    passage.add_header(serve::ignored_header, ignored);
+    exchange.add_header(serve::ignored_header, ignored);
 }
 
 /// A turn outlives its stream. Only the end of its node's lease shows that it has failed.
-void await_verdict(Context& context, Passage& passage) {
+void await_verdict(Context& context, LeasedExchange& exchange) {
   const auto patience = std::make_shared<Alarm>(context.loop);
-  patience->set(context.patience, [&passage] {
-    passage.fail({Errc::unavailable, "the link to the room's node broke, but the turn goes on"});
+  patience->set(context.patience, [&exchange] {
+    exchange.fail({Errc::unavailable, "the link to the room's node broke, but the turn goes on"});
   });
-  passage.hold(patience);
+  exchange.hold(patience);
 }
 
 } // namespace
 
-void forward(Context& context, const std::shared_ptr<Passage>& passage, const etcd::Member& member,
-             Forwarding forwarding, Fetch& fetch) {
-  auto request = request_for(*passage, forwarding);
-  const auto broke_off = [&fetch, to = passage.get(), url = member.url,
+void forward(Context& context, const std::shared_ptr<LeasedExchange>& exchange,
+             const etcd::Member& member, Forwarding forwarding, Fetch& fetch) {
+  auto request = request_for(*exchange, forwarding);
+  const auto broke_off = [&fetch, to = exchange.get(), url = member.url,
                           untouched = forwarding.untouched](std::string_view how) {
     Error cause{Errc::unavailable, fmt::format("the room's node, {}, {}", url, how), true};
     const bool arrived = std::exchange(fetch, {}).may_have_arrived();
@@ -69,37 +69,37 @@ void forward(Context& context, const std::shared_ptr<Passage>& passage, const et
     cause.detail += cause.retryable ? "" : "; the request may have run";
     to->fail(cause);
   };
-  passage->awaited = member.lease;
-  passage->on_member_gone = [broke_off] { broke_off("lost its lease"); };
+  exchange->awaited = member.lease;
+  exchange->on_member_gone = [broke_off] { broke_off("lost its lease"); };
 
   FetchSink sink;
-  sink.wants_stream = [passage](const HttpResponseHead& head) {
+  sink.wants_stream = [exchange](const HttpResponseHead& head) {
     if (head.status != 200 || head.media_type() != "text/event-stream")
       return false;
-    copy_headers(head, *passage);
-    passage->open_stream();
+    copy_headers(head, *exchange);
+    exchange->open_stream();
     return true;
   };
-  sink.on_piece = [passage, &fetch, frames = WholeFrames{}](std::string_view piece) mutable {
-    passage->attempt([&] {
+  sink.on_piece = [exchange, &fetch, frames = WholeFrames{}](std::string_view piece) mutable {
+    exchange->attempt([&] {
       if (auto whole = frames.add(piece); !whole.empty())
-        passage->write({std::move(whole)}, fetch.pause());
+        exchange->write({std::move(whole)}, fetch.pause());
     });
   };
-  sink.done = [&context, passage, broke_off,
+  sink.done = [&context, exchange, broke_off,
                untouched = std::move(forwarding.untouched)](Result<HttpAnswer> answer) {
-    if (!answer && passage->streams_a_turn())
-      return await_verdict(context, *passage);
+    if (!answer && exchange->streams_a_turn())
+      return await_verdict(context, *exchange);
     if (!answer)
       return broke_off(answer.error().detail);
-    passage->awaited = {};
-    if (passage->streaming())
-      return passage->end_stream();
+    exchange->awaited = {};
+    if (exchange->streaming())
+      return exchange->end_stream();
     if (answer->head.status == misdirected)
       return untouched(std::nullopt);
-    copy_headers(answer->head, *passage);
-    passage->respond(answer->head.status, answer->head.header("content-type"),
-                     {std::move(answer->body)});
+    copy_headers(answer->head, *exchange);
+    exchange->respond(answer->head.status, answer->head.header("content-type"),
+                      {std::move(answer->body)});
   };
   fetch = context.peers.ask(member, std::move(request), std::move(sink));
 }

@@ -14,7 +14,7 @@ struct Forwarding {
 
 /// Sends a request on to a member, and its answer back. A stream is read only as fast as the client
 /// takes it. `fetch` must be kept for as long as the client waits, and dropping it cancels.
-void forward(Context& context, const std::shared_ptr<Passage>& passage, const etcd::Member& member,
-             Forwarding forwarding, Fetch& fetch);
+void forward(Context& context, const std::shared_ptr<LeasedExchange>& exchange,
+             const etcd::Member& member, Forwarding forwarding, Fetch& fetch);
 
 } // namespace roomhost::cluster

@@ -16,7 +16,7 @@ public:
   void begin() {
     std::set<etcd::LeaseId> asked{context_.self().lease};
     for (const auto& room : page_.ids)
-      if (const auto* owner = context_.directory.owner(room);
+      if (const auto* owner = context_.cluster_view.owner(room);
           owner && asked.insert(owner->lease).second)
         ask(*owner);
     if (awaited_ == 0)
@@ -55,7 +55,7 @@ private:
 
   void finish() {
     for (const auto& room : page_.ids)
-      if (const auto* owner = context_.directory.owner(room);
+      if (const auto* owner = context_.cluster_view.owner(room);
           owner && silent_.contains(owner->lease))
         page_.unknown.emplace(
             room,
@@ -77,7 +77,7 @@ private:
 } // namespace
 
 void list_all_rooms(Context& context, serve::Request request) {
-  context.directory.mirror().catch_up([&context, request](const Result<void>& current) mutable {
+  context.cluster_view.mirror().catch_up([&context, request](const Result<void>& current) mutable {
     auto page = current ? serve::room_page_for(request) : current.error();
     if (!page)
       return request.http->refuse(page.error());
@@ -89,7 +89,7 @@ void list_all_rooms(Context& context, serve::Request request) {
 
 void list_own_rooms(Context& context, serve::Request request) {
   serve::RoomPage page{
-      context.tenures.at_work_between({request.query["first"]}, {request.query["last"]})};
+      context.ownership.at_work_between({request.query["first"]}, {request.query["last"]})};
   // A node of an earlier release does not look for `next`.
   if (!request.query.contains("paged"))
     page.bytes = PageLimit::unlimited;

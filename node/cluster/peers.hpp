@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/transport/etcd/layout.hpp>
+#include <roomhost/storage/etcd/layout.hpp>
 #include <roomhost/transport/http/fetch.hpp>
 
 // What nodes say to each other: the public API, with the headers below. Nodes of different releases

@@ -4,7 +4,7 @@ namespace roomhost::cluster {
 
 const etcd::Member* Placement::choose(const RoomId& room, etcd::LeaseId self,
                                       const std::set<etcd::LeaseId>& avoided) {
-  std::erase_if(chosen_, [&](const auto& choice) { return directory_.owner(choice.first); });
+  std::erase_if(chosen_, [&](const auto& choice) { return cluster_view_.owner(choice.first); });
   std::map<etcd::LeaseId, std::size_t> coming;
   for (const auto& choice : chosen_)
     ++coming[choice.second];
@@ -12,12 +12,12 @@ const etcd::Member* Placement::choose(const RoomId& room, etcd::LeaseId self,
 
   const etcd::Member* best = nullptr;
   double least = 0;
-  for (const auto& [lease, member] : directory_.members()) {
+  for (const auto& [lease, member] : cluster_view_.members()) {
     if (member.leaving || avoided.contains(lease))
       continue;
     if (earlier != chosen_.end() && earlier->second == lease)
       return &member;
-    const auto load = static_cast<double>(directory_.rooms_owned_by(lease) + coming[lease] + 1) /
+    const auto load = static_cast<double>(cluster_view_.rooms_owned_by(lease) + coming[lease] + 1) /
                       static_cast<double>(member.capacity);
     if (!best || load < least || (load == least && lease == self)) {
       best = &member;

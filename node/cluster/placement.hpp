@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/transport/etcd/directory.hpp>
+#include <roomhost/storage/etcd/cluster_view.hpp>
 
 #include <set>
 
@@ -9,7 +9,7 @@ namespace roomhost::cluster {
 /// Chooses the owner of a room that has none.
 class Placement {
 public:
-  explicit Placement(const etcd::Directory& directory) : directory_{directory} {}
+  explicit Placement(const etcd::ClusterView& cluster_view) : cluster_view_{cluster_view} {}
 
   /// The member that owns the fewest rooms for its capacity, or null if none will do. The choice
   /// counts as made, so that a burst is spread out, until the room has an owner or is `settled`.
@@ -18,7 +18,7 @@ public:
   void settled(const RoomId& room) { chosen_.erase(room); }
 
 private:
-  const etcd::Directory& directory_;
+  const etcd::ClusterView& cluster_view_;
   std::map<RoomId, etcd::LeaseId> chosen_;
 };
 

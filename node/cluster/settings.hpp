@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/node/cluster/options.hpp>
-#include <roomhost/transport/etcd/client.hpp>
+#include <roomhost/storage/etcd/client.hpp>
 
 namespace roomhost::cluster {
 

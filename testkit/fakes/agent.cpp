@@ -2,13 +2,13 @@
 
 namespace roomhost::testkit {
 
-FakeAgent::FakeAgent(Deeds& deeds, Owner owner, ChannelSink sink, ProcessSpec process,
+FakeAgent::FakeAgent(Actions& actions, Owner owner, ChannelSink sink, ProcessSpec process,
                      std::shared_ptr<const std::vector<std::string>> own_tools)
-    : FakePeer{deeds, "agent", std::move(owner), std::move(sink)}, process_{std::move(process)},
+    : FakePeer{actions, "agent", std::move(owner), std::move(sink)}, process_{std::move(process)},
       own_tools_{std::move(own_tools)} {}
 
 void FakeAgent::boot() {
-  add_deed(
+  add_action(
       "agent: start", [this] { emit("ready", JsonObject{}.add("maxFrameBytes", mib)); },
       [this] { die(); });
 }
@@ -20,7 +20,7 @@ void FakeAgent::send(Outgoing message) {
   const auto type = line["type"].string();
   const auto id = line["id"].string();
   if (type == "host_tool_result") {
-    add_deed(
+    add_action(
         "agent: take result",
         [this, id, line, receipt = std::move(message.receipt)] {
           results_.push_back({id, line.share(line["result"])});
@@ -42,7 +42,7 @@ void FakeAgent::send(Outgoing message) {
 
 void FakeAgent::take_command(const std::string& type, const Json& command) {
   if (type == "set_host_tools") {
-    add_deed(
+    add_action(
         "agent: take tools", [=, this] { take_tools(command, true); },
         [=, this] { take_tools(command, false); });
   } else if (type == "get_state") {
@@ -53,7 +53,7 @@ void FakeAgent::take_command(const std::string& type, const Json& command) {
   } else if (type == "get_messages") {
     respond(command, JsonObject{}.add("messages", prompts_));
   } else if (type == "abort") {
-    add_deed(
+    add_action(
         "agent: abort",
         [=, this] {
           abort_ = command;
@@ -94,7 +94,7 @@ void FakeAgent::wake() {
         end_run(stop_reason);
     };
   };
-  add_deed("agent: finish", end_with("stop"), end_with("error"));
+  add_action("agent: finish", end_with("stop"), end_with("error"));
 }
 
 void FakeAgent::say(std::string_view text) {

@@ -7,7 +7,7 @@
 
 namespace roomhost::testkit {
 
-/// One life of an agent that speaks OMP's RPC mode. Its deeds are `agent: start`, `agent: abort`
+/// One life of an agent that speaks OMP's RPC mode. Its actions are `agent: start`, `agent: abort`
 /// and `agent: take result`, whose failure is its death; `agent: take tools`, whose failure loses a
 /// tool; and `agent: finish`, whose failure is an error from the model. Hold that to keep a turn
 /// running.
@@ -19,10 +19,10 @@ public:
     Json body;
   };
 
-  FakeAgent(Deeds& deeds, Owner owner, ChannelSink sink, ProcessSpec process,
+  FakeAgent(Actions& actions, Owner owner, ChannelSink sink, ProcessSpec process,
             std::shared_ptr<const std::vector<std::string>> own_tools);
 
-  /// Adds the deed `agent: start`.
+  /// Adds the action `agent: start`.
   void boot();
 
   const ProcessSpec& process() const { return process_; }

@@ -4,9 +4,10 @@
 
 namespace roomhost::testkit {
 
-CalledFunctions::CalledFunctions(Deeds& deeds, FunctionServer server, const FunctionCall& origin,
-                                 const ChannelOptions& options, ChannelSink sink)
-    : FakePeer{deeds, options.server, {origin.room, origin.generation}, std::move(sink)},
+CalledFunctions::CalledFunctions(Actions& actions, FunctionServer server,
+                                 const FunctionCall& origin, const ChannelOptions& options,
+                                 ChannelSink sink)
+    : FakePeer{actions, options.server, {origin.room, origin.generation}, std::move(sink)},
       session_{std::move(server), origin, options,
                [this](Incoming answer) { deliver(std::move(answer)); }} {}
 
@@ -15,14 +16,14 @@ void CalledFunctions::send(Outgoing message) {
     return;
   const JsonView request{message.text};
   const auto method = request["method"].string();
-  const auto deed = method == "tools/call" ? "call " + request["params"]["name"].string()
-                                           : method.substr(method.find('/') + 1);
+  const auto action = method == "tools/call" ? "call " + request["params"]["name"].string()
+                                             : method.substr(method.find('/') + 1);
   unbegun_.insert(message.request);
   const auto begin = [this, message] {
     if (unbegun_.erase(message.request) > 0 && alive())
       session_.take(message);
   };
-  add_deed(name() + ": " + deed, begin, [this] { die(); });
+  add_action(name() + ": " + action, begin, [this] { die(); });
 }
 
 void CalledFunctions::withdraw(RequestId request, std::string /*notice*/) {
@@ -47,7 +48,7 @@ void CalledResolver::ask(CallbackResolver resolver, ResolveRequest request,
   const auto call = [this, take, resolver = std::move(resolver), request = std::move(request)] {
     call_resolver(resolver, request, stop_.get_token(), take);
   };
-  add_deed("resolve", call, fail);
+  add_action("resolve", call, fail);
 }
 
 void CalledResolver::close(Millis /*timeout*/, Handler<void> done) {

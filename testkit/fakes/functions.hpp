@@ -9,11 +9,11 @@
 
 namespace roomhost::testkit {
 
-/// A server whose tools are functions. Its deeds are named as a `FakeServer`'s, and the failure of
-/// each is its death.
+/// A server whose tools are functions. Its actions are named as a `FakeServer`'s, and the failure
+/// of each is its death.
 class CalledFunctions final : public FakePeer {
 public:
-  CalledFunctions(Deeds& deeds, FunctionServer server, const FunctionCall& origin,
+  CalledFunctions(Actions& actions, FunctionServer server, const FunctionCall& origin,
                   const ChannelOptions& options, ChannelSink sink);
 
   void send(Outgoing message) override;
@@ -25,7 +25,7 @@ private:
   std::set<RequestId> unbegun_;
 };
 
-/// One asking of a resolver that is a function, which the deed `resolve` calls.
+/// One asking of a resolver that is a function, which the action `resolve` calls.
 class CalledResolver final : public FakeHandle, public Resource {
 public:
   using FakeHandle::FakeHandle;

@@ -7,7 +7,7 @@ namespace roomhost::testkit {
 void FakeHandle::begin_close(Handler<void> done) {
   needless_closes_ += closing_ || closed_ ? 1 : 0;
   asked_to_close_ = closing_ = true;
-  add_deed(
+  add_action(
       "close " + name_,
       [this, done] {
         closing_ = false;
@@ -20,11 +20,11 @@ void FakeHandle::begin_close(Handler<void> done) {
       });
 }
 
-void FakeHandle::add_deed(std::string name, std::function<void()> succeed,
-                          std::function<void()> fail) {
-  deeds_.add({std::move(name),
-              [self = shared_from_this(), succeed = std::move(succeed)] { succeed(); },
-              std::move(fail)});
+void FakeHandle::add_action(std::string name, std::function<void()> succeed,
+                            std::function<void()> fail) {
+  actions_.add({std::move(name),
+                [self = shared_from_this(), succeed = std::move(succeed)] { succeed(); },
+                std::move(fail)});
 }
 
 void FakePeer::write(std::string json) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/testkit/fakes/deeds.hpp>
+#include <roomhost/testkit/fakes/actions.hpp>
 #include <roomhost/transport/world.hpp>
 
 #include <stop_token>
@@ -15,11 +15,11 @@ struct Owner {
   auto operator<=>(const Owner&) const = default;
 };
 
-/// Closing is the deed `close NAME`.
+/// Closing is the action `close NAME`.
 class FakeHandle : public std::enable_shared_from_this<FakeHandle> {
 public:
-  FakeHandle(Deeds& deeds, std::string name, Owner owner)
-      : deeds_{deeds}, name_{std::move(name)}, owner_{std::move(owner)} {}
+  FakeHandle(Actions& actions, std::string name, Owner owner)
+      : actions_{actions}, name_{std::move(name)}, owner_{std::move(owner)} {}
   virtual ~FakeHandle() = default;
   FakeHandle(const FakeHandle&) = delete;
   FakeHandle& operator=(const FakeHandle&) = delete;
@@ -37,11 +37,11 @@ public:
 protected:
   void begin_close(Handler<void> done);
 
-  /// Adds a deed that keeps this alive.
-  void add_deed(std::string name, std::function<void()> succeed, std::function<void()> fail);
+  /// Adds an action that keeps this alive.
+  void add_action(std::string name, std::function<void()> succeed, std::function<void()> fail);
 
 private:
-  Deeds& deeds_;
+  Actions& actions_;
   std::string name_;
   Owner owner_;
   bool asked_to_close_ = false;
@@ -61,8 +61,8 @@ public:
 /// The far end of a channel. It keeps the channel's promises about batches and closing.
 class FakePeer : public FakeHandle, public Channel {
 public:
-  FakePeer(Deeds& deeds, std::string name, Owner owner, ChannelSink sink)
-      : FakeHandle{deeds, std::move(name), std::move(owner)}, sink_{std::move(sink)} {}
+  FakePeer(Actions& actions, std::string name, Owner owner, ChannelSink sink)
+      : FakeHandle{actions, std::move(name), std::move(owner)}, sink_{std::move(sink)} {}
 
   bool alive() const { return !dead_ && !asked_to_close(); }
   /// Whether its reader has stopped taking batches.

@@ -29,14 +29,14 @@ void FakeServer::send(Outgoing message) {
       subscriptions_.insert(request["params"]["uri"].string());
     respond(id, "result", JsonView{"{}"});
   } else if (method.equals("initialize")) {
-    add_deed(
+    add_action(
         name() + ": initialize", [=, this] { respond(id, "result", JsonView{greeting()}); }, crash);
   } else if (method.equals("server/discover")) {
     const JsonView unknown{R"({"code":-32601,"message":"Method not found"})"};
-    add_deed(
+    add_action(
         name() + ": discover", [=, this] { respond(id, "error", unknown); }, crash);
   } else if (method.equals("tools/list")) {
-    add_deed(
+    add_action(
         name() + ": list", [=, this] { respond(id, "result", JsonView{listing()}); }, crash);
   }
 }
@@ -47,7 +47,7 @@ void FakeServer::take_call(RequestId id, const Json& request) {
   const bool of_tool = request["method"].equals("tools/call");
   calls_.push_back({id, (of_tool ? params["name"] : request["method"]).string(),
                     request.share(of_tool ? params["arguments"] : params)});
-  add_deed(
+  add_action(
       name() + ": call " + calls_.back().tool,
       [this, call] {
         const auto text = JsonObject{}.add("type", "text").add("text", credential_);
@@ -67,7 +67,7 @@ void FakeServer::take_call(RequestId id, const Json& request) {
 void FakeServer::take_list(RequestId id, const Json& request, std::string member, std::string key,
                            std::optional<std::vector<std::string>> FakeOffer::*list) {
   const auto first = std::stoull('0' + request["params"]["cursor"].string());
-  add_deed(
+  add_action(
       name() + ": list " + member,
       [=, this] {
         const auto keys = ((*offer_).*list).value_or(std::vector<std::string>{});

@@ -14,7 +14,7 @@ struct FakeOffer {
   std::optional<std::vector<std::string>> templates;
 };
 
-/// One life of an MCP server. Its deeds are `NAME: discover`, which it refuses as the legacy era
+/// One life of an MCP server. Its actions are `NAME: discover`, which it refuses as the legacy era
 /// does, `NAME: initialize` and `NAME: list`, whose failure is its death, and these, whose failure
 /// is a JSON-RPC error: `NAME: call TOOL`, `NAME: call METHOD` for a prompt, read or completion,
 /// and `NAME: list prompts`, `resources` or `resourceTemplates` for each page of two items.
@@ -37,9 +37,9 @@ public:
     std::vector<Json> answers;
   };
 
-  FakeServer(Deeds& deeds, std::string name, Owner owner, ChannelSink sink, std::string credential,
-             std::shared_ptr<const FakeOffer> offer)
-      : FakePeer{deeds, std::move(name), std::move(owner), std::move(sink)},
+  FakeServer(Actions& actions, std::string name, Owner owner, ChannelSink sink,
+             std::string credential, std::shared_ptr<const FakeOffer> offer)
+      : FakePeer{actions, std::move(name), std::move(owner), std::move(sink)},
         credential_{std::move(credential)}, offer_{std::move(offer)} {}
 
   /// Its `TOKEN` variable or `Authorization` header.

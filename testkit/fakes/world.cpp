@@ -53,7 +53,7 @@ public:
       world.claims_.erase(held);
       done();
     };
-    world_.deeds_.add({"release", release, release});
+    world_.actions_.add({"release", release, release});
   }
 
 private:
@@ -96,61 +96,62 @@ void FakeWorld::claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done
   const auto refuse = [done] {
     done(Error{Errc::workspace_busy, "the workspace is in use", true});
   };
-  deeds_.add({"claim",
-              [=, this] {
-                auto& last = generations_[request.room];
-                const Owner owner{request.room, {std::max(last, request.last).value + 1}};
-                const auto claim = std::make_shared<FakeClaim>(*this, owner, request);
-                if (request.exclusive && !claims_.emplace(claim->workspace(), owner).second)
-                  return refuse();
-                last = owner.generation;
-                on_lost_[request.room] = request.on_lost;
-                done(std::shared_ptr<Claim>{claim});
-              },
-              refuse});
+  actions_.add({"claim",
+                [=, this] {
+                  auto& last = generations_[request.room];
+                  const Owner owner{request.room, {std::max(last, request.last).value + 1}};
+                  const auto claim = std::make_shared<FakeClaim>(*this, owner, request);
+                  if (request.exclusive && !claims_.emplace(claim->workspace(), owner).second)
+                    return refuse();
+                  last = owner.generation;
+                  on_lost_[request.room] = request.on_lost;
+                  done(std::shared_ptr<Claim>{claim});
+                },
+                refuse});
 }
 
 std::shared_ptr<Resource> FakeWorld::resolve(ResolverSpec resolver, ResolveRequest request,
-                                             Tenancy /*tenancy*/, Handler<ResolvedServers> done) {
+                                             LaunchContext /*launch_context*/,
+                                             Handler<ResolvedServers> done) {
   const Owner owner{request.room, request.generation};
   resolve_requests_.push_back(request);
   if (const auto* function = std::get_if<CallbackResolver>(&resolver)) {
-    auto asking = std::make_shared<CalledResolver>(deeds_, "resolver", owner);
+    auto asking = std::make_shared<CalledResolver>(actions_, "resolver", owner);
     opened(Act::Kind::resolve, asking);
     asking->ask(*function, std::move(request), std::move(done));
     return asking;
   }
-  auto resolution = std::make_shared<FakeResolution>(deeds_, "resolver", owner);
+  auto resolution = std::make_shared<FakeResolution>(actions_, "resolver", owner);
   opened(Act::Kind::resolve, resolution);
-  deeds_.add({"resolve",
-              [=, this] {
-                const auto token = tokens_.emplace(token_of(owner), owner).first->first;
-                auto answer = resolver_answer;
-                for (auto& server : answer.servers) {
-                  if (auto* stdio = std::get_if<StdioServer>(&server.link))
-                    stdio->env["TOKEN"] = token;
-                  else if (auto* http = std::get_if<HttpServer>(&server.link))
-                    http->headers["Authorization"] = token;
-                }
-                done(std::move(answer));
-              },
-              [done] {
-                done(Error{Errc::resolver_failed, "the resolver exited with status 1"});
-              }});
+  actions_.add({"resolve",
+                [=, this] {
+                  const auto token = tokens_.emplace(token_of(owner), owner).first->first;
+                  auto answer = resolver_answer;
+                  for (auto& server : answer.servers) {
+                    if (auto* stdio = std::get_if<StdioServer>(&server.link))
+                      stdio->env["TOKEN"] = token;
+                    else if (auto* http = std::get_if<HttpServer>(&server.link))
+                      http->headers["Authorization"] = token;
+                  }
+                  done(std::move(answer));
+                },
+                [done] {
+                  done(Error{Errc::resolver_failed, "the resolver exited with status 1"});
+                }});
   return resolution;
 }
 
-std::shared_ptr<Channel> FakeWorld::launch(ProcessSpec process, Tenancy tenancy,
+std::shared_ptr<Channel> FakeWorld::launch(ProcessSpec process, LaunchContext launch_context,
                                            ChannelOptions /*options*/, ChannelSink sink) {
-  const auto& owner = static_cast<const FakeClaim&>(*tenancy.claim).owner();
+  const auto& owner = static_cast<const FakeClaim&>(*launch_context.claim).owner();
   if (const auto name = process.argv.front(); name != fake_agent_program) {
-    auto server = std::make_shared<FakeServer>(deeds_, name, owner, std::move(sink),
+    auto server = std::make_shared<FakeServer>(actions_, name, owner, std::move(sink),
                                                process.env["TOKEN"], offer_of(name));
     opened(Act::Kind::open, server);
     return server;
   }
-  auto agent =
-      std::make_shared<FakeAgent>(deeds_, owner, std::move(sink), std::move(process), agent_tools_);
+  auto agent = std::make_shared<FakeAgent>(actions_, owner, std::move(sink), std::move(process),
+                                           agent_tools_);
   opened(Act::Kind::open, agent);
   agent->boot();
   return agent;
@@ -161,7 +162,7 @@ std::shared_ptr<Channel> FakeWorld::connect(HttpServer server, ChannelOptions /*
   const auto host = server.url.substr(server.url.find("://") + 3);
   const auto name = host.substr(0, host.find_first_of(".:/"));
   const auto& token = server.headers["Authorization"];
-  auto fake = std::make_shared<FakeServer>(deeds_, name, tokens_[token], std::move(sink), token,
+  auto fake = std::make_shared<FakeServer>(actions_, name, tokens_[token], std::move(sink), token,
                                            offer_of(name));
   opened(Act::Kind::open, fake);
   return fake;
@@ -169,7 +170,7 @@ std::shared_ptr<Channel> FakeWorld::connect(HttpServer server, ChannelOptions /*
 
 std::shared_ptr<Channel> FakeWorld::serve(FunctionServer server, const FunctionCall& origin,
                                           ChannelOptions options, ChannelSink sink) {
-  auto functions = std::make_shared<CalledFunctions>(deeds_, std::move(server), origin, options,
+  auto functions = std::make_shared<CalledFunctions>(actions_, std::move(server), origin, options,
                                                      std::move(sink));
   opened(Act::Kind::open, functions);
   return functions;
@@ -180,22 +181,22 @@ void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {
   act({Act::Kind::write_overlay, owner});
   // A write that fails may leave a part behind.
   overlays_[owner.room] = std::move(overlay);
-  add_storage_deed(
+  add_storage_action(
       "write overlay", [] {}, std::move(done));
 }
 
 void FakeWorld::erase(std::vector<std::filesystem::path> paths, Handler<void> done) {
   const auto owner = owner_of(paths.front());
-  const bool whole_folder = paths.front().parent_path() == surroundings_.state_dir / rooms_folder;
+  const bool whole_folder = paths.front().parent_path() == host_context_.state_dir / rooms_folder;
   if (!whole_folder)
     act({Act::Kind::erase_overlay, owner});
-  add_storage_deed(
+  add_storage_action(
       whole_folder ? "erase conversation" : "erase overlay",
       [this, owner] { overlays_.erase(owner.room); }, std::move(done));
 }
 
 void FakeWorld::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
-  add_storage_deed(
+  add_storage_action(
       "save turn", [=, this] { saved_turns_.emplace_back(room, outcome); }, std::move(done));
 }
 
@@ -213,16 +214,16 @@ void FakeWorld::lose_claim(const RoomId& room) {
         fmt::format("the lease ran out under generation {}", generations_[room].value), true});
 }
 
-void FakeWorld::add_storage_deed(std::string name, std::function<void()> effect,
-                                 Handler<void> done) {
-  deeds_.add({std::move(name),
-              [effect = std::move(effect), done] {
-                effect();
-                done({});
-              },
-              [done] {
-                done(Error{Errc::storage_failed, "the disk is full"});
-              }});
+void FakeWorld::add_storage_action(std::string name, std::function<void()> effect,
+                                   Handler<void> done) {
+  actions_.add({std::move(name),
+                [effect = std::move(effect), done] {
+                  effect();
+                  done({});
+                },
+                [done] {
+                  done(Error{Errc::storage_failed, "the disk is full"});
+                }});
 }
 
 void FakeWorld::opened(Act::Kind kind, std::shared_ptr<FakeHandle> handle) {

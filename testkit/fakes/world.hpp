@@ -15,7 +15,7 @@ ResolverSpec fake_resolver();
 /// The credential that the fake resolver gives each server of that generation.
 std::string token_of(const Owner& owner);
 
-/// A world with no I/O. Beside those of its servers and agents, its deeds are `claim`, `resolve`,
+/// A world with no I/O. Beside those of its servers and agents, its actions are `claim`, `resolve`,
 /// `write overlay`, `erase overlay`, `erase conversation`, `save turn` and `release`.
 class FakeWorld final : public World {
 public:
@@ -29,9 +29,11 @@ public:
     FakeHandle* handle = nullptr;
   };
 
-  explicit FakeWorld(Stage& stage) : stage_{stage}, deeds_{stage} {}
+  explicit FakeWorld(Stage& stage) : stage_{stage}, actions_{stage} {}
 
-  Deeds& deeds() { return deeds_; }
+  Actions& actions() { return actions_; }
+  /// Its released name.
+  Actions& deeds() { return actions_; }
 
   // -- What a test sets ---------------------------------------------------------------------------
 
@@ -64,13 +66,14 @@ public:
 
   // -- World --------------------------------------------------------------------------------------
 
-  const Surroundings& surroundings() const override { return surroundings_; }
+  const HostContext& host_context() const override { return host_context_; }
   std::chrono::system_clock::time_point wall_time() const override;
   void claim(ClaimRequest request, Handler<std::shared_ptr<Claim>> done) override;
-  std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request, Tenancy tenancy,
+  std::shared_ptr<Resource> resolve(ResolverSpec resolver, ResolveRequest request,
+                                    LaunchContext launch_context,
                                     Handler<ResolvedServers> done) override;
-  std::shared_ptr<Channel> launch(ProcessSpec process, Tenancy tenancy, ChannelOptions options,
-                                  ChannelSink sink) override;
+  std::shared_ptr<Channel> launch(ProcessSpec process, LaunchContext launch_context,
+                                  ChannelOptions options, ChannelSink sink) override;
   std::shared_ptr<Channel> connect(HttpServer server, ChannelOptions options,
                                    ChannelSink sink) override;
   std::shared_ptr<Channel> serve(FunctionServer server, const FunctionCall& origin,
@@ -84,14 +87,14 @@ private:
   using Names = std::shared_ptr<std::vector<std::string>>;
 
   const std::shared_ptr<FakeOffer>& offer_of(const std::string& server);
-  void add_storage_deed(std::string name, std::function<void()> effect, Handler<void> done);
+  void add_storage_action(std::string name, std::function<void()> effect, Handler<void> done);
   void opened(Act::Kind kind, std::shared_ptr<FakeHandle> handle);
   void act(const Act& act) const;
   Owner owner_of(const std::filesystem::path& private_path) const;
 
   Stage& stage_;
-  Deeds deeds_;
-  Surroundings surroundings_{{{"PATH", "/bin"}}, "/state", "/bin/roomhost-guard"};
+  Actions actions_;
+  HostContext host_context_{{{"PATH", "/bin"}}, "/state", "/bin/roomhost-guard"};
   std::map<std::string, std::shared_ptr<FakeOffer>> offers_;
   std::map<RoomId, std::function<void(Error)>> on_lost_;
   Names agent_tools_ = std::make_shared<std::vector<std::string>>(1, "read");

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <roomhost/config/file/config_file.hpp>
 #include <roomhost/messages/text.hpp>
-#include <roomhost/node/config/config_file.hpp>
 
 #include <support/files.hpp>
 

@@ -1,11 +1,11 @@
 #include "config_fixture.hpp"
 
-#include <roomhost/messages/config/server_entry.hpp>
-#include <roomhost/messages/config/settings.hpp>
-#include <roomhost/node/config/config_copy.hpp>
-#include <roomhost/node/config/json_layout.hpp>
-#include <roomhost/node/config/node_section.hpp>
-#include <roomhost/node/config/server_copy.hpp>
+#include <roomhost/config/file/config_copy.hpp>
+#include <roomhost/config/file/json_layout.hpp>
+#include <roomhost/config/file/node_section.hpp>
+#include <roomhost/config/file/server_copy.hpp>
+#include <roomhost/config/server_entry.hpp>
+#include <roomhost/config/settings.hpp>
 #include <roomhost/node/embedded_files.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "config_fixture.hpp"
 
-#include <roomhost/messages/config/document.hpp>
-#include <roomhost/messages/config/env_file.hpp>
+#include <roomhost/config/document.hpp>
+#include <roomhost/config/env_file.hpp>
 
 namespace roomhost::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "config_fixture.hpp"
 
-#include <roomhost/node/config/config_copy.hpp>
+#include <roomhost/config/file/config_copy.hpp>
 
 namespace roomhost::test {
 namespace {

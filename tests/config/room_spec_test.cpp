@@ -1,7 +1,7 @@
 #include "config_fixture.hpp"
 
-#include <roomhost/messages/config/resolver_answer.hpp>
-#include <roomhost/messages/config/room_spec.hpp>
+#include <roomhost/config/resolver_answer.hpp>
+#include <roomhost/config/room_spec.hpp>
 #include <roomhost/messages/text.hpp>
 
 namespace roomhost::test {

@@ -1,6 +1,6 @@
 #include "config_fixture.hpp"
 
-#include <roomhost/messages/config/variables.hpp>
+#include <roomhost/config/variables.hpp>
 
 #include <random>
 

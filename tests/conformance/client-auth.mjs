@@ -1,7 +1,7 @@
 // The client driver's part in the suite's OAuth scenarios: a person who calls a tool, and runs
 // `roomhost login` whenever roomhost says so.
 import assert from "node:assert/strict";
-import { Scene } from "../cli/scene.mjs";
+import { Scene } from "../node/commands/scene.mjs";
 
 /** More than the suite allows, so that it is roomhost that must stop asking. */
 const mostLogins = 6;

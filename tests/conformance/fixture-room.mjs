@@ -1,4 +1,4 @@
-import { inCheckout } from "../cli/scene.mjs";
+import { inCheckout } from "../node/commands/scene.mjs";
 
 /** A config entry for the fixture server in that era, under its own names. */
 export const fixtureServer = (era) => ({

@@ -5,8 +5,8 @@
 import { once } from "node:events";
 import { readFileSync, readdirSync } from "node:fs";
 import { createServer, request } from "node:http";
-import { inCheckout } from "../cli/scene.mjs";
-import { withNode } from "../node/node.mjs";
+import { inCheckout } from "../node/commands/scene.mjs";
+import { withNode } from "../node/api/node.mjs";
 import { fixtureServer } from "./fixture-room.mjs";
 
 const suiteFolder = inCheckout("node_modules/@modelcontextprotocol/conformance");

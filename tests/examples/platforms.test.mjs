@@ -1,7 +1,7 @@
 // The platform examples, run as their readers run them.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Scene, inCheckout } from "../cli/scene.mjs";
+import { Scene, inCheckout } from "../node/commands/scene.mjs";
 
 const example = (name, expected) =>
   Scene.play(async (scene) => {

@@ -1,6 +1,6 @@
 #include "invariant.hpp"
 
-#include <roomhost/messages/config/variables.hpp>
+#include <roomhost/config/variables.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <algorithm>

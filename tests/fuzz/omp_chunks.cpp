@@ -1,8 +1,8 @@
 #include "invariant.hpp"
 
+#include <roomhost/agents/omp/chunks.hpp>
 #include <roomhost/messages/base64.hpp>
 #include <roomhost/messages/json/writer.hpp>
-#include <roomhost/messages/omp/chunks.hpp>
 
 #include <fuzzer/FuzzedDataProvider.h>
 

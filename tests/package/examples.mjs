@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { availableParallelism } from "node:os";
-import { inCheckout } from "../cli/scene.mjs";
+import { inCheckout } from "../node/commands/scene.mjs";
 import { run } from "./tree.mjs";
 
 export function buildExamples(scene, ...options) {

@@ -2,7 +2,7 @@
 // It compiles the libraries afresh, so `./dev fetch` runs it and the suites do not.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Scene } from "../cli/scene.mjs";
+import { Scene } from "../node/commands/scene.mjs";
 import { assertExamplesWork, buildExamples } from "./examples.mjs";
 import { run } from "./tree.mjs";
 

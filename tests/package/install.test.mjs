@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { Scene, inCheckout } from "../cli/scene.mjs";
+import { Scene, inCheckout } from "../node/commands/scene.mjs";
 import { assertExamplesWork, buildExamples } from "./examples.mjs";
 import { assertOnlyTheApi, build, run } from "./tree.mjs";
 

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { test } from "node:test";
-import { Scene, until } from "../cli/scene.mjs";
+import { Scene, until } from "../node/commands/scene.mjs";
 import { assertMainJob, assertOnlyTheApi, build, run } from "./tree.mjs";
 
 const folder = fs.mkdtempSync(join(tmpdir(), "roomhost-packages-"));

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { inCheckout, program } from "../cli/scene.mjs";
+import { inCheckout, program } from "../node/commands/scene.mjs";
 
 export const build = dirname(program);
 

@@ -81,8 +81,8 @@ TEST_CASE("a workspace that is replaced keeps its one owner which is told", "[L1
 }
 
 TEST_CASE("a check of the workspace that throws only fails the claim", "[L1]") {
-  WorldRig rig{[](Surroundings& surroundings) {
-    surroundings.admit_workspace = [](const auto&) -> Result<void> { throw std::bad_alloc{}; };
+  WorldRig rig{[](HostContext& host_context) {
+    host_context.admit_workspace = [](const auto&) -> Result<void> { throw std::bad_alloc{}; };
   }};
   CHECK(rig.claim(rig.folder.path()).error().code == Errc::internal);
 }

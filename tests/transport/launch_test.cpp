@@ -103,7 +103,7 @@ TEST_CASE("an exit is reported with the end of stderr and its secrets masked", "
 }
 
 TEST_CASE("a missing guard is named", "[fault6]") {
-  WorldRig rig{[](auto& surroundings) { surroundings.guard = "/no/guard"; }};
+  WorldRig rig{[](auto& host_context) { host_context.guard = "/no/guard"; }};
   CHECK_THAT(ending_of(rig, rig.script("true")).detail, Contains("guard /no/guard cannot be run"));
 }
 

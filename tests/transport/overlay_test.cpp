@@ -119,7 +119,7 @@ TEST_CASE("a sweep deletes the overlays that no process has in use", "[N2]") {
   const auto conversation = rig.folder.write("state/rooms/killed/sessions/one", "talk");
   rig.folder.write("state/rooms/.trash/left/file", "");
 
-  const auto other = make_system_world(rig.loop, rig.world->surroundings(), nullptr, nullptr, true);
+  const auto other = make_system_world(rig.loop, rig.world->host_context(), nullptr, nullptr, true);
   REQUIRE(rig.run_out());
   CHECK(exists(rooms / "live/overlay/key"));
   CHECK_FALSE(exists(rooms / "killed/overlay"));

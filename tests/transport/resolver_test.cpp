@@ -13,9 +13,10 @@ namespace {
 
 /// One question to a resolver.
 struct Asking {
-  Asking(WorldRig& rig, ResolverSpec resolver, Tenancy tenancy = {}) : rig{rig} {
+  Asking(WorldRig& rig, ResolverSpec resolver, LaunchContext launch_context = {}) : rig{rig} {
     resource = rig.world->resolve(
-        std::move(resolver), {RoomId{"r1"}, "/work \"space\"", Generation{3}}, std::move(tenancy),
+        std::move(resolver), {RoomId{"r1"}, "/work \"space\"", Generation{3}},
+        std::move(launch_context),
         [kept = answers](Result<ResolvedServers> result) { kept->push_back(std::move(result)); });
   }
 
@@ -38,8 +39,8 @@ CallbackResolver callback_resolver(ResolverFunction function) {
   return std::make_shared<const ResolverFunction>(std::move(function));
 }
 
-void add_node_variables(Surroundings& surroundings) {
-  surroundings.environment.insert(
+void add_node_variables(HostContext& host_context) {
+  host_context.environment.insert(
       {{"ROOMHOST_TOKEN", "admin"}, {"VAULT", "vault-secret"}, {"OWN", "overridden"}});
 }
 

@@ -71,7 +71,7 @@ TEST_CASE_METHOD(SandboxedRoom, "the state folder is hidden inside a shared fold
 
 TEST_CASE("a state folder in the workspace stays hidden and in place", "[sandbox]") {
   const TempDir workspace;
-  WorldRig rig{[&](auto& surroundings) { surroundings.state_dir = workspace / "local/state"; }};
+  WorldRig rig{[&](auto& host_context) { host_context.state_dir = workspace / "local/state"; }};
   auto process = rig.script("mv local moved; ls -A local/state | wc -l");
   process.cwd = workspace.path();
   CHECK(RigPeer{rig, process, {*rig.claim(workspace.path()), SandboxSpec{}}}.next_text() == "0");
@@ -147,7 +147,7 @@ TEST_CASE_METHOD(SandboxedRoom, "a sandbox says what it lacks", "[sandbox][fault
 
 TEST_CASE("nothing runs when bwrap is missing or refuses", "[sandbox]") {
   const TempDir programs;
-  WorldRig rig{[&](auto& surroundings) { surroundings.environment["PATH"] = programs.path(); }};
+  WorldRig rig{[&](auto& host_context) { host_context.environment["PATH"] = programs.path(); }};
   const auto attempt = [&] {
     return RigPeer{rig, rig.script("touch ran"), {.sandbox = SandboxSpec{}}}.ending();
   };

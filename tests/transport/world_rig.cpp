@@ -7,12 +7,12 @@
 
 namespace roomhost::test {
 
-WorldRig::WorldRig(const std::function<void(Surroundings&)>& adjust,
+WorldRig::WorldRig(const std::function<void(HostContext&)>& adjust,
                    std::shared_ptr<Ledger> ledger) {
-  Surroundings surroundings{{{"PATH", "/usr/bin:/bin"}}, folder / "state", default_guard()};
+  HostContext host_context{{{"PATH", "/usr/bin:/bin"}}, folder / "state", default_guard()};
   if (adjust)
-    adjust(surroundings);
-  world = make_system_world(loop, std::move(surroundings), std::move(ledger));
+    adjust(host_context);
+  world = make_system_world(loop, std::move(host_context), std::move(ledger));
 }
 
 WorldRig::~WorldRig() {
@@ -54,9 +54,10 @@ ProcessSpec WorldRig::script(std::string text) const {
   return {{"sh", "-c", std::move(text)}, {{"PATH", "/usr/bin:/bin"}}, folder.path()};
 }
 
-RigPeer::RigPeer(WorldRig& rig, ProcessSpec process, Tenancy tenancy, ChannelOptions options)
+RigPeer::RigPeer(WorldRig& rig, ProcessSpec process, LaunchContext launch_context,
+                 ChannelOptions options)
     : rig_{rig} {
-  channel = rig.world->launch(std::move(process), std::move(tenancy), std::move(options),
+  channel = rig.world->launch(std::move(process), std::move(launch_context), std::move(options),
                               [this](std::vector<Incoming> batch) {
                                 ++batches;
                                 arrived.insert(arrived.end(), batch.begin(), batch.end());

@@ -17,7 +17,7 @@ inline constexpr Millis rig_patience = std::chrono::seconds{60};
 /// The system's world, on a loop that runs only while the test waits for something.
 class WorldRig {
 public:
-  explicit WorldRig(const std::function<void(Surroundings&)>& adjust = {},
+  explicit WorldRig(const std::function<void(HostContext&)>& adjust = {},
                     std::shared_ptr<Ledger> ledger = nullptr);
   /// Runs the loop until it has no work, which is when every tree is reaped.
   ~WorldRig();
@@ -52,7 +52,7 @@ public:
 /// A launched process, and all that it has said.
 class RigPeer {
 public:
-  RigPeer(WorldRig& rig, ProcessSpec process, Tenancy tenancy = {},
+  RigPeer(WorldRig& rig, ProcessSpec process, LaunchContext launch_context = {},
           ChannelOptions options = {.max_message_bytes = 2 * mib});
   RigPeer(const RigPeer&) = delete;
   RigPeer& operator=(const RigPeer&) = delete;

@@ -1,6 +1,6 @@
 #include <roomhost/transport/files/overlay_files.hpp>
 
-#include <roomhost/messages/omp/layout.hpp>
+#include <roomhost/agents/omp/layout.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/folder.hpp>
 #include <roomhost/transport/files/paths.hpp>

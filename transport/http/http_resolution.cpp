@@ -1,6 +1,6 @@
 #include <roomhost/transport/http/http_resolution.hpp>
 
-#include <roomhost/messages/config/resolver_answer.hpp>
+#include <roomhost/config/resolver_answer.hpp>
 #include <roomhost/messages/resolve_request.hpp>
 #include <roomhost/transport/http/dialer.hpp>
 #include <roomhost/transport/http/http_client.hpp>

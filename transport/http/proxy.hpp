@@ -1,7 +1,7 @@
 #pragma once
 
+#include <roomhost/messages/http_url.hpp>
 #include <roomhost/messages/spec.hpp>
-#include <roomhost/transport/http/url.hpp>
 
 namespace roomhost {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/transport/http/url.hpp>
+#include <roomhost/messages/http_url.hpp>
 
 #include <array>
 #include <optional>

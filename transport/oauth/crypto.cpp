@@ -1,7 +1,7 @@
 #include <roomhost/transport/oauth/crypto.hpp>
 
 #include <roomhost/messages/base64.hpp>
-#include <roomhost/transport/http/url.hpp>
+#include <roomhost/messages/http_url.hpp>
 
 #include <fmt/core.h>
 #include <openssl/ec.h>

@@ -14,8 +14,8 @@ ChildProcess::ChildProcess(boost::asio::io_context& loop, Listener& listener,
       tree_{std::make_shared<ProcessTree>(loop, static_cast<Observer&>(*this))} {}
 
 void ChildProcess::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process,
-                         Tenancy tenancy) {
-  tree_->start(launcher, std::move(process), std::move(tenancy), *secrets_);
+                         LaunchContext launch_context) {
+  tree_->start(launcher, std::move(process), std::move(launch_context), *secrets_);
 }
 
 void ChildProcess::give_up(std::string reason) {

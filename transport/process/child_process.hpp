@@ -26,7 +26,8 @@ public:
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
 
-  void start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process, Tenancy tenancy);
+  void start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process,
+             LaunchContext launch_context);
 
   PipeWriter& input() { return input_; }
   bool lapsed() const { return tree_->lapsed(); }

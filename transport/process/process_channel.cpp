@@ -83,10 +83,11 @@ public:
       : peer_{loop, std::make_shared<LinePeer>(loop, options, until_closed(std::move(sink)))} {}
   ~ProcessChannel() override { *closed_ = true; }
 
-  void start(std::shared_ptr<Launcher> launcher, ProcessSpec process, Tenancy tenancy) {
+  void start(std::shared_ptr<Launcher> launcher, ProcessSpec process,
+             LaunchContext launch_context) {
     peer_.dispatch([launcher = std::move(launcher), process = std::move(process),
-                    tenancy = std::move(tenancy)](const auto& peer) mutable {
-      peer->child().start(launcher, std::move(process), std::move(tenancy));
+                    launch_context = std::move(launch_context)](const auto& peer) mutable {
+      peer->child().start(launcher, std::move(process), std::move(launch_context));
     });
   }
 
@@ -133,9 +134,10 @@ private:
 } // namespace
 
 std::shared_ptr<Channel> launch_process(std::shared_ptr<Launcher> launcher, ProcessSpec process,
-                                        Tenancy tenancy, ChannelOptions options, ChannelSink sink) {
+                                        LaunchContext launch_context, ChannelOptions options,
+                                        ChannelSink sink) {
   auto channel = std::make_shared<ProcessChannel>(launcher->pool.loop(), options, std::move(sink));
-  channel->start(std::move(launcher), std::move(process), std::move(tenancy));
+  channel->start(std::move(launcher), std::move(process), std::move(launch_context));
   return channel;
 }
 

@@ -8,6 +8,7 @@ struct Launcher;
 
 /// Does `World::launch`.
 std::shared_ptr<Channel> launch_process(std::shared_ptr<Launcher> launcher, ProcessSpec process,
-                                        Tenancy tenancy, ChannelOptions options, ChannelSink sink);
+                                        LaunchContext launch_context, ChannelOptions options,
+                                        ChannelSink sink);
 
 } // namespace roomhost

@@ -42,13 +42,13 @@ std::string shown_in_label(std::string_view text, const Secrets& secrets) {
 } // namespace
 
 void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process,
-                        Tenancy tenancy, const Secrets& secrets) {
+                        LaunchContext launch_context, const Secrets& secrets) {
   label_ = {process.argv.empty() ? "" : shown_in_label(process.argv.front(), secrets),
-            shown_in_label(process.cwd.native(), secrets), tenancy.sandbox.has_value()};
+            shown_in_label(process.cwd.native(), secrets), launch_context.sandbox.has_value()};
   lease_ = launcher->lease;
   launcher->pool.run(
-      [launcher, process = std::move(process), tenancy = std::move(tenancy)] {
-        return prepare(launcher->surroundings, process, tenancy);
+      [launcher, process = std::move(process), launch_context = std::move(launch_context)] {
+        return prepare(launcher->host_context, process, launch_context);
       },
       [self = shared_from_this()](Result<Prepared> prepared) {
         if (prepared)
@@ -60,22 +60,22 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
       });
 }
 
-Result<ProcessTree::Prepared> ProcessTree::prepare(const Surroundings& surroundings,
+Result<ProcessTree::Prepared> ProcessTree::prepare(const HostContext& host_context,
                                                    const ProcessSpec& process,
-                                                   const Tenancy& tenancy) {
+                                                   const LaunchContext& launch_context) {
   if (process.argv.empty())
     return Error{Errc::invalid_config, "it has no command"};
   if (!can_be_encoded(process))
     return Error{Errc::invalid_config, "its command, folder or environment holds a NUL character"};
   std::string commands;
-  if (tenancy.sandbox) {
-    const auto sandbox = bubblewrap_process(surroundings, process, tenancy);
+  if (launch_context.sandbox) {
+    const auto sandbox = bubblewrap_process(host_context, process, launch_context);
     if (!sandbox)
       return sandbox.error();
     append_command(commands, guard::Command::Kind::sandbox, *sandbox);
   }
   append_command(commands, guard::Command::Kind::launch, process);
-  auto spawned = spawn_guard(surroundings.guard, tenancy.claim.get());
+  auto spawned = spawn_guard(host_context.guard, launch_context.claim.get());
   if (!spawned)
     return spawned.error();
   return Prepared{std::move(*spawned), std::move(commands)};

@@ -15,11 +15,11 @@ namespace roomhost {
 
 /// What all of a world's launches share.
 struct Launcher {
-  Launcher(boost::asio::io_context& loop, Surroundings surroundings,
+  Launcher(boost::asio::io_context& loop, HostContext host_context,
            std::shared_ptr<Lease> lease = nullptr)
-      : surroundings{std::move(surroundings)}, lease{std::move(lease)}, pool{loop} {}
+      : host_context{std::move(host_context)}, lease{std::move(lease)}, pool{loop} {}
 
-  const Surroundings surroundings;
+  const HostContext host_context;
   const std::shared_ptr<Lease> lease;
   BlockingPool pool;
 };
@@ -50,8 +50,8 @@ public:
   ProcessTree(boost::asio::io_context& loop, Observer& observer)
       : control_{loop}, pidfd_{loop}, observer_{&observer} {}
 
-  void start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process, Tenancy tenancy,
-             const Secrets& secrets);
+  void start(const std::shared_ptr<Launcher>& launcher, ProcessSpec process,
+             LaunchContext launch_context, const Secrets& secrets);
   void close(ClosePlan plan, Handler<void> done);
   /// Kills the tree, and tells the observer nothing more.
   void abandon();
@@ -65,8 +65,8 @@ private:
     std::string commands;
   };
 
-  static Result<Prepared> prepare(const Surroundings& surroundings, const ProcessSpec& process,
-                                  const Tenancy& tenancy);
+  static Result<Prepared> prepare(const HostContext& host_context, const ProcessSpec& process,
+                                  const LaunchContext& launch_context);
   void adopt(Prepared prepared);
   void pass_lease_on();
   void send_commands();

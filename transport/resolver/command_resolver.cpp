@@ -1,6 +1,6 @@
 #include <roomhost/transport/resolver/command_resolver.hpp>
 
-#include <roomhost/messages/config/resolver_answer.hpp>
+#include <roomhost/config/resolver_answer.hpp>
 #include <roomhost/messages/resolve_request.hpp>
 #include <roomhost/transport/process/child_process.hpp>
 #include <roomhost/transport/process/loop_owned.hpp>
@@ -99,9 +99,9 @@ public:
       : run_{launcher->pool.loop(),
              std::make_shared<ResolverRun>(
                  launcher->pool.loop(),
-                 resolver_secrets(resolver, launcher->surroundings.environment), std::move(done))} {
+                 resolver_secrets(resolver, launcher->host_context.environment), std::move(done))} {
     run_.dispatch(
-        [launcher, process = resolver_process(resolver, launcher->surroundings.environment),
+        [launcher, process = resolver_process(resolver, launcher->host_context.environment),
          claim = std::move(claim), text = resolve_request_json(request)](const auto& run) {
           run->start(launcher, process, claim, text);
         });

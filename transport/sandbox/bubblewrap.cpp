@@ -30,15 +30,15 @@ std::vector<std::string> mount_arguments(const Mount& mount) {
 
 } // namespace
 
-Result<ProcessSpec> bubblewrap_process(const Surroundings& surroundings, const ProcessSpec& process,
-                                       const Tenancy& tenancy) {
+Result<ProcessSpec> bubblewrap_process(const HostContext& host_context, const ProcessSpec& process,
+                                       const LaunchContext& launch_context) {
   const auto home = process.env.find("HOME");
   const auto mounts = plan_mounts({
-      .spec = *tenancy.sandbox,
-      .workspace = tenancy.claim ? tenancy.claim->workspace() : "",
+      .spec = *launch_context.sandbox,
+      .workspace = launch_context.claim ? launch_context.claim->workspace() : "",
       .home = home == process.env.end() ? "" : home->second,
-      .state_dir = surroundings.state_dir,
-      .guard = surroundings.guard,
+      .state_dir = host_context.state_dir,
+      .guard = host_context.guard,
   });
   if (!mounts)
     return mounts.error();
@@ -51,17 +51,17 @@ Result<ProcessSpec> bubblewrap_process(const Surroundings& surroundings, const P
   const auto append = [&](const std::vector<std::string>& more) {
     sandbox.argv.insert(sandbox.argv.end(), more.begin(), more.end());
   };
-  if (!tenancy.sandbox->network)
+  if (!launch_context.sandbox->network)
     append({"--unshare-net"});
   for (const auto& mount : *mounts)
     append(mount_arguments(mount));
   // Otherwise a write to a folder that is not shared would seem to work, and then be lost.
   if (mounts->front().path != "/")
     append({"--remount-ro", "/"});
-  append({"--", surroundings.guard, guard::enter_argument});
+  append({"--", host_context.guard, guard::enter_argument});
 
-  if (const auto path = surroundings.environment.find("PATH");
-      path != surroundings.environment.end())
+  if (const auto path = host_context.environment.find("PATH");
+      path != host_context.environment.end())
     sandbox.env.insert(*path);
   return sandbox;
 }

@@ -1,0 +1,98 @@
+#include <roomhost/actors/facade/facade_actor.hpp>
+
+namespace roomhost {
+
+FacadeActor::~FacadeActor() {
+  while (!open_.empty())
+    fail(open_.begin()->first, host_gone());
+  setup_.callbacks->post(std::move(setup_.on_end));
+}
+
+void FacadeActor::call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done) {
+  tell(setup_.host, msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
+                              std::move(request.arguments), request.on_progress != nullptr,
+                              request.method, std::move(request.context)});
+  open_.emplace(ticket, Open{std::move(room), std::move(done), std::move(request.on_progress),
+                             nullptr, std::move(request.on_aside)});
+}
+
+void FacadeActor::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done) {
+  msg::Turn turn{room, ticket, std::move(request.prompt), request.turn};
+  if (request.on_events)
+    turn.observer = handle<msg::Observer>();
+  this->request(std::move(room), ticket, std::move(turn), std::move(done));
+  open_.at(ticket).on_events = std::move(request.on_events);
+}
+
+void FacadeActor::watch(Ticket ticket, WatchRequest request, Handler<void> done) {
+  auto room = request.room.value_or(RoomId{});
+  open_.emplace(ticket, Open{room, std::move(done), nullptr, std::move(request.on_events)});
+  // An empty id would mean every room.
+  if (request.room && !room.valid())
+    return fail(ticket, {Errc::not_found, "there is no such room"});
+  tell(setup_.host, msg::Watch{std::move(room), ticket, handle<msg::Observer>(), request.after});
+}
+
+void FacadeActor::listen(Ticket ticket, ListenRequest request, Handler<void> done) {
+  auto on_aside = [notify = std::move(request.on_notice)](Aside aside) {
+    if (notify)
+      notify(std::get<Notice>(std::move(aside)));
+  };
+  tell(setup_.host, msg::Listen{request.room, ticket, handle<msg::Listener>(), request.client});
+  open_.emplace(ticket, Open{std::move(request.room), std::move(done), nullptr, nullptr,
+                             std::move(on_aside)});
+}
+
+void FacadeActor::cancel(Ticket ticket) {
+  const auto open = open_.find(ticket);
+  if (open == open_.end())
+    return;
+  tell(setup_.host, msg::Leave{open->second.room, ticket});
+  // A turn ends with its outcome, also when it is cancelled.
+  if (!std::holds_alternative<Handler<TurnOutcome>>(open->second.done))
+    fail(ticket, {Errc::cancelled, "the operation was cancelled"});
+}
+
+void FacadeActor::on(msg::CallProgressed& progressed) {
+  if (const auto open = open_.find(progressed.ticket);
+      open != open_.end() && open->second.on_progress)
+    setup_.callbacks->post([notify = open->second.on_progress,
+                            progress = std::move(progressed.progress)] { notify(progress); });
+}
+
+void FacadeActor::on(msg::CallAnswered& answered) {
+  complete(answered.ticket, std::move(answered.result));
+}
+
+void FacadeActor::on(msg::Events& events) {
+  const auto open = open_.find(events.ticket);
+  if (open == open_.end() || !open->second.on_events)
+    return;
+  std::function<void()> more = [task = mailer<msg::FacadeTask>(), feed = events.feed.address(),
+                                ticket = events.ticket] {
+    task([=](FacadeActor& facade) {
+      facade.tell(caf::actor_cast<Accepts<msg::MoreEvents>>(feed), msg::MoreEvents{ticket});
+    });
+  };
+  setup_.callbacks->post(
+      [sink = open->second.on_events, batch = std::move(events.events),
+       more = std::move(more)]() mutable { sink(std::move(batch), std::move(more)); });
+}
+
+void FacadeActor::on(msg::WatchEnded& ended) {
+  complete(ended.ticket, std::move(ended.result));
+}
+
+void FacadeActor::pass_on(Ticket ticket, Aside aside) {
+  if (const auto open = open_.find(ticket); open != open_.end() && open->second.on_aside)
+    setup_.callbacks->post([notify = open->second.on_aside, aside = std::move(aside)]() mutable {
+      notify(std::move(aside));
+    });
+}
+
+void FacadeActor::fail(Ticket ticket, const Error& error) {
+  std::visit([&]<class T>(const Handler<T>&) { this->complete<T>(ticket, error); },
+             open_.at(ticket).done);
+}
+
+} // namespace roomhost

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <roomhost/messages/protocol/host.hpp>
+
+#include <list>
+#include <map>
+#include <set>
+
+namespace roomhost {
+
+/// Shares a fixed number of live generations among rooms. When none is free, the room that has been
+/// quiet longest makes way.
+class LiveSlots {
+public:
+  struct Decisions {
+    std::vector<msg::NeedLiveSlot> granted;
+    std::vector<msg::NeedLiveSlot> refused;
+    std::vector<RoomId> evicted;
+  };
+
+  explicit LiveSlots(std::size_t capacity) : capacity_{capacity} {}
+
+  void request(msg::NeedLiveSlot request) { waiting_.push_back(std::move(request)); }
+  void set_quiet(const RoomId& room, bool quiet);
+  void leave(const RoomId& room);
+
+  /// What follows from the changes since it was last called.
+  Decisions decide();
+
+private:
+  using QuietSince = Serial<struct QuietTag>;
+
+  std::size_t capacity_;
+  /// Zero while busy.
+  std::map<RoomId, QuietSince> holders_;
+  std::map<QuietSince, RoomId> quiet_;
+  QuietSince clock_;
+  std::set<RoomId> evicting_;
+  std::list<msg::NeedLiveSlot> waiting_;
+};
+
+} // namespace roomhost

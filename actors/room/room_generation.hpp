@@ -1,0 +1,106 @@
+#pragma once
+
+#include <roomhost/actors/agent.hpp>
+#include <roomhost/actors/room/generation_resources.hpp>
+#include <roomhost/actors/room/roster.hpp>
+#include <roomhost/actors/room/start_slot.hpp>
+
+namespace roomhost {
+
+/// One generation, as it opens and while it serves:
+///
+///     place ─▶ claim ─▶ slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer ─▶ ready
+///                                        └▶ overlay ─▶ agent ─┘
+///
+/// It only opens things. They belong to its resources, and the room decides when those close.
+class RoomGeneration {
+public:
+  /// Begins after `delay`.
+  RoomGeneration(RoomContext& room, StartId start, Millis delay);
+  ~RoomGeneration();
+
+  const std::shared_ptr<const RoomSettings>& settings() const { return settings_; }
+  GenerationResources& resources() { return resources_; }
+  /// Null before the resolver has answered.
+  Roster* roster() { return roster_ ? &*roster_ : nullptr; }
+  const msg::Agent& agent() const { return agent_; }
+
+  bool ready() const { return ready_; }
+  bool waiting_to_start() const { return slot_ && !slot_->granted; }
+  /// Set once it cannot go on.
+  const std::optional<Error>& failure() const { return failure_; }
+  bool agent_busy() const { return agent_busy_; }
+  bool credentials_expired() const;
+  bool credentials_half_spent() const;
+  bool claim_lost() const { return claim_lost_; }
+  /// The sign-in pages that the platform's browser has yet to be offered.
+  std::vector<std::string>& sign_ins() { return sign_ins_; }
+
+  /// Nothing more is opened, whatever still arrives.
+  void stop();
+  bool stopped() const { return stopped_; }
+
+  void fail(std::optional<Error> error);
+  void pause_reading(bool paused);
+
+  template <Message M>
+  void tell_connections(const M& message) const {
+    if (roster_)
+      for (const auto& server : roster_->servers())
+        room_.actor.tell(server.connection, message);
+  }
+
+  void on(msg::LiveSlotDecided& decided);
+  void on(msg::Claimed& claimed);
+  void on(msg::ClaimLost& lost);
+  void on(msg::StartSlotGranted& granted);
+  void on(msg::Resolved& resolved);
+  void on(msg::OverlayWritten& written);
+  void on(msg::ServerChanged& changed) { fail(roster_->on(changed)); }
+  void on(msg::SignInWanted& wanted);
+  void on(msg::AgentUp& up);
+  void on(step::Offered& offered);
+  void on(step::Background& background) { agent_busy_ = background.busy; }
+  void on(msg::AgentFailed& failed) { fail(failed.error); }
+
+  /// Builds and offers the catalog whenever it is due.
+  void settle();
+
+private:
+  void begin();
+  void claim();
+  bool needs_slot() const { return room_.needs_start_slot && settings_->agent; }
+  void resolve();
+  void open();
+  void plan_agent_start();
+  void connect_servers();
+  ChildContext child_context() const;
+
+  RoomContext& room_;
+  StartId start_;
+  std::string workspace_;
+  std::shared_ptr<const RoomSettings> settings_;
+  GenerationResources resources_;
+  /// Until the agent is up.
+  std::optional<StartSlot> slot_;
+  std::optional<Roster> roster_;
+  std::optional<AgentPlan> plan_;
+  msg::Agent agent_;
+  std::optional<std::vector<std::string>> builtin_tools_;
+
+  bool ready_ = false;
+  bool stopped_ = false;
+  bool agent_busy_ = false;
+  bool paused_ = false;
+  bool claim_lost_ = false;
+  std::vector<std::string> sign_ins_;
+  std::optional<Error> failure_;
+  Time resolved_;
+  /// The delay, then the wait for the claim, then the time that the resolver may hold the slot,
+  /// then the grace for optional servers.
+  Timer timer_{room_.actor};
+  Timer overlay_deadline_{room_.actor};
+  Timer expiry_{room_.actor};
+};
+
+} // namespace roomhost

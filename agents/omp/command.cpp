@@ -1,0 +1,162 @@
+#include <roomhost/agents/omp/command.hpp>
+
+#include <roomhost/agents/omp/providers.hpp>
+#include <roomhost/messages/environment.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace roomhost::omp {
+namespace {
+
+struct OwnedFlag {
+  std::string_view flag;
+  std::string_view instead;
+};
+
+constexpr std::string_view over_rpc = "roomhost drives OMP in its RPC mode";
+constexpr std::string_view own_sessions = "roomhost keeps each room's conversation";
+
+/// Flags that would undo what roomhost promises, or put a secret on a command line.
+constexpr auto owned_flags = std::to_array<OwnedFlag>({
+    {"--api-key", "use agent.apiKey or agent.providerEnv"},
+    {"--model", "use agent.model"},
+    {"--provider", "use agent.model"},
+    {"--approval-mode", "use agent.approval"},
+    {"--auto-approve", "use agent.approval"},
+    {"--yolo", "use agent.approval"},
+    {"--cwd", "the agent works in the room's workspace"},
+    {"--mode", over_rpc},
+    {"--print", over_rpc},
+    {"-p", over_rpc},
+    {"--continue", own_sessions},
+    {"-c", own_sessions},
+    {"--resume", own_sessions},
+    {"-r", own_sessions},
+    {"--session", own_sessions},
+    {"--session-dir", own_sessions},
+});
+
+bool is_tool_name(std::string_view name) {
+  return !name.empty() && std::all_of(name.begin(), name.end(),
+                                      [](char c) { return is_alphanumeric(c) || c == '_'; });
+}
+
+/// OMP does not start without a trusted extension, and refuses to mix the two kinds.
+std::string_view extension_flag(const AgentSpec& agent) {
+  constexpr std::string_view trusted = "--trusted-extension";
+  const bool has_trusted = std::any_of(agent.args.begin(), agent.args.end(),
+                                       [&](const auto& word) { return word.starts_with(trusted); });
+  return has_trusted || agent.approval == Approval::always ? trusted : "--extension";
+}
+
+std::vector<std::string> command_line(const AgentContext& context, const Layout& layout) {
+  const auto& agent = context.agent;
+  auto argv = agent.command;
+  // OMP starts in a folder of its own, where a relative path would name nothing.
+  if (argv.front().find('/') != std::string::npos)
+    argv.front() = context.workspace / argv.front();
+  const auto add = [&](auto&&... words) { (argv.emplace_back(words), ...); };
+  // In `rpc` OMP 18.2 connects to its servers while it makes its session, and never shows the tools
+  // of one that answers between its 250 ms of patience and the session's end. `rpc-ui` connects
+  // afterwards.
+  add("--mode", agent.delivery == Delivery::native ? "rpc-ui" : "rpc");
+  add("--cwd", context.workspace.native(), "--config", layout.settings());
+  add("--session-dir", layout.sessions());
+  add("--no-extensions", "--no-skills", "--no-rules", "--no-lsp");
+  add("--model",
+      agent.base_url.empty() ? agent.model : fmt::format("{}/{}", endpoint_provider, agent.model));
+  if (agent.resume)
+    add("--continue");
+  if (!agent.instructions.empty())
+    add("--append-system-prompt", layout.instructions());
+  add(extension_flag(agent), layout.extension());
+  if (agent.builtin_tools && agent.builtin_tools->empty())
+    add("--no-tools");
+  else if (agent.builtin_tools)
+    add("--tools", join(*agent.builtin_tools, ","));
+  if (agent.delivery == Delivery::native)
+    add("--plugin-dir", layout.plugin());
+  argv.insert(argv.end(), agent.args.begin(), agent.args.end());
+  return argv;
+}
+
+/// OMP has one timeout for all its servers, so each gets the longest.
+Millis native_call_timeout(const AgentContext& context) {
+  Millis longest = context.servers.empty() ? context.limits.call_timeout : Millis{};
+  for (const auto& server : context.servers)
+    longest = std::max(longest, server.call_timeout.value_or(context.limits.call_timeout));
+  return longest;
+}
+
+Environment agent_environment(const AgentContext& context, const Layout& layout) {
+  const auto& agent = context.agent;
+  auto env = agent.provider_env;
+  env.insert(agent.env.begin(), agent.env.end());
+  env.merge(inherited_environment(context.host_context.environment));
+  // An operator who wants an instance's role, or traces, can set these.
+  env.emplace("AWS_EC2_METADATA_DISABLED", "true");
+  env.emplace("OTEL_SDK_DISABLED", "true");
+
+  env["HOME"] = layout.home();
+  env["TMPDIR"] = layout.tmp();
+  env["PI_CODING_AGENT_DIR"] = layout.agent();
+  env["BUN_RUNTIME_TRANSPILER_CACHE_PATH"] = layout.cache();
+  env["DBUS_SYSTEM_BUS_ADDRESS"] = env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/dev/null";
+  if (!agent.api_key.empty())
+    env[std::string{endpoint_key_name}] = agent.api_key;
+  if (agent.delivery == Delivery::native)
+    env["OMP_MCP_TIMEOUT_MS"] = std::to_string(native_call_timeout(context).count());
+  for (const auto& [name, value] : context.identity) {
+    if (value)
+      env[name] = *value;
+    else
+      env.erase(name);
+  }
+  return env;
+}
+
+} // namespace
+
+Result<void> check_command(const AgentSpec& agent) {
+  if (agent.command.empty() || agent.command.front().empty())
+    return Error{Errc::invalid_config, "agent.command is empty: leave it out to run \"omp\""};
+  for (const std::string_view argument : agent.args)
+    for (const auto& owned : owned_flags)
+      if (argument.substr(0, argument.find('=')) == owned.flag)
+        return Error{Errc::invalid_config,
+                     fmt::format("agent.args cannot hold {}: {}", owned.flag, owned.instead)};
+  if (agent.builtin_tools)
+    for (const auto& name : *agent.builtin_tools)
+      if (!is_tool_name(name))
+        return Error{
+            Errc::invalid_config,
+            fmt::format("agent.builtinTools: {} is not the name of a tool, such as \"read\"",
+                        in_quotes(name))};
+  return {};
+}
+
+ProcessSpec command(const AgentContext& context, const Layout& layout) {
+  return {command_line(context, layout), agent_environment(context, layout), layout.launch()};
+}
+
+Error explain_exit(std::string_view program, bool not_found, std::string_view detail) {
+  if (not_found)
+    return {Errc::agent_failed,
+            fmt::format("the agent's command {} was not found: install OMP with `npm install -g "
+                        "--allow-scripts=bun @oh-my-pi/pi-coding-agent bun`, or set agent.command",
+                        in_quotes(program))};
+  // What `env` says about OMP's first line depends on the locale, but for these parts.
+  if (glob_matches("*status 127*env*bun*", detail))
+    return {Errc::agent_failed, "OMP runs on Bun, and \"bun\" is not on PATH: install it with `npm "
+                                "install -g --allow-scripts=bun bun`, or add its folder to PATH"};
+  if (glob_matches("*Bun's postinstall script was not run*", detail))
+    return {Errc::agent_failed, "OMP runs on Bun, and npm did not finish installing it: run `npm "
+                                "install -g --allow-scripts=bun bun`"};
+  return {Errc::agent_failed, fmt::format("the agent {}", detail)};
+}
+
+} // namespace roomhost::omp

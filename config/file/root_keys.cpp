@@ -1,0 +1,107 @@
+#include <roomhost/config/file/root_keys.hpp>
+
+#include <roomhost/config/file/node_section.hpp>
+#include <roomhost/config/server_list.hpp>
+#include <roomhost/config/settings.hpp>
+#include <roomhost/messages/json/writer.hpp>
+
+#include <algorithm>
+
+namespace roomhost::config {
+namespace {
+
+/// Keys that are a slip away from one of roomhost's, and are meant as they are.
+const Keys lookalike_keys{"mode", "note", "code", "server", "workspaces"};
+
+Keys file_keys() {
+  auto keys = room_keys;
+  keys.insert(keys.end(), {"workspaceRoot", "node"});
+  return keys;
+}
+
+/// Whether a member of `section` is, or is nearly, one of `keys`. Of those, only an environment is
+/// an object: OpenCode's agents have any names, and Claude Code's sandbox has a `network`.
+bool uses_any(const Field& section, const Keys& keys) {
+  const auto members = section.json().members();
+  return std::any_of(members.begin(), members.end(), [&](const JsonMember& member) {
+    const auto key = nearest_key(member.key.string(), keys);
+    return key && member.value.is_object() == (key == "env" || key == "providerEnv");
+  });
+}
+
+/// Other clients have an `agent`, a `sandbox` and a `node` too, with other things in them.
+bool has_foreign_shape(const Field& member) {
+  if (member.key() == "agent" || member.key() == "agents")
+    return !uses_any(member, agent_keys);
+  if (member.key() == "node")
+    return !uses_any(member, node_keys());
+  return member.key() == "sandbox" && !member.blank() && !member.json().is_true() &&
+         !uses_any(member, sandbox_keys);
+}
+
+void warn_of_foreign_sandbox(const Field& sandbox) {
+  if (!sandbox.blank() && !sandbox.json()["enabled"].is_false())
+    sandbox.warn(R"(another client's sandbox is not applied; roomhost's own is "sandbox": true)");
+}
+
+/// Claude Code's `statusLine` has a command too, and the type "command".
+bool is_root_server(const JsonMember& member) {
+  const auto& entry = member.value;
+  return !member.key.equals("agent") && !member.key.equals("resolver") &&
+         !entry["type"].equals("command") &&
+         (entry["command"].is_string() || entry["command"].is_array() || entry["url"].is_string());
+}
+
+} // namespace
+
+Json with_servers_listed(Json document) {
+  const auto keys = file_keys();
+  JsonObject servers;
+  JsonObject rest;
+  bool any_server = false;
+  bool any_own = false;
+  bool any_other = false;
+  for (const auto& member : document.members()) {
+    const auto key = member.key.string();
+    // An entry that has lost its name must not be read as a server called "mcpServers".
+    const bool server = !is_annotation(key) && key != "mcpServers" && is_root_server(member);
+    if (!server && (is_among(key, server_list_keys) || key == "projects"))
+      return document;
+    const bool own = !server && is_among(key, keys);
+    const bool listed = !own && !is_annotation(key);
+    (listed ? servers : rest).add(member);
+    any_server = any_server || server;
+    any_own = any_own || own;
+    any_other = any_other || (listed && !server);
+  }
+  // Beside roomhost's own keys, other things are another client's. Else they are faulty servers.
+  if (!any_server || (any_own && any_other))
+    return document;
+  return rest.add("mcpServers", servers).json();
+}
+
+std::vector<Field> own_members(const Section& root) {
+  const auto keys = file_keys();
+  const auto& members = root.members();
+  const bool foreign_file = std::any_of(members.begin(), members.end(), [&](const Field& member) {
+    return !nearest_key(member.key(), keys) || is_among(member.key(), lookalike_keys) ||
+           member.key() == "mcp_servers";
+  });
+  warn_of_foreign_sandbox(root["tools"].peek("sandbox"));
+
+  std::vector<Field> own;
+  for (const auto& member : members) {
+    const auto& key = member.key();
+    if (foreign_file && has_foreign_shape(member)) {
+      if (key == "sandbox")
+        warn_of_foreign_sandbox(member);
+    } else if (is_among(key, keys)) {
+      own.push_back(member);
+    } else if (!is_among(key, server_list_keys) && !is_among(key, lookalike_keys)) {
+      refuse_misspelling(member, keys);
+    }
+  }
+  return own;
+}
+
+} // namespace roomhost::config

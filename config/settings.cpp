@@ -1,0 +1,202 @@
+#include <roomhost/config/settings.hpp>
+
+#include <roomhost/config/server_entry.hpp>
+#include <roomhost/config/values.hpp>
+#include <roomhost/messages/overloaded.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace roomhost::config {
+namespace {
+
+constexpr std::uint64_t most_tokens = 1'000'000'000;
+
+/// `names` are in the order of the enumeration.
+template <class Choice>
+Choice read_choice(const Field& field, const Keys& names) {
+  const auto found = std::find(names.begin(), names.end(), field.text());
+  if (found != names.end())
+    return static_cast<Choice>(found - names.begin());
+  field.fail(fmt::format("must be one of \"{}\"", fmt::join(names, "\", \"")));
+  return {};
+}
+
+/// A program without a slash is left to be found on `PATH`.
+std::vector<std::string> read_program(const Field& field, InRoom in_room) {
+  auto argv = read_argv(field, in_room);
+  if (argv[0].find('/') != std::string::npos)
+    argv[0] = resolve_path(field, argv[0]);
+  return argv;
+}
+
+ResolverSpec read_resolver(const Section& resolver) {
+  resolver.allow_only({"command", "env", "url", "headers", "caFile"});
+  const auto kind = resolver.one_of({"command", "url"});
+  if (!kind)
+    resolver.fail(R"(needs a "command" or a "url")");
+  if (kind.key() == "url") {
+    resolver.allow_only({"url", "headers", "caFile"});
+    return HttpResolver{read_url(kind), read_headers(resolver["headers"], InRoom::no),
+                        read_path(resolver["caFile"])};
+  }
+  resolver.allow_only({"command", "env"});
+  return CommandResolver{read_program(kind, InRoom::no),
+                         read_environment(resolver["env"], InRoom::no),
+                         resolver.reading().folder()};
+}
+
+PlatformSpec read_platform(const Section& section) {
+  section.allow_only(
+      {"name", "server", "endpointPath", "callerParam", "browserTool", "browserArgs"});
+  PlatformSpec platform{section["name"].text()};
+  if (platform.name.empty())
+    section.fail(R"(needs a "name")");
+  if (const Section server{section["server"]}; server && !is_switched_off(server))
+    platform.server = read_server(platform.name, server);
+  platform.endpoint_path = section["endpointPath"].text();
+  if (section["endpointPath"] && !platform.endpoint_path.starts_with('/'))
+    section["endpointPath"].fail("must start with /");
+  platform.caller_param = section["callerParam"].text();
+  platform.browser_tool = section["browserTool"].text();
+  if (const Section arguments{section["browserArgs"]}; arguments)
+    platform.browser_args = arguments.json().text();
+  return platform;
+}
+
+AgentSpec read_agent(const Section& section, AgentSpec agent) {
+  section.allow_only(agent_keys);
+  if (const auto field = section["command"])
+    agent.command = read_program(field, InRoom::yes);
+  if (const auto field = section["args"])
+    agent.args = field.words(InRoom::yes);
+  if (const auto field = section["model"])
+    agent.model = field.text();
+  if (const auto field = section["baseUrl"])
+    agent.base_url = field.json().equals("") ? "" : read_url(field);
+  if (const auto field = section["apiKey"])
+    agent.api_key = field.text();
+  if (const auto field = section["delivery"])
+    agent.delivery = read_choice<Delivery>(field, {"bridge", "native"});
+  if (const auto field = section["approval"])
+    agent.approval = read_choice<Approval>(field, {"never", "writes", "always"});
+  if (const auto field = section["instructions"])
+    agent.instructions = field.text(InRoom::yes);
+  if (const auto field = section["builtinTools"])
+    agent.builtin_tools = field.literals();
+  if (const auto field = section["env"])
+    agent.env = read_environment(field, InRoom::yes);
+  if (const auto field = section["providerEnv"])
+    agent.provider_env = read_environment(field, InRoom::no);
+  if (const auto field = section["contextWindow"])
+    agent.context_window = field.whole_number(1, most_tokens);
+  if (const auto field = section["maxTokens"])
+    agent.max_tokens = field.whole_number(1, most_tokens);
+  if (const auto field = section["images"])
+    agent.images = field.flag(true);
+  if (const auto field = section["toolResults"])
+    agent.tool_results = read_choice<ToolResults>(field, {"basic", "full"});
+  return agent;
+}
+
+Identity read_identity(const Section& identity) {
+  identity.allow_only({"agentId", "workspaceId"});
+  return {identity["agentId"].word(InRoom::no), identity["workspaceId"].word(InRoom::no)};
+}
+
+std::vector<std::string> read_policy_patterns(const Field& list) {
+  std::vector<std::string> patterns;
+  for (const auto& element : list.elements()) {
+    const auto& pattern = patterns.emplace_back(element.text());
+    if (pattern != "*" && (pattern.find('/') == std::string::npos || pattern.starts_with('/') ||
+                           pattern.ends_with('/')))
+      element.fail(R"(must be server/tool, as in "files/*" or "*/delete_*")");
+  }
+  return patterns;
+}
+
+ToolFilter read_tool_policy(const Section& policy) {
+  policy.allow_only({"allow", "deny"});
+  ToolFilter filter{.deny = read_policy_patterns(policy["deny"])};
+  if (policy["allow"])
+    filter.allow = read_policy_patterns(policy["allow"]);
+  return filter;
+}
+
+bool read_activity(const Section& activity) {
+  activity.allow_only({"toolNames"});
+  return activity["toolNames"].flag(true);
+}
+
+std::vector<std::string> read_sandbox_paths(const Field& list) {
+  std::vector<std::string> paths;
+  for (const auto& element : list.elements())
+    paths.push_back(read_path(element, InRoom::yes));
+  return paths;
+}
+
+std::optional<SandboxSpec> read_sandbox(const Field& field) {
+  if (field.json().is_false())
+    return std::nullopt;
+  if (field.json().is_true())
+    return SandboxSpec{};
+  if (!field.json().is_object())
+    field.fail("must be true, false or an object");
+  const Section sandbox{field};
+  sandbox.allow_only(sandbox_keys);
+  return SandboxSpec{read_sandbox_paths(sandbox["read"]), read_sandbox_paths(sandbox["write"]),
+                     sandbox["network"].flag(true)};
+}
+
+void read_limits(const Section& section, Limits& limits) {
+  Keys names;
+  for (const auto& key : limit_keys())
+    names.push_back(key.name);
+  section.allow_only(names);
+  for (const auto& key : limit_keys()) {
+    const auto field = section[key.name];
+    if (!field)
+      continue;
+    const auto value = field.whole_number(key.least, key.most);
+    std::visit(Overloaded{[&](std::size_t Limits::*size) { limits.*size = value; },
+                          [&](Millis Limits::*time) { limits.*time = Millis{value}; }},
+               key.member);
+  }
+}
+
+/// `null` removes what a room can do without, and leaves the rest alone.
+void remove_setting(std::string_view key, RoomSettings& settings) {
+  if (key == "resolver")
+    settings.resolver.reset();
+  else if (key == "platform")
+    settings.platform.reset();
+  else if (key == "agent")
+    settings.agent.reset();
+}
+
+} // namespace
+
+void read_setting(const Field& member, RoomSettings& settings) {
+  const auto& key = member.key();
+  if (!member)
+    remove_setting(key, settings);
+  else if (key == "resolver")
+    settings.resolver = read_resolver(Section{member});
+  else if (key == "platform")
+    settings.platform = read_platform(Section{member});
+  else if (key == "agent")
+    settings.agent = read_agent(Section{member}, settings.agent.value_or(AgentSpec{}));
+  else if (key == "identity")
+    settings.identity = read_identity(Section{member});
+  else if (key == "toolPolicy")
+    settings.tool_policy = read_tool_policy(Section{member});
+  else if (key == "activity")
+    settings.tool_names_in_activity = read_activity(Section{member});
+  else if (key == "sandbox")
+    settings.sandbox = read_sandbox(member);
+  else if (key == "limits")
+    read_limits(Section{member}, settings.limits);
+}
+
+} // namespace roomhost::config

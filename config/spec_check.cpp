@@ -1,0 +1,121 @@
+#include <roomhost/config/spec_check.hpp>
+
+#include <roomhost/agents/plan.hpp>
+#include <roomhost/messages/functions.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace roomhost {
+namespace {
+
+Error unenforceable(std::string_view what) {
+  return {Errc::invalid_config,
+          fmt::format("{} cannot be enforced in native delivery, where the agent connects by "
+                      "itself: remove it, or set agent.delivery to \"bridge\"",
+                      what)};
+}
+
+Result<void> check_functions(const FunctionServer& functions, std::string_view server) {
+  const auto refuse = [&](const std::string& why) {
+    return Error{Errc::invalid_config, fmt::format("server {} {}", in_quotes(server), why)};
+  };
+  if (!functions)
+    return refuse("is a null pointer");
+  std::set<std::string_view> names;
+  for (const auto& tool : functions->tools) {
+    if (tool.name.empty())
+      return refuse("has a tool with no name");
+    if (!names.insert(tool.name).second)
+      return refuse("has two tools named " + in_quotes(tool.name));
+    if (!tool.run)
+      return refuse("has no function for its tool " + in_quotes(tool.name));
+    if (const auto schema = Json::parse(tool.input_schema); !schema || !schema->is_object())
+      return refuse("has no JSON object as the schema of its tool " + in_quotes(tool.name));
+  }
+  return {};
+}
+
+Result<void> check_link(const RoomSettings& settings, const ServerSpec& server,
+                        std::string_view name) {
+  const auto* functions = std::get_if<FunctionServer>(&server.link);
+  if (functions == nullptr)
+    return {};
+  if (delivers_natively(settings))
+    return Error{
+        Errc::invalid_config,
+        fmt::format("the tools of server {} are functions of this program, which an agent "
+                    "that connects by itself cannot reach: set agent.delivery to \"bridge\"",
+                    in_quotes(name))};
+  return check_functions(*functions, name);
+}
+
+Result<void> check_platform(const RoomSettings& settings) {
+  const auto& platform = *settings.platform;
+  if (trim(platform.name).empty())
+    return Error{Errc::invalid_config, "platform.name is missing"};
+  if (!platform.browser_tool.empty())
+    if (const auto args = Json::parse(platform.browser_args); !args || !args->is_object())
+      return Error{Errc::invalid_config, "platform.browserArgs must be a JSON object"};
+  if (platform.server && platform.server->tools.restricts() && delivers_natively(settings))
+    return unenforceable("the tool filter of platform.server");
+  return platform.server ? check_link(settings, *platform.server, platform.name) : Result<void>{};
+}
+
+} // namespace
+
+bool delivers_natively(const RoomSettings& settings) {
+  return settings.agent && settings.agent->delivery == Delivery::native;
+}
+
+Result<void> check_servers(const RoomSettings& settings, const std::vector<ServerSpec>& servers) {
+  const auto count = servers.size() + settings.own_servers.size() +
+                     (settings.platform && settings.platform->server ? 1 : 0);
+  if (count > settings.limits.servers)
+    return over_limit(Errc::limit_exceeded, fmt::format("{} servers are too many", count),
+                      settings.limits, &Limits::servers);
+  std::set<std::string_view> names;
+  for (const auto* list : {&settings.own_servers, &servers}) {
+    for (const auto& server : *list) {
+      if (!names.insert(server.name).second)
+        return Error{Errc::invalid_config,
+                     fmt::format("two servers are named {}", in_quotes(server.name))};
+      if (server.tools.restricts() && delivers_natively(settings))
+        return unenforceable("the tool filter of server " + in_quotes(server.name));
+      if (auto checked = check_link(settings, server, server.name); !checked)
+        return checked;
+    }
+  }
+  return {};
+}
+
+Result<void> check_settings(const RoomSettings& settings) {
+  if (settings.tool_policy.restricts() && delivers_natively(settings))
+    return unenforceable("toolPolicy");
+  if (settings.platform)
+    if (auto checked = check_platform(settings); !checked)
+      return checked;
+  const auto servers =
+      settings.resolver ? check_servers(settings, {}) : check_servers(settings, settings.servers);
+  if (!servers)
+    return Error{Errc::invalid_config, servers.error().detail};
+  if (settings.resolver)
+    if (const auto* callback = std::get_if<CallbackResolver>(&*settings.resolver))
+      if (!*callback || !**callback)
+        return Error{Errc::invalid_config, "the resolver is an empty function"};
+  return settings.agent ? check_agent(*settings.agent) : Result<void>{};
+}
+
+Result<void> check_spec(const RoomId& room, const RoomSpec& spec) {
+  if (!room.valid())
+    return Error{Errc::invalid_config, "a room id must match [A-Za-z0-9][A-Za-z0-9_.-]{0,127}"};
+  if (!spec.workspace.starts_with('/') || spec.workspace.find('\0') != std::string::npos)
+    return Error{Errc::invalid_config, "the workspace must be an absolute path"};
+  if (!spec.settings)
+    return Error{Errc::invalid_config, "the room has no settings"};
+  return check_settings(*spec.settings);
+}
+
+} // namespace roomhost

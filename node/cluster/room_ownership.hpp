@@ -1,0 +1,80 @@
+#pragma once
+
+#include <roomhost/node/api/request.hpp>
+#include <roomhost/storage/etcd/session.hpp>
+
+namespace roomhost::cluster {
+
+/// The rooms that this node owns. Each is given up as soon as it is idle and nobody uses it, so
+/// that its next work goes wherever there is most space.
+class RoomOwnership {
+public:
+  /// Keeps a room here while it is kept.
+  using Pin = std::shared_ptr<const void>;
+
+  RoomOwnership(boost::asio::io_context& loop, etcd::Session& session, serve::Services& node,
+                const serve::ChangeQueue& changes)
+      : loop_{loop}, session_{session}, node_{node}, changes_{changes}, sweep_{loop} {}
+
+  /// Null unless the room is held. Only `work` makes the node count as its owner to clients.
+  Pin pin(const RoomId& room, bool work);
+  /// Keeps a held room for some time after its last pin, unless it starts and retires meanwhile.
+  void linger(const RoomId& room);
+  /// Also while it is being taken or given up.
+  bool has(const RoomId& room) const { return owned_.contains(room); }
+  bool being_given_up(const RoomId& room) const;
+  bool at_work(const RoomId& room) const;
+  std::vector<RoomId> at_work_between(const RoomId& first, const RoomId& last) const;
+
+  /// Succeeds also when another node was first. Not for a room that is held or being given up.
+  void take(const RoomId& room, Handler<void> done);
+
+  /// The room has become idle.
+  void review(const RoomId& room);
+
+  /// From now on every idle room is given up, whoever uses it.
+  void hand_over();
+  /// The lease is lost. Retires every room, and calls `gone` when nothing is left of any.
+  void abandon(std::function<void()> gone);
+  void stop();
+
+private:
+  using Clock = std::chrono::steady_clock;
+  enum class Phase { taking, held, leaving, lost };
+
+  struct OwnedRoom {
+    Phase phase = Phase::taking;
+    std::vector<Handler<void>> takers;
+    std::size_t pins = 0;
+    std::uint64_t uses = 0;
+    bool worked = false;
+    Clock::time_point last_work;
+    /// The host is not asked again before this, so that a busy room costs nothing.
+    Clock::time_point next_look;
+    /// A question to the host is under way.
+    bool looking = false;
+  };
+  using OwnedRoomPtr = std::shared_ptr<OwnedRoom>;
+
+  bool has_changes(const RoomId& room) const;
+  bool wanted(const RoomId& room, const OwnedRoom& owned_room) const;
+  void look(const RoomId& room);
+  void give_up(const RoomId& room, const OwnedRoomPtr& owned_room);
+  void clear_out(const RoomId& room, const OwnedRoomPtr& owned_room);
+  void erase(const RoomId& room);
+  void sweep();
+  void sweep_soon();
+
+  boost::asio::io_context& loop_;
+  etcd::Session& session_;
+  serve::Services& node_;
+  const serve::ChangeQueue& changes_;
+  std::map<RoomId, OwnedRoomPtr> owned_;
+  Alarm sweep_;
+  bool handing_over_ = false;
+  std::function<void()> gone_;
+  /// Pins and the host's answers may come after the end.
+  std::shared_ptr<const bool> running_ = std::make_shared<const bool>();
+};
+
+} // namespace roomhost::cluster

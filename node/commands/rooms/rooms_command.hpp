@@ -1,0 +1,28 @@
+#pragma once
+
+#include <roomhost/node/commands/exit_status.hpp>
+#include <roomhost/node/commands/rooms/node_client.hpp>
+
+namespace roomhost {
+
+enum class RoomsAction { list, show, put, prompt, cancel, retire, token, erase, events };
+
+/// What the command line said. An empty string is a flag that was not given.
+struct RoomsOptions {
+  NodeAddress node;
+  RoomsAction action = RoomsAction::list;
+  std::string room;
+  /// The spec of `put`, or the prompt.
+  std::string text;
+  std::string workspace;
+  std::string after;
+  bool json = false;
+  bool spec = false;
+  bool drain = false;
+  bool only_if_new = false;
+  bool keep_secrets = false;
+};
+
+ExitStatus rooms_command(const RoomsOptions& options);
+
+} // namespace roomhost

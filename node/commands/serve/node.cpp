@@ -1,0 +1,282 @@
+#include <roomhost/node/commands/serve/node.hpp>
+
+#include <roomhost/config/spec_check.hpp>
+#include <roomhost/node/api/api.hpp>
+#include <roomhost/node/api/mcp_endpoint.hpp>
+#include <roomhost/node/cluster/cluster.hpp>
+#include <roomhost/node/commands/serve/main_loop.hpp>
+#include <roomhost/node/commands/serve/process.hpp>
+#include <roomhost/node/service/event_intake.hpp>
+#include <roomhost/node/service/tokens.hpp>
+#include <roomhost/transport/oauth/sign_ins.hpp>
+
+#include <boost/asio/signal_set.hpp>
+#include <fmt/core.h>
+
+namespace roomhost::serve {
+namespace {
+
+std::vector<std::filesystem::path> secret_folders(const NodeParts& parts) {
+  if (parts.rooms_dir == parts.state_dir)
+    return {parts.state_dir};
+  return {parts.state_dir, parts.rooms_dir};
+}
+
+class Node {
+public:
+  Node(boost::asio::io_context& loop, NodeParts parts, Log& log)
+      : loop_{loop}, parts_{std::move(parts)}, log_{log} {}
+
+  Result<void> run() {
+    services_.storage_health = [this] { return store_->health(); };
+    configure(parts_.config);
+    intake_.watch(host_);
+    const Handler<void> loaded = [this](const Result<void>& outcome) {
+      outcome_ = outcome;
+      if (outcome)
+        open();
+      else
+        stop();
+    };
+    if (parts_.cluster_view)
+      join_cluster(loaded);
+    else
+      restore(loaded);
+    run_main_loop(loop_, log_, finished_);
+    for (sign_ins_->stop(); !sign_ins_->idle();)
+      loop_.run_one();
+    // What is still queued refers to this object.
+    intake_.release_waiters();
+    loop_.poll();
+    cluster_.reset();
+    // A host runs the loop while it ends. Late answers, and the events of a room that failed to
+    // close, must still find the other members.
+    owned_host_.reset();
+    return outcome_;
+  }
+
+private:
+  HostOptions host_options() {
+    // A resolver command gets all the rest.
+    auto environment = parts_.environment;
+    environment.erase(token_variable);
+    environment.erase(cluster::password_variable);
+    return {.state_dir = parts_.rooms_dir,
+            .environment = std::move(environment),
+            .ledger = store_,
+            .max_live_generations = parts_.config.node.max_live_generations,
+            .admit_workspace =
+                [rules = rules_](const std::filesystem::path& workspace) {
+                  return rules->admit(workspace);
+                },
+            .sign_ins = sign_ins_,
+            .max_starting_agents = parts_.config.node.max_starting_agents,
+            // The node knows which rooms are its own, and sweeps only those.
+            .sweep_overlays = false};
+  }
+
+  std::shared_ptr<SignIns> make_sign_ins() {
+    const auto& stated = parts_.config.node.public_url;
+    const auto own = parts_.cluster_view ? parts_.cluster.url : parts_.server->url();
+    const auto base = stated.empty() ? own : stated;
+    return std::make_shared<SignIns>(loop_, parts_.rooms_dir, parts_.environment,
+                                     SignInOptions{base + std::string{callback_path}});
+  }
+
+  void configure(const Config& config) {
+    for (const auto& warning : config.warnings)
+      log_.note(LogLevel::warn, warning);
+    if (runs_unconfined(config.settings))
+      log_.note(LogLevel::warn,
+                "the config's agent has built-in tools and no sandbox: each room can read the "
+                "others' files and the node's secrets. Set \"sandbox\": true");
+    const auto& node = config.node;
+    auto& server = *parts_.server;
+    server.set_limits({node.max_connections, node.max_header_bytes, node.max_body_bytes,
+                       node.request_timeout, node.idle_connection});
+    api_.set_gate({node, parts_.own_host, server.loopback_only()});
+    mcp_.set_limits(node.mcp_sessions_per_room, node.mcp_session_idle);
+    rules_->set_root(config.workspace_root);
+    services_.workspace_root = config.workspace_root;
+    rooms_.set_defaults({std::make_shared<const RoomSettings>(config.settings),
+                         parts_.config_file.parent_path(), node.max_rooms, config.workspace_root});
+  }
+
+  void record(const Event& event) {
+    log_.record(event);
+    metrics_.record(event);
+    rooms_.observe(event);
+    if (cluster_)
+      cluster_->observe(event);
+  }
+
+  void restore(const Handler<void>& done) {
+    store_->load_rooms([this, done](Result<std::vector<StoredRoom>> stored) {
+      if (!stored)
+        return done(stored.error());
+      rooms_.restore(std::move(*stored));
+      const auto is_ours = [this](const RoomId& room) { return rooms_.find(room) != nullptr; };
+      for (const auto& failure : sweep_overlays(parts_.state_dir, is_ours))
+        log_.note(LogLevel::warn, failure.message());
+      done({});
+    });
+  }
+
+  void join_cluster(const Handler<void>& done) {
+    if (parts_.rooms_dir == parts_.state_dir)
+      log_.note(LogLevel::warn,
+                "conversations are in the state folder: unless all nodes share it, a room that "
+                "moves loses its own. Give them all one --rooms-dir");
+    cluster_ = std::make_unique<cluster::Cluster>(
+        cluster::Cluster::Parts{loop_, services_, api_, changes_, log_, *parts_.cluster_view,
+                                parts_.cluster, parts_.config.node.max_live_generations});
+    cluster_->join(done);
+  }
+
+  void open() {
+    parts_.server->serve(
+        {[this](const httpd::ExchangePtr& http) {
+           cluster_ ? cluster_->take(http) : api_.take(http);
+         },
+         [this](std::size_t route, unsigned status, std::chrono::nanoseconds took) {
+           metrics_.record_response(route, status, took);
+         },
+         [this](const Error& trouble) { log_.note(LogLevel::error, trouble.message()); }});
+    await_signal();
+    take_signals();
+    const auto url = parts_.server->url();
+    log_.note(LogLevel::info, fmt::format("serving {} on {} (rooms: {}); the admin token is in {}",
+                                          parts_.state_dir.string(), url, rooms_.size(),
+                                          parts_.environment.contains(token_variable)
+                                              ? token_variable
+                                              : (parts_.state_dir / "token").string()));
+    std::fputs(fmt::format("listening on {}\n", url).c_str(), stdout);
+    std::fflush(stdout);
+  }
+
+  void await_signal() {
+    signals_.async_wait([this](boost::system::error_code cancelled, int number) {
+      if (cancelled)
+        return;
+      await_signal();
+      if (number == SIGHUP)
+        reload();
+      else if (services_.stopping)
+        hurry();
+      else
+        stop();
+    });
+  }
+
+  void hurry() {
+    host_.shutdown(Millis{0}, [](const Result<void>&) {});
+    if (cluster_)
+      cluster_->hurry();
+  }
+
+  void reload() {
+    if (services_.stopping)
+      return;
+    if (auto renewed = parts_.server->reload_certificate(); !renewed)
+      log_.note(LogLevel::error, "kept the old certificate: " + renewed.error().message());
+    const auto config = load_node_config(parts_.config_file, parts_.environment);
+    metrics_.record_reload(static_cast<bool>(config));
+    if (!config)
+      return log_.note(LogLevel::error, "kept the old config: " + config.error().message());
+    if (config->node.max_live_generations != parts_.config.node.max_live_generations ||
+        config->node.max_starting_agents != parts_.config.node.max_starting_agents ||
+        config->node.turns_kept != parts_.config.node.turns_kept ||
+        config->node.public_url != parts_.config.node.public_url)
+      log_.note(LogLevel::warn, "node.maxLiveGenerations, node.maxStartingAgents, node.turnsKept "
+                                "and node.publicUrl change only with a restart");
+    configure(*config);
+    log_.note(LogLevel::info, "config reloaded");
+  }
+
+  /// The node listens until the end, so that turns can still be followed, answered and cancelled.
+  void stop() {
+    services_.stopping = true;
+    log_.note(LogLevel::info,
+              fmt::format("stopping; active turns have {} ms", parts_.drain.count()));
+    const auto after_both = [this, awaited = std::make_shared<int>(2)] {
+      if (--*awaited == 0)
+        turns_.when_quiet([this] { store_outcomes(); });
+    };
+    changes_.close(after_both);
+    host_.shutdown(parts_.drain, [this, after_both](const Result<void>& closed) {
+      if (!closed)
+        outcome_ = closed;
+      after_both();
+    });
+    if (cluster_)
+      cluster_->hand_over();
+  }
+
+  void store_outcomes() {
+    store_->retry([this](std::size_t left) {
+      if (left > 0)
+        log_.note(LogLevel::error,
+                  fmt::format("the outcomes of some turns could not be stored, and they will read "
+                              "as failed (turns: {})",
+                              left));
+      cluster_ ? cluster_->finish_requests(parts_.drain, [this] { close(); }) : close();
+    });
+  }
+
+  void close() {
+    mcp_.end_all();
+    parts_.server->close(
+        [this] { cluster_ ? cluster_->leave(bool{outcome_}, [this] { finish(); }) : finish(); });
+  }
+
+  void finish() {
+    log_.note(LogLevel::info, "stopped");
+    signals_.cancel();
+    finished_ = true;
+  }
+
+  boost::asio::io_context& loop_;
+  NodeParts parts_;
+  Log& log_;
+  Metrics metrics_{Api::labels()};
+  boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
+  std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));
+  std::shared_ptr<SignIns> sign_ins_ = make_sign_ins();
+  std::shared_ptr<RetryingStore> store_ =
+      std::make_shared<RetryingStore>(loop_, parts_.store, RetryingStore::Bounds{});
+  EventIntake intake_{loop_, [this](const Event& event) { record(event); }};
+  std::unique_ptr<Host> owned_host_ = std::make_unique<Host>(loop_, host_options());
+  Host& host_ = *owned_host_;
+  ChangeQueue changes_{loop_, log_};
+  Rooms rooms_{{loop_, host_, *store_, changes_, *rules_, log_, parts_.rooms_dir}};
+  Turns turns_{host_, *store_, changes_};
+  McpEndpoint mcp_{loop_};
+  Services services_{
+      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& starts) {
+        return metrics_.render(
+            {rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
+      }};
+  Api api_{services_, log_, parts_.admin_hash};
+  std::unique_ptr<cluster::Cluster> cluster_;
+  Result<void> outcome_;
+  bool finished_ = false;
+};
+
+} // namespace
+
+Result<Config> load_node_config(const std::filesystem::path& file, const Environment& environment) {
+  if (const auto key = environment.find(sign_in_key_variable); key != environment.end())
+    if (auto checked = check_sign_in_key(key->second); !checked)
+      return checked.error();
+  auto config = load_config(file, environment);
+  if (config)
+    if (auto checked = check_settings(config->settings); !checked)
+      return checked.error();
+  return config;
+}
+
+Result<void> run_node(boost::asio::io_context& loop, NodeParts parts, Log& log) {
+  return Node{loop, std::move(parts), log}.run();
+}
+
+} // namespace roomhost::serve

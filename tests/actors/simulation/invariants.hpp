@@ -1,0 +1,99 @@
+#pragma once
+
+#include "client_requests.hpp"
+
+#include <roomhost/actors/world_messages.hpp>
+#include <roomhost/messages/protocol/children.hpp>
+#include <roomhost/messages/protocol/host.hpp>
+
+namespace roomhost::simulation {
+
+/// Watches the messages, the fake world and what clients hear, and never an actor's own state. A
+/// breach is remembered rather than thrown, since most are seen from inside an actor.
+class Invariants {
+public:
+  Invariants(Rig& rig, ClientRequests& requests, const Replies<void>& all_events,
+             const Limits& limits, std::size_t max_live);
+  ~Invariants();
+  Invariants(const Invariants&) = delete;
+  Invariants& operator=(const Invariants&) = delete;
+
+  /// A room's new spec has been sent.
+  void put(const RoomId& room, const RoomSettings& settings);
+
+  /// After each step. Throws `Failure`.
+  void check();
+  /// Once faults have stopped and there has been time to finish, but not to idle out.
+  void check_all_answered();
+  void check_nothing_left();
+
+private:
+  struct RoomView {
+    /// The newest generation that has been told to retire, in any way or at once.
+    Generation retiring;
+    Generation dead;
+    /// Actors up to this one were spawned before that.
+    caf::actor_id spawned_before_death = 0;
+    /// A claim is on its way; whatever it brings has been retired.
+    bool claiming = false;
+    bool claim_is_dead = false;
+    Generation held;
+    bool resolved = false;
+    bool overlay = false;
+    bool ever_had_static_servers = false;
+    bool names_off = false;
+    /// All has been quiet since names were switched off, so the feed must know.
+    bool names_surely_off = false;
+    std::set<caf::actor_id> running_turns;
+    TurnId last_started;
+    std::size_t pending_calls = 0;
+  };
+
+  struct AgentCall {
+    std::int64_t nonce = 0;
+    bool open = false;
+    /// The agent has used the id again while it was pending.
+    std::size_t refusals_due = 0;
+  };
+
+  void require(bool holds, std::string_view id, std::string_view what);
+
+  // -- messages.cpp -------------------------------------------------------------------------------
+  void on_deliver(const Flow& flow);
+  void on_client_message(const Flow& flow);
+  void on_retire(const RoomId& id, RetireMode mode);
+  void on_agent_frames(const Flow& flow, const msg::Received& received);
+  void on_agent_line(const Json& line);
+
+  // -- resources.cpp ------------------------------------------------------------------------------
+  void on_act(const FakeWorld::Act& act);
+  void on_open(RoomView& room, FakeHandle& handle);
+  void check_handles();
+  void check_elicitations(const FakeServer& server);
+
+  // -- replies.cpp --------------------------------------------------------------------------------
+  void check_call(ClientRequest<ToolResult>& call);
+  void check_asides(ClientRequest<ToolResult>& call);
+  void check_listener(ClientRequest<void>& listener);
+  void check_turn(ClientRequest<TurnOutcome>& turn);
+  void check_retirements();
+  void check_room_events();
+  void check_names(const Event& event, bool own_client);
+
+  Rig& rig_;
+  ClientRequests& requests_;
+  const Replies<void>& all_events_;
+  Limits limits_;
+  std::size_t max_live_;
+  std::optional<std::string> breach_;
+
+  std::map<RoomId, RoomView> rooms_;
+  std::map<caf::actor_id, RoomId> room_actors_;
+  std::set<caf::actor_id> told_to_close_;
+  std::set<caf::actor_id> have_opened_;
+  std::set<caf::actor_id> announced_turns_;
+  std::map<std::pair<caf::actor_id, std::string>, AgentCall> agent_calls_;
+  std::size_t events_checked_ = 0;
+};
+
+} // namespace roomhost::simulation

@@ -1,0 +1,142 @@
+#include "invariants.hpp"
+
+#include <roomhost/messages/to_json.hpp>
+
+// What clients hear. They take each message in the step that sends it, so "after" is exact.
+
+namespace roomhost::simulation {
+namespace {
+
+/// A fake server's credential ends with its generation.
+Generation generation_in(JsonView credential) {
+  const auto text = credential.string();
+  return {text.empty() ? UINT64_MAX : std::stoull(text.substr(text.rfind('-') + 1))};
+}
+
+} // namespace
+
+void Invariants::check_asides(ClientRequest<ToolResult>& call) {
+  while (call.asides_checked < call.replies->asides.size()) {
+    const auto* request = std::get_if<InputRequest>(&call.replies->asides[call.asides_checked++]);
+    require(call.answers_checked == 0, "M3", "an aside came after the final answer");
+    require(!call.left, "M3", "an aside came after a cancel");
+    if (request == nullptr)
+      continue;
+    const auto nonce = Json::trusted(request->params["message"].string())["nonce"].integer();
+    require(std::any_of(requests_.calls.begin(), requests_.calls.end(),
+                        [&](const auto& cause) {
+                          return cause.nonce == nonce && cause.client == call.client &&
+                                 cause.replies->room == call.replies->room;
+                        }),
+            "M5", "a server's request reached a client that did not cause it");
+  }
+}
+
+void Invariants::check_listener(ClientRequest<void>& listener) {
+  while (listener.asides_checked < listener.replies->asides.size()) {
+    const auto& notice = std::get<Notice>(listener.replies->asides[listener.asides_checked++]);
+    require(!listener.left, "M4", "a notice came after its listener left");
+    if (notice.kind != Notice::Kind::resource_updated)
+      continue;
+    require(std::any_of(requests_.calls.begin(), requests_.calls.end(),
+                        [&](const auto& call) {
+                          return call.method == Method::subscribe && call.heard &&
+                                 call.client == listener.client &&
+                                 call.replies->room == listener.replies->room &&
+                                 notice.params["uri"].equals(call.uri);
+                        }),
+            "M4", "an update reached a client that never subscribed to it");
+  }
+}
+
+void Invariants::check_call(ClientRequest<ToolResult>& call) {
+  const auto& replies = *call.replies;
+  check_asides(call);
+  while (call.progress_checked < replies.progress.size()) {
+    const auto& progress = replies.progress[call.progress_checked++];
+    require(call.answers_checked == 0, "T1", "progress came after the final answer");
+    require(!call.left, "T3", "progress came after a cancel");
+    require(generation_in(progress["message"]) > rooms_[replies.room].dead, "T5",
+            "progress crossed the fence");
+  }
+  if (std::exchange(call.answers_checked, replies.answers.size()) == replies.answers.size())
+    return;
+  require(replies.answers.size() == 1, "T1", "a call was answered twice");
+  require(!call.left, "T3", "a call was answered after its cancel");
+  const auto& answer = replies.answers.back();
+  if (!answer)
+    return require(answer.error().detail.find("token-") == std::string::npos, "P5",
+                   "a credential is in an error");
+  if (call.method != Method::call_tool && call.method != Method::get_prompt &&
+      call.method != Method::read_resource)
+    return require(!answer->result["content"].present(), "T5", "a result reached the wrong caller");
+  require(answer->result["structuredContent"]["nonce"].integer() == call.nonce, "T5",
+          "a result reached the wrong caller");
+  require(generation_in(answer->result["content"].elements().at(0)["text"]) >
+              rooms_[replies.room].dead,
+          "T5", "a result crossed the fence");
+}
+
+void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
+  const auto& replies = *turn.replies;
+  while (turn.events_checked < replies.events.size()) {
+    const auto& event = replies.events[turn.events_checked++];
+    require(turn.answers_checked == 0, "L4", "a turn's event came after its outcome");
+    check_names(event, true);
+    if (std::holds_alternative<event::TurnStarted>(event.body))
+      require(event.generation > turn.retiring, "L6", "a retiring generation was given a turn");
+  }
+  if (std::exchange(turn.answers_checked, replies.answers.size()) == replies.answers.size())
+    return;
+  require(replies.answers.size() == 1, "L10", "a turn was answered twice");
+  require(!replies.answers.back() || replies.seen<event::TurnEnded>().size() == 1, "L4",
+          "a turn's outcome came without its last event");
+}
+
+void Invariants::check_retirements() {
+  for (auto& retirement : requests_.retirements) {
+    const auto& replies = *retirement.replies;
+    if (std::exchange(retirement.answers_checked, replies.answers.size()) ==
+            replies.answers.size() ||
+        !retirement.heard)
+      continue;
+    if (replies.outcome() == "cancelled") {
+      require(retirement.left, "L5", "a waiter was turned away because another left");
+      continue;
+    }
+    require(replies.outcome() != "ok" || !rooms_[replies.room].held ||
+                rooms_[replies.room].held > retirement.retiring,
+            "L3", "a retirement was answered before the claim was released");
+    retirement.heard = false;
+    for (const auto& other : requests_.retirements)
+      if (other.heard && !other.left && other.replies->room == replies.room &&
+          other.client->alive() && other.answers_checked == 0)
+        require(other.replies->outcome() == replies.outcome(), "L3",
+                "retirements that overlapped had different outcomes");
+  }
+}
+
+void Invariants::check_room_events() {
+  while (events_checked_ < all_events_.events.size()) {
+    const auto& event = all_events_.events[events_checked_++];
+    auto& room = rooms_[event.room];
+    check_names(event, false);
+    if (std::holds_alternative<event::TurnStarted>(event.body))
+      room.last_started = event.turn;
+    else if (std::holds_alternative<Activity>(event.body))
+      require(event.turn == room.last_started, "A4", "an earlier turn reported activity");
+    else if (std::holds_alternative<event::CallStarted>(event.body))
+      require(++room.pending_calls <= limits_.pending_calls, "T2", "too many calls are pending");
+    else if (std::holds_alternative<event::CallEnded>(event.body))
+      require(room.pending_calls-- > 0, "T1", "a call ended twice");
+  }
+}
+
+void Invariants::check_names(const Event& event, bool own_client) {
+  if (rooms_[event.room].names_surely_off &&
+      !(own_client && std::holds_alternative<Question>(event.body)))
+    require(to_json(event).take().find(tool_word) == std::string::npos, "A2",
+            "a tool's name is in an event while names are off");
+}
+
+} // namespace roomhost::simulation

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "invariants.hpp"
+
+#include <random>
+
+namespace roomhost::simulation {
+
+/// One seed: random work for a few rooms, in random message order, in a world that misbehaves. Then
+/// the faults stop, and all must end.
+class Simulation {
+public:
+  Simulation(std::uint64_t seed, bool traced);
+
+  /// Throws `Failure`.
+  void run();
+
+  std::size_t steps() const { return steps_; }
+  const std::string& trace() { return rig_.stage().trace(); }
+
+private:
+  // The standard's distributions differ between libraries, and its engine does not.
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+  bool chance(unsigned percent) { return below(100) < percent; }
+
+  template <class List>
+  auto& any_of(List& list) {
+    return *std::next(list.begin(), static_cast<std::ptrdiff_t>(below(list.size())));
+  }
+
+  // -- simulation.cpp: what happens next ----------------------------------------------------------
+  bool take_step(bool faulty);
+  void checkpoint();
+  void settle(caf::timespan duration);
+
+  // -- workload.cpp: what clients and peers do ----------------------------------------------------
+  void put(const RoomId& room);
+  void client_acts();
+  void client_calls(Client& client, const RoomId& room);
+  void client_leaves();
+  void answer_a_server();
+  void answer_a_question(Client& client);
+  void peer_acts();
+  void server_acts(FakeServer& server);
+  void agent_acts(FakeAgent& agent);
+  std::string arguments();
+
+  std::mt19937_64 random_;
+  /// Each seed has its own mix, so that runs differ in kind.
+  unsigned fault_percent_;
+  unsigned retire_percent_;
+  std::size_t max_live_;
+  Limits limits_;
+  std::vector<RoomId> rooms_;
+  std::map<RoomId, RoomSpec> specs_;
+
+  Rig rig_;
+  ClientRequests requests_;
+  Client& auditor_;
+  Replies<void>& all_events_;
+  Invariants invariants_;
+  std::vector<Client*> clients_;
+  std::uint64_t nonce_ = 0;
+  std::size_t steps_ = 0;
+};
+
+} // namespace roomhost::simulation

@@ -1,0 +1,1 @@
+roomhost_suite(agents LINK roomhost::agents Boost::json)

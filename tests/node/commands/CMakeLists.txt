@@ -1,0 +1,2 @@
+roomhost_suite(cli LINK roomhost::node)
+roomhost_program_tests(cli)

@@ -9,6 +9,7 @@ cmake_dependent_option(ROOMHOST_TESTS "Build the tests and the demo" ${PROJECT_I
 option(ROOMHOST_INSTALL "Make rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
 option(ROOMHOST_WERROR "Treat warnings as errors" OFF)
 option(ROOMHOST_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ROOMHOST_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(ROOMHOST_FUZZ "Build only the fuzz targets, with Clang's libFuzzer" OFF)
 
 include(cmake/dependencies.cmake)

@@ -263,8 +263,8 @@ private:
         (not_found || ended.detail.starts_with("exited with status 127")))
       return {Errc::agent_failed,
               fmt::format("the agent {}; a sandbox shows only the system's folders, so add those "
-                          "that hold OMP and Bun to sandbox.read",
-                          ended.detail)};
+                          "that hold {} to sandbox.read",
+                          ended.detail, kind_of(*context().settings->agent).programs)};
     auto error = driver_->explain_exit(not_found, ended.detail);
     error.retryable = ended.retryable;
     return error;
@@ -276,9 +276,7 @@ private:
     disconnect(error);
   }
 
-  void on_dismissed() override {
-    disconnect({Errc::generation_retired, "the room's generation was retired", true});
-  }
+  void on_dismissed(const Error& why) override { disconnect(why); }
 
   void disconnect(const Error& why) {
     if (!std::exchange(channel_, nullptr))

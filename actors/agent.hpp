@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/resource_owner.hpp>
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 
 namespace roomhost {
 

@@ -41,6 +41,11 @@ public:
   }
 
 private:
+  void on_crash(const Error& error) override {
+    tell(connection_, msg::Revoke{id_});
+    Actor::on_crash(error);
+  }
+
   void finish(Result<Json> result) {
     tell(room_, msg::CallFinished{id_, std::move(result)});
     quit();

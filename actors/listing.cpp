@@ -43,6 +43,11 @@ public:
   }
 
 private:
+  void on_crash(const Error& error) override {
+    tell(setup_.connection, msg::Revoke{setup_.id});
+    Actor::on_crash(error);
+  }
+
   void ask_for_page() {
     tell(setup_.connection, msg::Invoke{.call = setup_.id,
                                         .reply_to = handle<Handle>(),

@@ -46,7 +46,7 @@ private:
     let_go();
   }
 
-  void on_dismissed() override { deadline_.stop(); }
+  void on_dismissed(const Error& /*why*/) override { deadline_.stop(); }
 
   void on_let_go(const Result<void>& /*result*/) override {
     if (!holding())

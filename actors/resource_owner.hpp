@@ -21,7 +21,7 @@ struct ChildContext {
 /// close and has seen that resource go, and otherwise stays alive with it.
 class ResourceOwner : public Actor {
 public:
-  void on(msg::Close&);
+  void on(msg::Close& close);
   void on(msg::ResourceClosed& closed);
 
 protected:
@@ -30,7 +30,7 @@ protected:
 
   const ChildContext& context() const { return context_; }
   const Limits& limits() const { return context_.settings->limits; }
-  /// Whether the room has asked it to close.
+  /// Whether the room has asked it to close, or it has crashed.
   bool dismissed() const { return dismissed_; }
   bool holding() const { return resource_ != nullptr; }
 
@@ -39,17 +39,21 @@ protected:
   /// Begins one attempt to close the resource, unless one is under way.
   void let_go();
 
-  /// The room has asked it to close: it stops all else that it does.
-  virtual void on_dismissed() = 0;
+  /// It is to close: it stops all else that it does.
+  virtual void on_dismissed(const Error& why) = 0;
 
   /// An attempt that it made by itself has ended.
   virtual void on_let_go(const Result<void>& /*result*/) {}
 
 private:
+  void on_crash(const Error& error) override;
+  void dismiss(const Error& why);
+
   ChildContext context_;
   std::shared_ptr<Resource> resource_;
   bool closing_ = false;
   bool dismissed_ = false;
+  bool last_attempt_ = false;
 };
 
 } // namespace roomhost

@@ -61,7 +61,16 @@ public:
     done.answer({});
   }
 
+  /// The feed ends a turn's watches with its last event, so one that comes later is dropped.
+  void on(msg::Watch& watch) {
+    if (phase_ < Phase::finalizing)
+      tell(setup_.feed, std::move(watch));
+  }
+
   void on(msg::Close&) {
+    if (phase_ < Phase::finalizing) // Its room has died.
+      setup_.world->save_turn(setup_.room_id, interrupted_by_crash(setup_.turn),
+                              [](const Result<void>&) {});
     refuse_questions();
     report(Activity{});
     quit();
@@ -131,6 +140,7 @@ public:
     if (!save_deadline_.running())
       return;
     save_deadline_.stop();
+    outcome_.stored = static_cast<bool>(saved.result);
     if (!saved.result)
       tell(setup_.feed,
            msg::Report{generation_, {}, event::Warning{unsaved(saved.result.error())}});
@@ -140,7 +150,7 @@ public:
     time_questions();
     if (phase_ == Phase::running && shown_waiting_ == questions_.empty())
       report_activity();
-    if (phase_ != Phase::finalizing || !announced_ || save_deadline_.running())
+    if (phase_ != Phase::finalizing || announcing_ || save_deadline_.running())
       return;
     phase_ = Phase::finalized;
     tell(setup_.room, msg::TurnFinalized{std::move(outcome_), agent_hung_});
@@ -159,6 +169,9 @@ private:
     Asker asker;
     Time deadline;
   };
+
+  /// The room aborts it, and so it still ends as any turn does.
+  void on_crash(const Error& error) override { tell(setup_.room, msg::Crashed{error}); }
 
   const Limits& limits() const { return settings_->limits; }
   void report(EventBody body) {
@@ -201,12 +214,15 @@ private:
     if (agent_)
       report(Activity{});
     ask(setup_.feed, msg::ReportTurnEnd{generation_, outcome_},
-        [this](const Result<void>&) { announced_ = true; });
+        [this](const Result<void>&) { announcing_ = false; });
+    announcing_ = true;
+    auto to_save = outcome_;
+    outcome_.stored = false;
+    setup_.world->save_turn(setup_.room_id, std::move(to_save), mailer<msg::TurnSaved>());
     save_deadline_.start(save_timeout, [this] {
       const auto late = unsaved({Errc::storage_failed, "the store did not answer in time"});
       tell(setup_.feed, msg::Report{generation_, {}, event::Warning{late}});
     });
-    setup_.world->save_turn(setup_.room_id, outcome_, mailer<msg::TurnSaved>());
   }
 
   Error unsaved(const Error& cause) const {
@@ -262,7 +278,7 @@ private:
   std::optional<Error> abort_cause_;
   std::optional<Error> cancel_reason_;
   bool agent_hung_ = false;
-  bool announced_ = false;
+  bool announcing_ = false;
 
   Activity doing_{ActivityKind::thinking};
   bool shown_waiting_ = false;

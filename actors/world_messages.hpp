@@ -50,4 +50,12 @@ struct ConversationErased {
   Result<void> result;
 };
 
+struct LastErrorSaved {
+  Result<void> result;
+};
+
+struct RoomDeleted {
+  Result<void> result;
+};
+
 } // namespace roomhost::msg

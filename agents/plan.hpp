@@ -32,17 +32,28 @@ struct AgentPlan {
   std::shared_ptr<AgentDriver> driver;
 };
 
-/// Refuses, with `invalid_config` and what to do, an agent that could never start.
-Result<void> check_agent(const AgentSpec& agent);
+/// All that the rest of roomhost knows about one kind of agent.
+struct AgentKind {
+  /// Refuses, with `invalid_config` and what to do, an agent that could never start.
+  Result<void> (*check)(const AgentSpec& agent);
+  /// Fails with `agent_failed` when the provider's key is missing.
+  Result<void> (*check_key)(const AgentSpec& agent);
+  /// Makes both checks. Fails with `invalid_config` too for a server that the agent would skip.
+  Result<AgentPlan> (*plan)(const AgentContext& context);
 
-/// Fails with `invalid_config` for a server that the agent would skip, and with `agent_failed` when
-/// the provider's key is missing.
-Result<AgentPlan> plan_agent(const AgentContext& context);
+  /// The variables that can hold the key for `provider/model`, the usual one first.
+  std::vector<std::string> (*key_names)(std::string_view model);
+  /// What a generation leaves in a room's folder if its host is killed.
+  std::vector<std::filesystem::path> (*overlay_paths)(const std::filesystem::path& room_folder);
+  /// The names that it may use for tools of its own, whether or not they are switched on.
+  std::span<const std::string_view> own_tool_names;
 
-/// The names that the agent may use for tools of its own, whether or not they are switched on.
-std::span<const std::string_view> reserved_tool_names();
-
-/// The variables that can hold the key for `provider/model`, the usual one first. Empty if unknown.
-std::vector<std::string> provider_key_names(std::string_view model);
+  /// Its own list of MCP servers, in a project and in a home folder.
+  std::filesystem::path project_config;
+  std::filesystem::path home_config;
+  /// For advice: what a sandbox must show, and a command that proves it is installed.
+  std::string_view programs;
+  std::string_view version_command;
+};
 
 } // namespace roomhost

@@ -26,6 +26,10 @@ function(roomhost_options target)
       -fsanitize=address,undefined -fno-sanitize=null,vptr -fno-sanitize-recover=all
       -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  elseif(ROOMHOST_SANITIZE_THREADS)
+    # It cannot follow the fences in Asio, and GCC warns of each.
+    target_compile_options(${target} PRIVATE -fsanitize=thread -Wno-tsan)
+    target_link_options(${target} PUBLIC -fsanitize=thread)
   endif()
 endfunction()
 

@@ -1,5 +1,6 @@
 #include <roomhost/config/reading.hpp>
 
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/spelling.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -16,7 +17,14 @@ constexpr std::size_t max_warnings = 100;
 constexpr std::size_t file_cost_bytes = 4 * kib;
 constexpr std::size_t max_path_bytes = 4 * kib;
 
-const Keys client_folders{".vscode", ".cursor", ".gemini", ".omp", ".zed", ".codex", ".opencode"};
+bool is_client_folder(const std::filesystem::path& name) {
+  const auto kinds = agent_kinds();
+  return is_among(name.native(),
+                  {".vscode", ".cursor", ".gemini", ".zed", ".codex", ".opencode"}) ||
+         std::any_of(kinds.begin(), kinds.end(), [&](const AgentKind& kind) {
+           return kind.project_config.parent_path() == name;
+         });
+}
 
 std::filesystem::path tidy_path(const std::filesystem::path& path) {
   const auto normal = path.lexically_normal();
@@ -26,7 +34,7 @@ std::filesystem::path tidy_path(const std::filesystem::path& path) {
 } // namespace
 
 std::filesystem::path Reading::project() const {
-  const bool nested = file_ && is_among(folder_.filename().native(), client_folders);
+  const bool nested = file_ && is_client_folder(folder_.filename());
   return nested ? folder_.parent_path() : folder_;
 }
 

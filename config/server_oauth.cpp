@@ -97,7 +97,7 @@ OAuthSpec read_oauth_section(const Section& oauth) {
 } // namespace
 
 OAuthSpec read_oauth(const Section& entry) {
-  // `auth` is Cursor's word. In OMP it points into OMP's own store of credentials.
+  // `auth` is Cursor's word. In an agent's own list it points into its store of credentials.
   const auto auth = entry["auth"];
   const bool from_cursor = !entry["oauth"] && auth.peek("CLIENT_ID");
   if (!from_cursor && !auth.blank())

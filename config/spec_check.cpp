@@ -1,6 +1,6 @@
 #include <roomhost/config/spec_check.hpp>
 
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/functions.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -105,7 +105,7 @@ Result<void> check_settings(const RoomSettings& settings) {
     if (const auto* callback = std::get_if<CallbackResolver>(&*settings.resolver))
       if (!*callback || !**callback)
         return Error{Errc::invalid_config, "the resolver is an empty function"};
-  return settings.agent ? check_agent(*settings.agent) : Result<void>{};
+  return settings.agent ? kind_of(*settings.agent).check(*settings.agent) : Result<void>{};
 }
 
 Result<void> check_spec(const RoomId& room, const RoomSpec& spec) {

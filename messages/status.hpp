@@ -42,6 +42,11 @@ struct RoomStatus {
   std::optional<Error> last_error;
   /// It is `starting`, and waits until fewer agents are.
   bool waiting_to_start = false;
+  /// The turns that have no outcome yet.
+  TurnId active_turn;
+  std::vector<TurnId> queued_turns;
+  /// The newest that this host has accepted.
+  TurnId last_turn;
 };
 
 /// The rooms whose agents are starting, and those that wait to.

@@ -152,7 +152,28 @@ JsonObject to_json(const Tool& tool) {
 JsonObject to_json(const TurnOutcome& outcome) {
   JsonObject out;
   add_outcome(out.add("turn", outcome.turn), outcome);
+  if (!outcome.stored)
+    out.add("stored", false);
   return out;
+}
+
+TurnOutcome turn_outcome_in(JsonView json) {
+  const auto count = [](JsonView number) -> std::uint64_t { return number.integer().value_or(0); };
+  const auto usage = json["usage"];
+  TurnOutcome outcome{.turn = {count(json["turn"])},
+                      .text = json["text"].string(),
+                      .model = json["model"].string(),
+                      .usage = {count(usage["input"]), count(usage["output"]),
+                                count(usage["cacheRead"]), count(usage["cacheWrite"]),
+                                usage["cost"].number().value_or(0)},
+                      .stored = !json["stored"].is_false()};
+  for (const auto status : {TurnStatus::cancelled, TurnStatus::failed})
+    if (json["status"].equals(name_of(status)))
+      outcome.status = status;
+  if (const auto error = json["error"]; error.is_object())
+    outcome.error = Error{errc_named(error["code"].string()).value_or(Errc::internal),
+                          error["detail"].string(), error["retryable"].is_true()};
+  return outcome;
 }
 
 JsonObject to_json(const RoomStatus& status) {

@@ -27,4 +27,7 @@ JsonObject to_json(const Event& event);
 /// The same, without the room, the generation and the time.
 JsonObject what_happened(const Event& event);
 
+/// Reads back what `to_json` wrote.
+TurnOutcome turn_outcome_in(JsonView json);
+
 } // namespace roomhost

@@ -39,6 +39,19 @@ struct TurnOutcome {
   std::string model;
   Usage usage;
   std::optional<Error> error;
+  /// False if the host's ledger has failed to save it, or has not yet said.
+  bool stored = true;
+};
+
+inline TurnOutcome failed_turn(TurnId turn, Error cause) {
+  return {.turn = turn, .status = TurnStatus::failed, .error = std::move(cause)};
+}
+
+/// What makes a retry join its turn. Both are hashes: neither the key nor the prompt is kept.
+struct Idempotency {
+  /// Empty: the request is never a retry.
+  std::string key;
+  std::string request;
 };
 
 /// What the agent, or a server that it calls, asks the room's client.

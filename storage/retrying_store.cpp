@@ -15,10 +15,6 @@ bool worth_retrying(const Result<void>& saved) {
 
 } // namespace
 
-Json unstored_json(const TurnOutcome& outcome) {
-  return to_json(outcome).add("stored", false).json();
-}
-
 void RetryingStore::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
   const auto conclude = [this, key = Key{room, outcome.turn},
                          whole = std::make_shared<const TurnOutcome>(outcome),
@@ -87,16 +83,23 @@ void RetryingStore::fill_in(const RoomId& room, StoredTurn& turn) const {
   if (turn.outcome.present())
     return;
   if (const auto kept = unstored_.find({room, turn.turn}); kept != unstored_.end())
-    turn.outcome = unstored_json(kept->second);
+    turn.outcome = to_json(kept->second).add("stored", false).json();
+}
+
+Handler<NumberedTurn> RetryingStore::filling_in(RoomId room, Handler<NumberedTurn> done) const {
+  return [this, room = std::move(room), done = std::move(done)](Result<NumberedTurn> numbered) {
+    if (numbered)
+      fill_in(room, numbered->stored);
+    done(std::move(numbered));
+  };
+}
+
+void RetryingStore::find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
+  inner_->find_turn(room, std::move(idempotency), filling_in(room, std::move(done)));
 }
 
 void RetryingStore::number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
-  inner_->number_turn(room, std::move(idempotency),
-                      [this, room, done = std::move(done)](Result<NumberedTurn> numbered) {
-                        if (numbered)
-                          fill_in(room, numbered->stored);
-                        done(std::move(numbered));
-                      });
+  inner_->number_turn(room, std::move(idempotency), filling_in(room, std::move(done)));
 }
 
 void RetryingStore::read_turns(RoomId room, TurnId newest, PageLimit limit,

@@ -7,12 +7,9 @@
 
 namespace roomhost {
 
-/// An outcome as it is shown until it is in the store.
-Json unstored_json(const TurnOutcome& outcome);
-
 /// Gives each turn one outcome, even while another store is full. A save that meets
 /// `storage_failed` still fails, but the outcome is kept in memory and tried again, and meanwhile
-/// reads as `unstored_json`.
+/// reads with `"stored": false`.
 class RetryingStore final : public Store {
 public:
   /// Past `text_bytes` an outcome is kept without its text, and past `outcomes` not at all.
@@ -30,6 +27,7 @@ public:
   void retry(const std::function<void(std::size_t)>& done);
 
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;
+  void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override;
   void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override;
   void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) override;
   void delete_room(RoomId room, Handler<void> done) override;
@@ -54,9 +52,6 @@ public:
   void next_generation(RoomId room, Generation last, Handler<Generation> done) override {
     inner_->next_generation(std::move(room), last, std::move(done));
   }
-  void forget_turn(RoomId room, TurnId turn, Handler<void> done) override {
-    inner_->forget_turn(std::move(room), turn, std::move(done));
-  }
 
 private:
   using Key = std::pair<RoomId, TurnId>;
@@ -66,6 +61,7 @@ private:
   void retry_after(const Key& last, const std::function<void(std::size_t)>& done);
   void retry_later(unsigned failures);
   void fill_in(const RoomId& room, StoredTurn& turn) const;
+  Handler<NumberedTurn> filling_in(RoomId room, Handler<NumberedTurn> done) const;
 
   std::shared_ptr<Store> inner_;
   Bounds bounds_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <roomhost/messages/json/json.hpp>
 #include <roomhost/storage/page_limit.hpp>
 #include <roomhost/transport/ledger.hpp>
 
@@ -25,20 +24,6 @@ struct StoredRoom {
   std::optional<Error> last_error;
 };
 
-/// What makes a retry join its turn. Both are hashes: neither the key nor the prompt is kept.
-struct Idempotency {
-  /// Empty: the request is never a retry.
-  std::string key;
-  std::string request;
-};
-
-struct StoredTurn {
-  TurnId turn;
-  /// As `to_json` spells it. Absent until the turn has ended.
-  Json outcome;
-  Idempotency idempotency;
-};
-
 /// Turns, newest first.
 struct TurnPage {
   std::vector<StoredTurn> turns;
@@ -58,20 +43,8 @@ struct TurnPage {
 
 /// What a turn reads as when its node went away.
 inline TurnOutcome interrupted_turn(TurnId turn) {
-  return {.turn = turn,
-          .status = TurnStatus::failed,
-          .error = Error{Errc::unavailable, "the node stopped before the turn ended"}};
+  return failed_turn(turn, {Errc::unavailable, "the node stopped before the turn ended"});
 }
-
-inline Error reused_idempotency_key() {
-  return {Errc::invalid_request, "that Idempotency-Key came with a different request"};
-}
-
-struct NumberedTurn {
-  StoredTurn stored;
-  /// The key already had this turn.
-  bool joined = false;
-};
 
 /// All that a node keeps. What has succeeded survives a crash at any later moment, and what has
 /// failed has changed nothing.
@@ -79,7 +52,7 @@ struct NumberedTurn {
 /// No call blocks. One thread's calls about one room take effect, and complete, in order.
 /// Handlers run on the store's loop. A room or turn that is not there is `not_found`; other faults
 /// are `storage_failed`.
-class Store : public Ledger {
+class Store : public RoomLedger {
 public:
   /// Fails while it is known that no change would last.
   virtual Result<void> health() const { return {}; }
@@ -91,18 +64,6 @@ public:
   virtual void create_room(StoredRoom room, Handler<void> done) = 0;
   virtual void replace_spec(RoomId room, StoredSpec spec, Handler<void> done) = 0;
   virtual void replace_token(RoomId room, std::string token_hash, Handler<void> done) = 0;
-  /// Its `upstream` is not kept.
-  virtual void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) = 0;
-
-  /// Erases the room with its turns.
-  virtual void delete_room(RoomId room, Handler<void> done) = 0;
-
-  /// Gives a turn the room's next number, or finds the turn that has the key. A key that came with
-  /// another request is `invalid_request`. Until `save_turn`, a crash makes the turn a failed one.
-  virtual void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) = 0;
-
-  /// Drops a turn that never ran, and frees its key. Its number is not used again.
-  virtual void forget_turn(RoomId room, TurnId turn, Handler<void> done) = 0;
 
   /// From `newest` down. Zero: from the last. It reads little more than fits.
   virtual void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) = 0;

@@ -7,7 +7,7 @@ namespace roomhost::testkit {
 class Client::State final : public Actor {
 public:
   static constexpr const char* name = "client";
-  using Handle = AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed>>;
+  using Handle = AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed, msg::TurnAccepted>>;
   using Setup = Client*;
 
   State(caf::scheduled_actor& self, Client* client) : Actor{self}, client_{*client} {
@@ -32,6 +32,10 @@ public:
     if (client_.slow_writer)
       client_.receipts_.push_back(std::move(receipt));
     client_.replies_of<ToolResult>(answered.ticket).answers.push_back(answered.result);
+  }
+
+  void on(msg::TurnAccepted& accepted) {
+    client_.replies_of<TurnOutcome>(accepted.ticket).acceptances.push_back(accepted);
   }
 
   void on(msg::Events& batch) {

@@ -15,6 +15,7 @@ struct Replies {
   std::vector<Json> progress;
   std::vector<Aside> asides;
   std::vector<Event> events;
+  std::vector<msg::TurnAccepted> acceptances;
 
   bool answered() const { return !answers.empty(); }
 
@@ -78,6 +79,8 @@ public:
     }
     if constexpr (requires { request.observer; })
       request.observer = actor().handle<msg::Observer>();
+    if constexpr (requires { request.submitter; })
+      request.submitter = actor().handle<Accepts<msg::TurnAccepted>>();
     actor().ask(host_, std::move(request),
                 [&replies](Result<Reply> result) { replies.answers.push_back(std::move(result)); });
     return replies;
@@ -129,7 +132,7 @@ private:
 
   Stage& stage_;
   msg::HostService host_;
-  AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed>> handle_;
+  AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed, msg::TurnAccepted>> handle_;
   Actor* actor_ = nullptr;
   std::vector<Slot> slots_;
   std::vector<msg::Events> unacknowledged_;

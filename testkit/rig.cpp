@@ -12,12 +12,14 @@ Rig::~Rig() {
   stage_.on_deliver = nullptr;
   world_->on_act = nullptr;
   clients_.clear();
-  caf::anon_send_exit(host_, caf::exit_reason::kill);
-  while (stage_.ready() > 0)
-    stage_.step(0);
+  caf::anon_send_exit(host_, caf::exit_reason::user_shutdown);
   // An action may hold a receipt or an actor, which must go before the system does.
-  while (!actions().waiting().empty())
-    actions().drop(0);
+  while (stage_.ready() > 0 || !actions().waiting().empty()) {
+    if (stage_.ready() > 0)
+      stage_.step(0);
+    else
+      actions().drop(0);
+  }
 }
 
 std::size_t Rig::room_actors() {

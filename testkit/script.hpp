@@ -85,6 +85,12 @@ public:
   void pause(std::string kind) { paused_.push_back(std::move(kind)); }
   void resume(const std::string& kind) { std::erase(paused_, kind); }
 
+  /// The newest actor of that kind throws, once it has taken the messages that it has now.
+  void crash(std::string_view kind) {
+    if (!stage().crash(stage().newest(kind)))
+      fail_expectation("there is no " + std::string{kind});
+  }
+
   /// Runs, and says how often such an action has been asked for.
   std::size_t asked(std::string_view glob);
 

@@ -1,6 +1,7 @@
 #include <roomhost/testkit/stage.hpp>
 
 #include <roomhost/actors/runtime/response_handlers.hpp>
+#include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <boost/core/demangle.hpp>
@@ -87,6 +88,7 @@ void Stage::step(std::size_t actor) {
   auto* job = scheduler_.jobs[actor];
   scheduler_.jobs.erase(scheduler_.jobs.begin() + static_cast<std::ptrdiff_t>(actor));
   running_ = flow.receiver();
+  seen_.try_emplace(running_, static_cast<caf::scheduled_actor*>(job)->address());
   const bool more = job->resume(&*unit_, 1) == caf::resumable::resume_later;
   running_ = 0;
   if (more)
@@ -97,6 +99,24 @@ void Stage::step(std::size_t actor) {
 
 void Stage::kill(std::size_t actor) {
   caf::anon_send_exit(caf::actor_cast<caf::actor>(actor_at(actor).ctrl()), caf::exit_reason::kill);
+}
+
+bool Stage::crash(caf::actor_id actor) {
+  const auto found = seen_.find(actor);
+  const auto alive = found == seen_.end() ? nullptr : caf::actor_cast<caf::actor>(found->second);
+  if (!alive || alive->getf(caf::abstract_actor::is_cleaned_up_flag))
+    return false;
+  caf::anon_send(alive, msg::Throw{});
+  return true;
+}
+
+caf::actor_id Stage::newest(std::string_view kind) const {
+  for (auto each = seen_.rbegin(); each != seen_.rend(); ++each)
+    if (const auto actor = caf::actor_cast<caf::actor>(each->second);
+        actor && !actor->getf(caf::abstract_actor::is_cleaned_up_flag) &&
+        caf::actor_cast<caf::local_actor*>(actor)->name() == kind)
+      return each->first;
+  return 0;
 }
 
 void Stage::drain(caf::actor_id actor) {

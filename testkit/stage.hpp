@@ -60,6 +60,10 @@ public:
   void step(std::size_t actor);
   /// The actor dies once it has taken the messages that it has now.
   void kill(std::size_t actor);
+  /// The actor with that id throws once it has taken them. Says whether there is one.
+  bool crash(caf::actor_id actor);
+  /// The newest living actor of that kind that has taken a step, or zero.
+  caf::actor_id newest(std::string_view kind) const;
   /// Has that actor take all its messages.
   void drain(caf::actor_id actor);
 
@@ -103,6 +107,7 @@ private:
   caf::actor_system system_{config_};
   caf::scheduler::test_coordinator& scheduler_;
   Time start_;
+  std::map<caf::actor_id, caf::actor_addr> seen_;
   caf::actor_id running_ = 0;
   bool traced_;
   std::string trace_;

@@ -3,7 +3,7 @@
 #include <roomhost/transport/files/room_files.hpp>
 #include <roomhost/transport/files/workspace_claim.hpp>
 #include <roomhost/transport/functions/function_channel.hpp>
-#include <roomhost/transport/http/http_world.hpp>
+#include <roomhost/transport/http_world.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 #include <roomhost/transport/on_loop.hpp>
 #include <roomhost/transport/process/process_channel.hpp>
@@ -88,6 +88,8 @@ public:
     else
       saved({});
   }
+
+  RoomLedger* ledger() const override { return dynamic_cast<RoomLedger*>(ledger_.get()); }
 
 private:
   boost::asio::io_context& loop_;

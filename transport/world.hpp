@@ -10,6 +10,7 @@
 namespace roomhost {
 
 struct FunctionCall;
+class RoomLedger;
 
 /// The hold on a workspace that one generation has. The process trees launched under it share it,
 /// so it is free only once they are gone as well.
@@ -86,6 +87,9 @@ public:
   virtual void erase(std::vector<std::filesystem::path> paths, Handler<void> done) = 0;
 
   virtual void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) = 0;
+
+  /// Null if no ledger keeps the rooms. Each room then numbers its own turns.
+  virtual RoomLedger* ledger() const { return nullptr; }
 };
 
 } // namespace roomhost

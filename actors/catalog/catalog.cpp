@@ -1,6 +1,6 @@
 #include <roomhost/actors/catalog/catalog.hpp>
 
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <boost/container_hash/hash.hpp>
@@ -22,7 +22,7 @@ Catalog::Catalog(std::shared_ptr<const Snapshot> snapshot,
                                                            settings_->limits.tool_name_bytes} {
   // Only a platform's tools have names without `mcp__`, which could clash with these.
   if (settings_->platform)
-    for (const auto name : reserved_tool_names())
+    for (const auto name : kind_of(settings_->agent.value_or(AgentSpec{})).own_tool_names)
       agent_names_.reserve(name);
   for (const auto& name : builtin_tools)
     agent_names_.reserve(name);

@@ -188,7 +188,7 @@ private:
     revived_ = false;
   }
 
-  void on_dismissed() override { disconnect(); }
+  void on_dismissed(const Error& /*why*/) override { disconnect(); }
 
   // -- What arrives -----------------------------------------------------------------------------
 

@@ -51,7 +51,7 @@ void UpstreamHandshake::perform(mcp::Handshake::Step step) {
                              initialize_, Outgoing::Role::opens_session});
   }
   if (handshake_->minds_silence())
-    silence_.start(handshake_->patience(), [this] { perform(handshake_->on_silence()); });
+    silence_.start(handshake_->silence_timeout(), [this] { perform(handshake_->on_silence()); });
   else
     silence_.stop();
 }

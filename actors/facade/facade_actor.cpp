@@ -3,9 +3,14 @@
 namespace roomhost {
 
 FacadeActor::~FacadeActor() {
-  while (!open_.empty())
-    fail(open_.begin()->first, host_gone());
+  host_gone_ = true;
+  FacadeActor::settle();
   setup_.callbacks->post(std::move(setup_.on_end));
+}
+
+void FacadeActor::settle() {
+  while (host_gone_ && !open_.empty())
+    fail(open_.begin()->first, host_gone());
 }
 
 void FacadeActor::call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done) {
@@ -18,10 +23,14 @@ void FacadeActor::call(RoomId room, Ticket ticket, CallRequest request, Handler<
 
 void FacadeActor::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done) {
   msg::Turn turn{room, ticket, std::move(request.prompt), request.turn};
+  turn.idempotency_key = std::move(request.idempotency_key);
+  if (request.on_accepted)
+    turn.submitter = handle<Accepts<msg::TurnAccepted>>();
   if (request.on_events)
     turn.observer = handle<msg::Observer>();
   this->request(std::move(room), ticket, std::move(turn), std::move(done));
   open_.at(ticket).on_events = std::move(request.on_events);
+  open_.at(ticket).on_accepted = std::move(request.on_accepted);
 }
 
 void FacadeActor::watch(Ticket ticket, WatchRequest request, Handler<void> done) {
@@ -62,6 +71,13 @@ void FacadeActor::on(msg::CallProgressed& progressed) {
 
 void FacadeActor::on(msg::CallAnswered& answered) {
   complete(answered.ticket, std::move(answered.result));
+}
+
+void FacadeActor::on(msg::TurnAccepted& accepted) {
+  if (const auto open = open_.find(accepted.ticket); open != open_.end())
+    setup_.callbacks->post([notify = std::move(open->second.on_accepted), accepted] {
+      notify(accepted.turn, accepted.joined);
+    });
 }
 
 void FacadeActor::on(msg::Events& events) {

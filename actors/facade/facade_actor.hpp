@@ -29,8 +29,8 @@ inline Error host_gone() {
 class FacadeActor final : public Actor {
 public:
   static constexpr const char* name = "facade";
-  using Handle =
-      AcceptsAll<Accepts<msg::FacadeTask>, msg::Caller, msg::Observer, Accepts<msg::Noticed>>;
+  using Handle = AcceptsAll<Accepts<msg::FacadeTask>, msg::Caller, msg::Observer,
+                            Accepts<msg::Noticed, msg::TurnAccepted>>;
   struct Setup {
     msg::HostService host;
     std::shared_ptr<CallbackExecutor> callbacks;
@@ -38,8 +38,12 @@ public:
     CallbackExecutor::Job on_end;
   };
 
-  FacadeActor(caf::scheduled_actor& self, Setup setup) : Actor{self}, setup_{std::move(setup)} {}
+  FacadeActor(caf::scheduled_actor& self, Setup setup) : Actor{self}, setup_{std::move(setup)} {
+    monitor(setup_.host.address());
+  }
   ~FacadeActor() override;
+
+  void settle() override;
 
   template <Request M>
   void request(RoomId room, Ticket ticket, M message, Handler<typename M::Reply> done) {
@@ -61,6 +65,7 @@ public:
   void on(msg::CallAside& heard) { pass_on(heard.ticket, std::move(heard.aside)); }
   void on(msg::Noticed& noticed) { pass_on(noticed.ticket, std::move(noticed.notice)); }
   void on(msg::CallAnswered& answered);
+  void on(msg::TurnAccepted& accepted);
   void on(msg::Events& events);
   void on(msg::WatchEnded& ended);
 
@@ -76,6 +81,7 @@ private:
     std::function<void(Json)> on_progress;
     EventSink on_events;
     std::function<void(Aside)> on_aside;
+    std::function<void(TurnId, bool)> on_accepted;
   };
 
   template <class T>
@@ -90,11 +96,16 @@ private:
     });
   }
 
+  void on_down(const caf::actor_addr& /*host*/) override { host_gone_ = true; }
+  /// It may have lost an answer, so the host fails, and with it every operation.
+  void on_crash(const Error& error) override { tell(setup_.host, msg::Crashed{error}); }
+
   void pass_on(Ticket ticket, Aside aside);
   void fail(Ticket ticket, const Error& error);
 
   Setup setup_;
   std::unordered_map<Ticket, Open> open_;
+  bool host_gone_ = false;
 };
 
 } // namespace roomhost

@@ -112,6 +112,16 @@ Result<void> Host::restore(RoomId room, RoomSpec spec, Generation last,
   return {};
 }
 
+void Host::restore_unusable(RoomId room, Error spec_error, Generation last,
+                            std::optional<Error> last_error) {
+  impl_->send([put = msg::Put{.room = std::move(room),
+                              .last = last,
+                              .last_error = std::move(last_error),
+                              .spec_error = std::move(spec_error)}](FacadeActor& facade) mutable {
+    facade.put(std::move(put));
+  });
+}
+
 Operation Host::remove(RoomId room, Handler<void> done) {
   return impl_->request(msg::Remove{std::move(room)}, std::move(done));
 }

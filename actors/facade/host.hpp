@@ -17,6 +17,7 @@ class io_context;
 namespace roomhost {
 
 class HostEngine;
+class HostListener;
 class Ledger;
 class CallbackExecutor;
 class SignIns;
@@ -31,7 +32,7 @@ struct HostOptions {
   std::optional<Environment> environment;
   /// Where generation numbers and turn outcomes are written down, if anywhere.
   std::shared_ptr<Ledger> ledger;
-  /// At this many, the room that has been quiet longest is retired to make way. Zero: no limit.
+  /// At this many, the room that has been quiet longest is retired for the next. Zero: no limit.
   std::size_t max_live_generations = 0;
   /// When set, judges the workspace at every start: before it is created, and again as it really
   /// is.
@@ -44,6 +45,8 @@ struct HostOptions {
   /// Whether to delete, in the background, the overlays that killed hosts left in `state_dir`.
   /// Those of running hosts are locked, and stay.
   bool sweep_overlays = true;
+  /// For roomhost's own use.
+  std::shared_ptr<HostListener> listener;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -103,6 +106,12 @@ struct TurnRequest {
   /// When set, takes the turn's events, all before its outcome. It is the turn's own client, so it
   /// sees questions in full even while tool names are off.
   EventSink on_events;
+  /// When set, a later request with the same key and prompt starts nothing: it joins this turn, or
+  /// gets its outcome. With another prompt it is `invalid_request`.
+  std::string idempotency_key;
+  /// When set, is called before any event, once the turn is queued or the request has joined one.
+  /// Cancelling a request that has joined only stops waiting.
+  std::function<void(TurnId turn, bool joined)> on_accepted;
 };
 
 /// Runs rooms on one event loop with one thread.
@@ -150,6 +159,11 @@ public:
   /// after `shutdown` too, so that the room can still be inspected and watched.
   Result<void> restore(RoomId room, RoomSpec spec, Generation last, std::optional<Error> last_error,
                        SpecChange change = SpecChange::drain);
+
+  /// The same, for a stored room whose spec cannot be used. It can be inspected, watched and
+  /// removed, and refuses new work with `spec_error` until it is put again.
+  void restore_unusable(RoomId room, Error spec_error, Generation last,
+                        std::optional<Error> last_error);
 
   /// Retires the room, refusing the work that waits, and erases it with its conversation.
   Operation remove(RoomId room, Handler<void> done);

@@ -100,14 +100,19 @@ public:
 
   void on(msg::OfferToRest& offer) { offer_ = std::move(offer); }
 
+  void on(msg::RoomDied& died) {
+    died.record.event = log_.last();
+    tell(setup_.host, std::move(died));
+  }
+
   void on(msg::ForgetEvents&) {
     end_watches([](const Watcher& watcher) { return !watcher.turn; });
     forgotten_ = log_.last();
   }
 
-  void on(msg::EndFeed&) {
-    end_watches([](const Watcher&) { return true; });
+  void on(msg::EndFeed& end) {
     quit();
+    end_watches([](const Watcher&) { return true; }, end.result);
   }
 
   void settle() override {
@@ -257,15 +262,16 @@ private:
       }
     }
     if (!events.empty()) {
-      watcher.ready = false;
       tell(watcher.observer, msg::Events{watch.first.second, std::move(events), handle<Handle>()});
+      watcher.ready = false;
     }
     return count + bytes / bytes_per_work;
   }
 
   /// Each gets what it is still owed, whether or not it is ready. If that is too much for all of
   /// them together, the last are told what they missed.
-  void end_watches(const std::function<bool(const Watcher&)>& which) {
+  void end_watches(const std::function<bool(const Watcher&)>& which,
+                   const Result<void>& result = {}) {
     std::size_t work = 0;
     for (auto& watch : watchers_) {
       auto& watcher = watch.second;
@@ -275,7 +281,7 @@ private:
         watcher.missed += log_.last().value - std::exchange(watcher.place, log_.last()).value;
       work += serve(watch, log_.size());
       if (!watcher.turn)
-        tell(watcher.observer, msg::WatchEnded{watch.first.second});
+        tell(watcher.observer, msg::WatchEnded{watch.first.second, result});
     }
     drop_watchers(which);
   }
@@ -288,6 +294,12 @@ private:
   Watchers::iterator drop(Watchers::iterator watch) {
     demonitor(watch->second.observer.address());
     return watchers_.erase(watch);
+  }
+
+  /// Its watchers are best served by going on.
+  void on_crash(const Error& error) override {
+    msg::Report warning{generation_, {}, event::Warning{error}};
+    on(warning);
   }
 
   void on_down(const caf::actor_addr& other) override {

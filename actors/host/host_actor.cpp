@@ -40,9 +40,11 @@ public:
         live_slots_{setup_.max_live_generations}, starts_{setup_.max_starting_agents} {}
 
   ~HostActor() override {
+    if (!ended_by_owner())
+      report_failure({Errc::internal, "the host's actor has died"});
     for (auto& [id, room] : rooms_)
-      end_actor(room);
-    tell(feed_, msg::EndFeed{});
+      end_actor(room, failure_ ? caf::exit_reason::kill : caf::exit_reason::user_shutdown);
+    tell(feed_, msg::EndFeed{outcome()});
   }
 
   // -- Passing on -------------------------------------------------------------------------------
@@ -59,10 +61,10 @@ public:
   void on(msg::Listen& listen) { pass_on<msg::WatchEnded>(listen, listen.listener); }
 
   void on(msg::Watch& watch) {
-    if (watch.room.value.empty() && !feed_ended_)
+    if (watch.room.value.empty() && !feed_ended_ && !failure_)
       tell(feed_, std::move(watch));
     else if (watch.room.value.empty())
-      tell(watch.observer, msg::WatchEnded{watch.ticket, shutting_down()});
+      tell(watch.observer, msg::WatchEnded{watch.ticket, refusal()});
     else
       pass_on<msg::WatchEnded>(watch, watch.observer);
   }
@@ -76,7 +78,7 @@ public:
 
   void on(msg::Inspect& inspect, Promise<RoomStatus> done) {
     const auto room = rooms_.find(inspect.room);
-    if (room != rooms_.end() && !room->second.actor && !room->second.removal)
+    if (room != rooms_.end() && !room->second.actor && !room->second.removal && !failure_)
       done.answer(resting_status(room->first, room->second.record));
     else
       on<msg::Inspect>(inspect, std::move(done));
@@ -93,7 +95,7 @@ public:
     if (put.last_error)
       room.record.last_error = std::make_shared<const Error>(*put.last_error);
     room.removal = {};
-    room.record.spec = put.spec;
+    room.record.take_spec(put);
     room.record.generation = std::max(room.record.generation, put.last);
     if (room.actor)
       tell(wake(entry), std::move(put));
@@ -104,7 +106,7 @@ public:
     if (room == rooms_.end())
       return done.answer(unknown(remove.room));
     if (stopping_)
-      return done.answer(shutting_down());
+      return done.answer(refusal());
     const auto removal = room->second.removal = ++last_ticket_;
     ask(wake(*room),
         msg::Retire{remove.room, removal, RetireMode::now, true,
@@ -146,8 +148,19 @@ public:
       rooms_.erase(room);
   }
 
-  // -- Live slots
-  // ----------------------------------------------------------------------------------
+  /// The room's next actor counts on from here. Any `Put` that the dead one missed stands.
+  void on(msg::RoomDied& died) {
+    const auto room = rooms_.find(died.room);
+    if (room == rooms_.end() || room->second.feed != sender().id())
+      return;
+    auto& record = room->second.record;
+    died.record.spec = record.spec;
+    died.record.spec_error = record.spec_error;
+    died.record.generation = std::max(died.record.generation, record.generation);
+    record = std::move(died.record);
+  }
+
+  // -- Live slots -------------------------------------------------------------------------------
 
   void on(msg::NeedLiveSlot& request) { live_slots_.request(std::move(request)); }
   void on(msg::QuietChanged& changed) { live_slots_.set_quiet(changed.room, changed.quiet); }
@@ -158,16 +171,15 @@ public:
   void on(msg::NeedStartSlot& request) { starts_.request(sender(), request, now()); }
   void on(msg::LeaveStartSlot&) { starts_.leave(sender(), now()); }
   void on(msg::InspectStartQueue&, Promise<StartQueueStatus> done) {
-    done.answer(starts_.status());
+    done.answer(failure_ ? Result<StartQueueStatus>{*failure_} : starts_.status());
   }
 
   // -- Shutting down ----------------------------------------------------------------------------
 
   void on(msg::Shutdown& shutdown, Promise<void> done) {
-    if (!std::exchange(stopping_, true) && setup_.on_shutdown)
-      setup_.on_shutdown();
+    begin_stopping();
     if (!feed_)
-      return done.answer({});
+      return done.answer(outcome());
     shutdown_waiters_.push_back(std::move(done));
     const auto deadline = now() + shutdown.drain;
     if (shutdown_waiters_.size() > 1 && deadline >= drain_deadline_)
@@ -180,13 +192,15 @@ public:
     drain_timer_.start(shutdown.drain, [this] { retire_all(RetireMode::now); });
   }
 
+  void on(msg::Crashed& crashed) { on_crash(crashed.error); }
+
   void settle() override {
     share_live_slots();
     while (starts_.can_grant()) {
       const auto [room, start] = starts_.grant(now());
       tell(caf::actor_cast<RoomHandle>(room), msg::StartSlotGranted{start});
     }
-    if (!shutdown_waiters_.empty() && retiring_ == 0)
+    if ((failure_ || !shutdown_waiters_.empty()) && retiring_ == 0)
       finish_shutdown();
   }
 
@@ -207,13 +221,19 @@ private:
     return {Errc::not_found, "there is no room " + in_quotes(room.value)};
   }
 
+  Error refusal() const { return failure_.value_or(shutting_down()); }
+  Result<void> outcome() const { return failure_ ? *failure_ : Result<void>{}; }
+
   template <class M>
   Result<RoomHandle> route(const RoomId& id) {
     const auto room = rooms_.find(id);
-    if (stopping_ && (starts_a_room<M> || (room != rooms_.end() && !room->second.actor)))
-      return shutting_down();
+    if (failure_ ||
+        (stopping_ && (starts_a_room<M> || (room != rooms_.end() && !room->second.actor))))
+      return refusal();
     if (room == rooms_.end() || room->second.removal)
       return unknown(id);
+    if (starts_a_room<M> && room->second.record.spec_error)
+      return *room->second.record.spec_error;
     return wake(*room);
   }
 
@@ -231,11 +251,12 @@ private:
     auto& [id, room] = entry;
     if (!room.actor) {
       const auto self = handle<msg::HostInbox>();
+      const auto& settings = room.record.spec.settings;
       const auto feed = spawn_feed(system(), {setup_.world, id, self, feed_, room.record.event,
-                                              room.record.spec.settings->tool_names_in_activity});
-      room.actor =
-          spawn_room(system(), {id, room.record, setup_.world, self, feed,
-                                setup_.max_live_generations > 0, setup_.max_starting_agents > 0});
+                                              settings && settings->tool_names_in_activity});
+      room.actor = spawn_room(system(), {id, room.record, setup_.world, self, feed,
+                                         setup_.max_live_generations > 0,
+                                         setup_.max_starting_agents > 0, setup_.listener});
       room.feed = feed.id();
       room.requests = 0;
       monitor(feed.address());
@@ -245,10 +266,10 @@ private:
     return room.actor;
   }
 
-  void end_actor(Room& room) {
+  static void end_actor(Room& room, caf::exit_reason reason = caf::exit_reason::user_shutdown) {
     room.feed = 0;
     if (const auto actor = std::exchange(room.actor, nullptr))
-      caf::anon_send_exit(actor, caf::exit_reason::user_shutdown);
+      caf::anon_send_exit(actor, reason);
   }
 
   /// A room's feed ends last, so its end means that all of the room is gone, asked or not.
@@ -258,8 +279,29 @@ private:
     } else if (const auto feed = feeds_.extract(other.id())) {
       const auto room = rooms_.find(feed.mapped());
       if (room != rooms_.end() && room->second.feed == other.id())
-        end_actor(room->second);
+        end_actor(room->second, caf::exit_reason::kill);
     }
+  }
+
+  /// Its table of rooms can no longer be trusted, so it shuts them down and then dies.
+  void on_crash(const Error& error) override {
+    tell(feed_, msg::Report{{}, {}, event::Warning{error}});
+    report_failure(error);
+    begin_stopping();
+    retire_all(RetireMode::now);
+  }
+
+  void report_failure(const Error& error) {
+    if (failure_)
+      return;
+    failure_ = error;
+    if (setup_.listener)
+      setup_.listener->on_host_failed(error);
+  }
+
+  void begin_stopping() {
+    if (!std::exchange(stopping_, true) && setup_.on_shutdown)
+      setup_.on_shutdown();
   }
 
   void conclude_removal(const RoomId& id, Ticket removal, bool closed) {
@@ -298,7 +340,7 @@ private:
       if (!entry.second.actor)
         continue;
       ++retiring_;
-      ask(wake(entry), msg::Retire{entry.first, ++last_ticket_, mode, false, shutting_down()},
+      ask(wake(entry), msg::Retire{entry.first, ++last_ticket_, mode, false, refusal()},
           [this, id = entry.first](const Result<void>& outcome) {
             --retiring_;
             if (!outcome)
@@ -311,13 +353,14 @@ private:
   /// room that failed to close lives on and keeps trying.
   void finish_shutdown() {
     drain_timer_.stop();
-    if (unclosed_.empty() && feed_) {
+    if ((unclosed_.empty() || failure_) && feed_) {
       if (!std::exchange(rooms_ended_, true))
         for (auto& [id, room] : rooms_)
-          end_actor(room);
+          end_actor(room, unclosed_.contains(id) ? caf::exit_reason::kill
+                                                 : caf::exit_reason::user_shutdown);
       if (feeds_.empty() && !std::exchange(feed_ended_, true)) {
         monitor(feed_.address());
-        tell(feed_, msg::EndFeed{});
+        tell(feed_, msg::EndFeed{outcome()});
       }
       return;
     }
@@ -325,8 +368,9 @@ private:
     for (const auto& [id, error] : std::exchange(unclosed_, {}))
       causes.push_back(fmt::format("room {}: {}", id.value, error.detail));
     for (auto& waiter : std::exchange(shutdown_waiters_, {}))
-      waiter.answer(causes.empty() ? Result<void>{}
-                                   : Error{Errc::close_failed, join(causes, "; ")});
+      waiter.answer(causes.empty() ? outcome() : Error{Errc::close_failed, join(causes, "; ")});
+    if (failure_)
+      quit();
   }
 
   Setup setup_;
@@ -337,6 +381,7 @@ private:
   StartQueue starts_;
   Ticket last_ticket_;
 
+  std::optional<Error> failure_;
   bool stopping_ = false;
   bool rooms_ended_ = false;
   bool feed_ended_ = false;

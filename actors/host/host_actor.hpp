@@ -5,6 +5,8 @@
 
 namespace roomhost {
 
+class HostListener;
+
 struct HostSetup {
   std::shared_ptr<World> world;
   /// Zero: no limit.
@@ -13,6 +15,7 @@ struct HostSetup {
   std::size_t max_starting_agents = 0;
   /// When set, is called as a shutdown begins.
   std::function<void()> on_shutdown;
+  std::shared_ptr<HostListener> listener;
 };
 
 inline Error shutting_down() {

@@ -9,7 +9,7 @@
 namespace roomhost {
 
 /// Shares a fixed number of live generations among rooms. When none is free, the room that has been
-/// quiet longest makes way.
+/// quiet longest is retired.
 class LiveSlots {
 public:
   struct Decisions {

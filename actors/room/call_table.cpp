@@ -51,9 +51,7 @@ void CallTable::start(RoomGeneration& generation, Client client, msg::Call&& cal
 void CallTable::start_for_agent(RoomGeneration& generation, msg::Call&& call, TurnId turn) {
   const auto* catalog = generation.roster()->catalog();
   const auto* found = catalog != nullptr ? catalog->by_agent_name(call.tool) : nullptr;
-  Entry entry{.client = {room_.actor, call.caller.address(), call.ticket},
-              .from_agent = true,
-              .turn = turn};
+  Entry entry{.client = {room_.actor, call}, .from_agent = true, .turn = turn};
   start_found(generation, found, std::move(entry), std::move(call));
 }
 

@@ -36,7 +36,7 @@ public:
   void answer_now(Client client, msg::Call& call, Result<Json> result);
 
   bool browsing() const { return browser_calls_ > 0; }
-  /// The place of the server that has this call, while it is pending.
+  /// The index of the server that has this call, while it is pending.
   std::optional<std::size_t> server_of(CallId call) const;
 
   void leave(const Departure& departure);

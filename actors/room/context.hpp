@@ -38,13 +38,21 @@ public:
       : room_{&room}, who_{std::move(who)}, ticket_{ticket} {
     room_->monitor(who_);
   }
+  Client(Actor& room, const msg::Call& call) : Client{room, call.caller.address(), call.ticket} {
+    is_caller_ = true;
+  }
   Client(Client&& other) noexcept
       : room_{std::exchange(other.room_, nullptr)}, who_{std::move(other.who_)},
-        ticket_{other.ticket_} {}
+        ticket_{other.ticket_}, is_caller_{other.is_caller_} {}
   Client& operator=(Client&&) = delete;
   ~Client() {
-    if (room_ != nullptr)
-      room_->demonitor(who_);
+    if (room_ == nullptr)
+      return;
+    room_->demonitor(who_);
+    // A call has no promise to do this for it.
+    if (is_caller_ && std::uncaught_exceptions() > 0)
+      room_->tell(caf::actor_cast<msg::Caller>(who_),
+                  msg::CallAnswered{ticket_, dropped_request()});
   }
 
   const caf::actor_addr& who() const { return who_; }
@@ -54,6 +62,7 @@ private:
   Actor* room_;
   caf::actor_addr who_;
   Ticket ticket_;
+  bool is_caller_ = false;
 };
 
 /// A client has left one thing or, with no ticket, has died.

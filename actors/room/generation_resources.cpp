@@ -10,17 +10,43 @@ namespace {
 /// Beyond `closeTimeoutMs`, so that a child can first say why it failed.
 constexpr Millis report_margin{1000};
 
+/// Deletes the overlay and then releases the claim, once the last holder has let go of it.
+struct LastRelease {
+  std::shared_ptr<World> world;
+  std::vector<std::filesystem::path> overlay;
+  std::shared_ptr<Claim> claim;
+
+  ~LastRelease() {
+    const auto release = [world = world, claim = claim](const Result<void>&) {
+      if (claim)
+        claim->release([] {});
+    };
+    try {
+      overlay.empty() ? release({}) : world->erase(overlay, release);
+    } catch (...) { // Dropping the claim frees it too, and the next start sweeps the overlay.
+    }
+  }
+};
+
 } // namespace
 
 GenerationResources::~GenerationResources() {
-  // Only a room that is killed has any left. Dropping their handles makes the guards end the trees.
-  for (const auto& [id, child] : children_)
-    caf::anon_send_exit(child.handle, caf::exit_reason::kill);
+  if (room_.actor.ended_by_owner()) {
+    // The host has given up on these. Dropping their handles makes the guards end the trees.
+    for (const auto& [id, child] : children_)
+      caf::anon_send_exit(child.handle, caf::exit_reason::kill);
+  } else if (claim_) {
+    const std::shared_ptr<LastRelease> rest{new LastRelease{room_.world, overlay_, claim_}};
+    for (const auto& [id, child] : children_) {
+      child.handle->attach_functor([rest] {});
+      caf::anon_send(child.handle, msg::Close{.last = true});
+    }
+  }
 }
 
 void GenerationResources::request_claim(ClaimRequest request) {
-  await("claiming the workspace");
   room_.world->claim(std::move(request), room_.actor.mailer<msg::Claimed>());
+  await("claiming the workspace");
 }
 
 void GenerationResources::write_overlay(Overlay overlay) {
@@ -28,8 +54,8 @@ void GenerationResources::write_overlay(Overlay overlay) {
   for (const auto& file : overlay.files)
     overlay_.push_back(file.path);
   overlay_.insert(overlay_.end(), overlay.transient.begin(), overlay.transient.end());
-  await("writing the overlay");
   room_.world->write_overlay(std::move(overlay), room_.actor.mailer<msg::OverlayWritten>());
+  await("writing the overlay");
 }
 
 void GenerationResources::adopt(msg::Closable child, std::string name, bool vital) {
@@ -81,13 +107,15 @@ std::optional<GenerationResources::Attempt> GenerationResources::close() {
   if (!children_.empty())
     return end_attempt(false);
   if (!overlay_.empty()) {
+    room_.world->erase(overlay_, room_.actor.mailer<msg::OverlayErased>());
+    overlay_.clear();
     await("deleting the overlay");
-    room_.world->erase(std::exchange(overlay_, {}), room_.actor.mailer<msg::OverlayErased>());
     return std::nullopt;
   }
   if (claim_) {
+    claim_->release(room_.actor.mailer<msg::ClaimReleased>());
+    claim_ = nullptr;
     await("releasing the workspace");
-    std::exchange(claim_, nullptr)->release(room_.actor.mailer<msg::ClaimReleased>());
     return std::nullopt;
   }
   return end_attempt(true);

@@ -7,7 +7,7 @@ namespace roomhost {
 
 /// All that one generation holds, and the order in which it lets go: its children, then the
 /// overlay, then the claim. Whatever is still on its way counts as held, so a late one is closed
-/// too.
+/// too. What a room that dies still holds is let go in the same order, in one attempt.
 class GenerationResources {
 public:
   /// How one attempt to close has ended.
@@ -28,6 +28,7 @@ public:
   void adopt(msg::Closable child, std::string name, bool vital);
 
   const std::shared_ptr<Claim>& claim() const { return claim_; }
+  bool has_child(const caf::actor_addr& actor) const { return children_.contains(actor.id()); }
 
   void on(msg::Claimed& claimed);
   void on(msg::OverlayWritten&) { awaited_.reset(); }

@@ -1,6 +1,7 @@
 #include <roomhost/actors/room/retirement.hpp>
 
 #include <roomhost/messages/overloaded.hpp>
+#include <roomhost/transport/ledger.hpp>
 #include <roomhost/transport/oauth/folders.hpp>
 
 namespace roomhost {
@@ -68,21 +69,28 @@ void Retirement::answer(const Result<void>& outcome) {
     waiter.done.answer(outcome);
 }
 
+/// The conversation goes before the ledger's record, so a crash in between leaves a room to remove
+/// again, never a conversation that no room owns.
 bool Retirement::conclude() {
   if (!erasing_ && std::exchange(erase_wanted_, false) &&
       !room_.world->host_context().state_dir.empty()) {
-    erasing_ = true;
     std::vector folders{room_.folder()};
     if (erase_sign_ins_)
       folders.push_back(sign_in_folder(room_.folder().parent_path(), room_.id));
     room_.world->erase(std::move(folders), room_.actor.mailer<msg::ConversationErased>());
+    erasing_ = true;
+  }
+  if (!erasing_ && removing_ && !failure_ && !deleted_ && room_.world->ledger() != nullptr) {
+    room_.world->ledger()->delete_room(room_.id, room_.actor.mailer<msg::RoomDeleted>());
+    erasing_ = deleted_ = true;
   }
   if (erasing_)
     return false;
-  erase_sign_ins_ = false;
-  if (std::exchange(forgetting_, false) || removing_) {
+  erase_sign_ins_ = deleted_ = false;
+  if (std::exchange(forgetting_, false) || (removing_ && !failure_)) {
     listeners_.end_all();
     room_.record.last_error.reset();
+    room_.record.keyed_turns.clear();
     room_.actor.tell(room_.feed, msg::ForgetEvents{});
   }
   const auto failure = std::exchange(failure_, std::nullopt);
@@ -90,10 +98,12 @@ bool Retirement::conclude() {
   return true;
 }
 
-void Retirement::on(msg::ConversationErased& erased) {
+void Retirement::on_erased(const Result<void>& result) {
   erasing_ = false;
-  if (!erased.result)
-    failure_ = erased.result.error();
+  if (!result)
+    failure_ = result.error();
+  else if (deleted_)
+    failure_.reset();
 }
 
 } // namespace roomhost

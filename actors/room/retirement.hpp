@@ -24,12 +24,12 @@ public:
   void admit(msg::Watch watch);
   void admit(msg::Listen listen);
 
-  /// For a room that holds nothing: erases the conversation if that is wanted, and then answers.
-  /// Says whether it is over, so that the next generation may start.
+  /// For a room that holds nothing: erases the conversation and the ledger's record if that is
+  /// wanted, and then answers. Says whether it is over, so that the next generation may start.
   bool conclude();
   /// The close left nothing behind, but the waiters must hear of this.
   void note(std::optional<Error> error) { failure_ = std::move(error); }
-  void on(msg::ConversationErased& erased);
+  void on_erased(const Result<void>& result);
 
 private:
   struct Waiter {
@@ -55,6 +55,8 @@ private:
   /// Unlike a removal, it is not called off when a close fails.
   bool forgetting_ = false;
   bool erasing_ = false;
+  /// The ledger has been asked to delete the room.
+  bool deleted_ = false;
 };
 
 } // namespace roomhost

@@ -32,17 +32,31 @@ RoomActor::RoomActor(caf::scheduled_actor& self, Setup setup)
                          std::move(setup.feed),
                          setup.needs_live_slot,
                          setup.needs_start_slot,
-                         std::move(setup.record)} {}
+                         std::move(setup.record)},
+      listener_{std::move(setup.listener)} {}
 
 RoomActor::~RoomActor() {
-  const Error gone{Errc::unavailable, "the room went away before it answered", true};
+  const auto gone = dropped_request();
   for (auto* queue : {&set_aside_, &waiting_work_})
     for (auto& work : queue->take())
       queue->refuse(work, gone);
-  tell(room_.feed, msg::EndFeed{});
+  turns_.abandon();
+  tell_listener(true);
+  if (ended_by_owner()) {
+    tell(room_.feed, msg::EndFeed{});
+    return;
+  }
+  const Error died{Errc::internal, "the room's actor has died"};
+  room_.record.last_error = std::make_shared<const Error>(died);
+  calls_.fence();
+  room_.report(event::Warning{died});
+  room_.report(event::RoomChanged{RoomState::idle, died});
+  tell(room_.feed, msg::RoomDied{room_.id, room_.record});
+  tell(room_.feed, msg::EndFeed{gone});
 }
 
 void RoomActor::settle() {
+  admission_.settle();
   for (auto before = std::optional<State>{}; before != state_;) {
     before = state_;
     track_generation();
@@ -70,18 +84,33 @@ void RoomActor::settle() {
   const bool quiet = state_ == State::closing || (state_ == State::live && !busy());
   if (room_.needs_live_slot && std::exchange(quiet_, quiet) != quiet)
     tell(room_.host, msg::QuietChanged{room_.id, quiet});
+  tell_listener(state_ == State::idle && turns_.empty() && admission_.empty() &&
+                saving_errors_ == 0);
+}
+
+void RoomActor::tell_listener(bool idle) {
+  if (!listener_ || std::exchange(told_idle_, idle) == idle)
+    return;
+  if (idle)
+    listener_->on_room_idle(room_.id, room_.record.last_error != nullptr);
+  else
+    listener_->on_room_busy(room_.id);
 }
 
 // -- What each state waits for --------------------------------------------------------------------
 
 void RoomActor::while_idle() {
-  if (!turns_.finalized() || !retirement_.conclude())
+  // Whoever hears of a failure can count on the ledger having it.
+  if (saving_errors_ > 0)
+    return state_timer_.stop();
+  refuse_set_aside();
+  if (!turns_.finalized() || admission_.owes_outcome() || !retirement_.conclude())
     return state_timer_.stop();
   if (wanted()) {
     enter(State::starting);
     refused_ = false;
     generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()));
-  } else if (!listeners_.empty()) {
+  } else if (!listeners_.empty() || !admission_.empty()) {
     state_timer_.stop();
   } else if (!offered_to_rest_ && !state_timer_.running()) {
     state_timer_.start(rest_after, [this] {
@@ -105,7 +134,7 @@ void RoomActor::while_starting() {
     enter(State::live);
     last_busy_ = now();
     if (refusals_ == 0)
-      room_.record.last_error.reset();
+      set_last_error(std::nullopt);
     // What waited is served however old the credentials are, or a short lifetime would never serve
     // any.
     for (auto& work : waiting_work_.take())
@@ -155,15 +184,17 @@ void RoomActor::while_closing() {
     generation_.reset();
     failed_closes_ = 0;
     retirement_.note(attempt->error);
-    enter(State::idle, attempt->error);
-    return refuse_set_aside();
+    return enter(State::idle, attempt->error);
   }
+  fail_to_close(*attempt->error);
+}
 
-  enter(State::stuck, attempt->error);
+void RoomActor::fail_to_close(const Error& error) {
+  enter(State::stuck, error);
   refuse_set_aside();
-  retirement_.answer(*attempt->error);
+  retirement_.answer(error);
   if (failed_closes_++ > 0) {
-    set_work_aside(*attempt->error);
+    set_work_aside(error);
     refuse_set_aside();
   }
 }
@@ -201,11 +232,29 @@ void RoomActor::retire(RetireMode mode, const std::optional<Error>& refusal) {
 }
 
 void RoomActor::close(std::optional<Error> cause) {
+  const bool fails_turn = generation_->claim_lost() || (cause && cause->code == Errc::internal);
   generation_->stop();
   enter(State::closing, std::move(cause));
   calls_.fence();
   relay_.fence();
-  turns_.cancel({}, generation_->claim_lost() ? generation_->failure() : std::nullopt);
+  turns_.cancel({}, fails_turn ? generation_->failure() : std::nullopt);
+}
+
+/// The room outlives the exception, and so its ids go on. Its generation and its work do not.
+void RoomActor::on_crash(const Error& error) {
+  room_.report(event::Warning{error});
+  admission_.refuse_all(error);
+  set_work_aside(error);
+  if (!generation_) {
+    retirement_.note(error);
+    return enter(State::idle, error);
+  }
+  const bool was_closing = generation_->stopped();
+  generation_->fail(error);
+  close(error);
+  // What threw may throw again, so it is tried only after a pause.
+  if (was_closing)
+    fail_to_close({error.code, error.detail, true});
 }
 
 void RoomActor::retry_close() {
@@ -216,10 +265,21 @@ void RoomActor::enter(State state, std::optional<Error> error) {
   const auto before = outward_state();
   state_ = state;
   state_timer_.stop();
-  if (error && !(refused_ && state == State::closing))
-    room_.record.last_error = std::make_shared<const Error>(*error);
   if (error || outward_state() != before)
-    room_.report(event::RoomChanged{outward_state(), std::move(error)});
+    room_.report(event::RoomChanged{outward_state(), error});
+  if (error && !(refused_ && state == State::closing))
+    set_last_error(std::move(error));
+}
+
+void RoomActor::set_last_error(std::optional<Error> error) {
+  auto& last = room_.record.last_error;
+  if (!error_unsaved_ && (last ? error == *last : !error))
+    return;
+  last = error ? std::make_shared<const Error>(*error) : nullptr;
+  if (auto* ledger = room_.world->ledger()) {
+    ledger->replace_last_error(room_.id, std::move(error), mailer<msg::LastErrorSaved>());
+    ++saving_errors_;
+  }
 }
 
 RoomState RoomActor::outward_state() const {

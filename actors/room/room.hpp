@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/actors/host_listener.hpp>
 #include <roomhost/messages/protocol/host.hpp>
 #include <roomhost/transport/world.hpp>
 
@@ -14,6 +15,7 @@ struct RoomSetup {
   msg::Feed feed;
   bool needs_live_slot = false;
   bool needs_start_slot = false;
+  std::shared_ptr<HostListener> listener;
 };
 
 /// A room as its host sees it.

@@ -3,7 +3,7 @@
 #include <roomhost/actors/room/request_relay.hpp>
 #include <roomhost/actors/room/retirement.hpp>
 #include <roomhost/actors/room/room.hpp>
-#include <roomhost/actors/room/turn_queue.hpp>
+#include <roomhost/actors/room/turn_admission.hpp>
 
 namespace roomhost {
 
@@ -14,7 +14,8 @@ public:
   using Handle =
       AcceptsAll<msg::Supervisor, RoomHandle,
                  Accepts<msg::Claimed, msg::ClaimLost, msg::ClaimReleased, msg::OverlayWritten,
-                         msg::OverlayErased, msg::ConversationErased>>;
+                         msg::OverlayErased, msg::ConversationErased, msg::TurnNumbered,
+                         msg::LastErrorSaved, msg::RoomDeleted>>;
   using Setup = RoomSetup;
 
   RoomActor(caf::scheduled_actor& self, Setup setup);
@@ -57,7 +58,10 @@ public:
   void on(msg::ServerChanged& changed);
   void on(msg::ServerNoticed& noticed);
   void on(msg::AnswerWritten& written) { calls_.on(written); }
+  void on(msg::TurnNumbered& numbered) { admission_.on(numbered); }
   void on(msg::TurnFinalized& finalized);
+  void on(msg::LastErrorSaved& saved);
+  void on(msg::Crashed& crashed) { on_crash_of(sender(), crashed.error); }
 
   // What arrives late must still be closed, so the resources take these whatever the state.
   void on(msg::Claimed& claimed);
@@ -65,7 +69,8 @@ public:
   void on(msg::OverlayErased& erased) { generation_->resources().on(erased); }
   void on(msg::ClaimReleased& released) { generation_->resources().on(released); }
   void on(msg::CloseFailed& failed) { generation_->resources().on(failed); }
-  void on(msg::ConversationErased& erased) { retirement_.on(erased); }
+  void on(msg::ConversationErased& erased) { retirement_.on_erased(erased.result); }
+  void on(msg::RoomDeleted& deleted) { retirement_.on_erased(deleted.result); }
 
 private:
   enum class State { idle, starting, live, draining, closing, stuck };
@@ -83,7 +88,11 @@ private:
   void close(std::optional<Error> cause = std::nullopt);
   void retry_close();
   void enter(State state, std::optional<Error> error = std::nullopt);
+  void fail_to_close(const Error& error);
+  void on_crash(const Error& error) override;
   RoomState outward_state() const;
+  void set_last_error(std::optional<Error> error);
+  void tell_listener(bool idle);
 
   void serve(Work&& work);
   void set_work_aside(const Error& error);
@@ -105,20 +114,22 @@ private:
 
   // -- room_messages.cpp --------------------------------------------------------------------------
 
-  template <class What>
-  void admit(const caf::actor_addr& who, Ticket ticket, What what);
+  void admit(Work work);
   static Error native_refusal();
   void heard_from_client(const std::shared_ptr<Bounce>& bounce = nullptr);
   void depart(const Departure& departure);
   void on_down(const caf::actor_addr& other) override;
+  void on_crash_of(const caf::actor_addr& child, const Error& error) override;
 
   RoomContext room_;
+  std::shared_ptr<HostListener> listener_;
   State state_ = State::idle;
   std::optional<RoomGeneration> generation_;
   StartId starts_;
   WorkQueue waiting_work_{room_};
   CallTable calls_{room_};
   TurnQueue turns_{room_};
+  TurnAdmission admission_{room_, turns_};
   Listeners listeners_{room_};
   Retirement retirement_{room_, listeners_};
   RequestRelay relay_{room_, calls_, listeners_};
@@ -134,6 +145,12 @@ private:
   /// It has refused those of this generation.
   bool refused_ = false;
   Time not_before_;
+
+  /// Writes of the last error that the ledger has not answered, and whether the latest failed.
+  unsigned saving_errors_ = 0;
+  bool error_unsaved_ = false;
+  /// As the listener last heard.
+  bool told_idle_ = true;
 
   Time last_busy_;
   bool quiet_ = false;

@@ -143,7 +143,7 @@ void RoomGeneration::plan_agent_start() {
   if (delivers_natively(*settings_))
     for (const auto& server : roster_->snapshot()->servers)
       context.servers.push_back(server.spec);
-  auto plan = plan_agent(context);
+  auto plan = kind_of(agent).plan(context);
   if (!plan)
     return fail(plan.error());
   plan_ = std::move(*plan);

@@ -9,8 +9,8 @@ namespace roomhost {
 
 /// One generation, as it opens and while it serves:
 ///
-///     place ─▶ claim ─▶ slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer ─▶ ready
-///                                        └▶ overlay ─▶ agent ─┘
+///     live slot ─▶ claim ─▶ start slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer
+///                                                  └▶ overlay ─▶ agent ─┘
 ///
 /// It only opens things. They belong to its resources, and the room decides when those close.
 class RoomGeneration {

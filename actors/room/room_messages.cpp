@@ -37,9 +37,7 @@ void RoomActor::heard_from_client(const std::shared_ptr<Bounce>& bounce) {
 
 // -- Work -----------------------------------------------------------------------------------------
 
-template <class What>
-void RoomActor::admit(const caf::actor_addr& who, Ticket ticket, What what) {
-  Work work{{*this, who, ticket}, std::move(what)};
+void RoomActor::admit(Work work) {
   if (state_ == State::live)
     serve(std::move(work));
   else
@@ -49,22 +47,23 @@ void RoomActor::admit(const caf::actor_addr& who, Ticket ticket, What what) {
 
 void RoomActor::on(msg::Start& start, Promise<void> done) {
   heard_from_client();
-  admit(sender(), start.ticket, Pending<msg::Start>{start, std::move(done)});
+  admit({{*this, sender(), start.ticket}, Pending<msg::Start>{start, std::move(done)}});
 }
 
 void RoomActor::on(msg::ListTools& list, Promise<ToolList> done) {
   heard_from_client();
   if (delivers_natively(room_.settings()))
     return done.answer(native_refusal());
-  admit(sender(), list.ticket, Pending<msg::ListTools>{list, std::move(done)});
+  admit({{*this, sender(), list.ticket}, Pending<msg::ListTools>{list, std::move(done)}});
 }
 
 void RoomActor::on(msg::ReadConversation& read, Promise<Json> done) {
   heard_from_client();
-  admit(sender(), read.ticket, Pending<msg::ReadConversation>{read, std::move(done)});
+  admit({{*this, sender(), read.ticket}, Pending<msg::ReadConversation>{read, std::move(done)}});
 }
 
 void RoomActor::on(msg::Call& call) {
+  Client client{*this, call};
   heard_from_client(call.bounce);
   if (call.method == Method::unsubscribe)
     return relay_.unsubscribe(call);
@@ -72,14 +71,12 @@ void RoomActor::on(msg::Call& call) {
       delivers_natively(room_.settings()) ? native_refusal() : calls_.has_room(call, waiting());
   if (!allowed)
     return tell(call.caller, msg::CallAnswered{call.ticket, allowed.error()});
-  const auto caller = call.caller.address();
-  const auto ticket = call.ticket;
-  admit(caller, ticket, std::move(call));
+  admit({std::move(client), std::move(call)});
 }
 
 void RoomActor::on(msg::Turn& turn, Promise<TurnOutcome> done) {
   heard_from_client();
-  turns_.add(turn, std::move(done));
+  admission_.add(turn, std::move(done));
 }
 
 void RoomActor::on(msg::OpenAuthorizationUrl& open, Promise<void> done) {
@@ -105,13 +102,16 @@ void RoomActor::on(msg::AgentCall& call) {
 
 void RoomActor::on(msg::Put& put) {
   heard_from_client();
-  const auto before = std::exchange(room_.record.spec, std::move(put.spec));
+  const auto before = room_.record.spec;
+  room_.record.take_spec(put);
   room_.record.generation =
       std::max(room_.record.generation, generation_ ? Generation{} : put.last);
   if (put.last_error && !room_.record.last_error)
     room_.record.last_error = std::make_shared<const Error>(std::move(*put.last_error));
+  if (put.spec_error)
+    return;
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
-  if (!needs_new_generation(before, room_.record.spec, put.change))
+  if (!before.settings || !needs_new_generation(before, room_.record.spec, put.change))
     return;
   refusals_ = 0;
   not_before_ = {};
@@ -124,8 +124,10 @@ void RoomActor::on(msg::Put& put) {
 void RoomActor::on(msg::Retire& request, Promise<void> done) {
   heard_from_client();
   retirement_.join(request, std::move(done));
-  if (request.refusal)
+  if (request.refusal) {
+    admission_.refuse_all(*request.refusal);
     set_work_aside(*request.refusal);
+  }
   retire(request.mode, request.refusal);
   if (request.refusal && state_ != State::closing)
     refuse_set_aside();
@@ -154,6 +156,7 @@ void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   status.state = outward_state();
   status.pending_calls = calls_.pending() + waiting().calls;
   status.waiting_to_start = generation_ && generation_->waiting_to_start();
+  turns_.describe(status);
   if (generation_ && generation_->roster() != nullptr)
     status.servers = generation_->roster()->statuses();
   done.delegate(room_.feed, msg::CompleteStatus{std::move(status)});
@@ -178,7 +181,7 @@ void RoomActor::on(msg::Leave& leave) {
     heard_from_client();
   const Departure departure{sender(), leave.ticket};
   depart(departure);
-  if (!turns_.leave(departure))
+  if (!admission_.leave(departure) && !turns_.leave(departure))
     tell(room_.feed, msg::Unwatch{departure.who, leave.ticket});
 }
 
@@ -201,6 +204,13 @@ void RoomActor::on_down(const caf::actor_addr& other) {
   generation_->fail(generation_->resources().on_down(other));
   if (turn_crashed)
     generation_->fail(Error{Errc::internal, "the actor of a turn has crashed"});
+}
+
+void RoomActor::on_crash_of(const caf::actor_addr& child, const Error& error) {
+  room_.report(event::Warning{error});
+  turns_.on_crash_of(child, error);
+  if (generation_ && generation_->resources().has_child(child))
+    generation_->fail(error);
 }
 
 // -- Children and the world -----------------------------------------------------------------------
@@ -229,7 +239,7 @@ void RoomActor::on(msg::CallFinished& finished) {
       generation_->roster()->servers()[*server].status.name != refusing_server_)
     return;
   refusals_ = 0;
-  room_.record.last_error.reset();
+  set_last_error(std::nullopt);
 }
 
 void RoomActor::on(msg::ServerChanged& changed) {
@@ -255,6 +265,15 @@ void RoomActor::on(msg::TurnFinalized& finalized) {
                                  generation_->settings()->limits, &Limits::close_timeout));
 }
 
+void RoomActor::on(msg::LastErrorSaved& saved) {
+  --saving_errors_;
+  error_unsaved_ = !saved.result;
+  // After any other failure the room is gone, or is no longer this host's.
+  if (error_unsaved_ && saved.result.error().code == Errc::storage_failed)
+    room_.report(event::Warning{
+        {Errc::storage_failed, "the last error was not saved: " + saved.result.error().detail}});
+}
+
 void RoomActor::on(msg::CredentialsRefused& refused) {
   auto* generation = unfenced();
   if (generation == nullptr || std::exchange(refused_, true))
@@ -262,14 +281,13 @@ void RoomActor::on(msg::CredentialsRefused& refused) {
   refusing_server_ = generation->roster()->servers()[refused.server].status.name;
   const auto delay = refusal_delays.after(refusals_++);
   not_before_ = now() + delay;
-  auto error = std::make_shared<const Error>(
-      Error{Errc::credentials_refused,
-            fmt::format("server {} refused the resolver's credentials ({} in a row); the next "
-                        "start waits {} ms and resolves afresh",
-                        in_quotes(refusing_server_), refusals_, delay.count()),
-            true});
-  room_.report(event::Warning{*error});
-  room_.record.last_error = std::move(error);
+  Error error{Errc::credentials_refused,
+              fmt::format("server {} refused the resolver's credentials ({} in a row); the next "
+                          "start waits {} ms and resolves afresh",
+                          in_quotes(refusing_server_), refusals_, delay.count()),
+              true};
+  room_.report(event::Warning{error});
+  set_last_error(std::move(error));
 }
 
 } // namespace roomhost

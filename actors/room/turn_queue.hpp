@@ -10,7 +10,6 @@ namespace roomhost {
 class TurnQueue {
 public:
   explicit TurnQueue(RoomContext& room) : room_{room} {}
-  ~TurnQueue();
 
   bool empty() const { return turns_.empty(); }
   bool any_queued() const { return count(Stage::queued) > 0; }
@@ -19,9 +18,13 @@ public:
   bool finalized() const { return !active() && count(Stage::ending) == 0; }
   /// The turn that began last.
   TurnId latest() const { return latest_id_; }
+  void describe(RoomStatus& status) const;
 
-  /// Queues the turn, or answers with the reason why not.
-  void add(msg::Turn& turn, Promise<TurnOutcome> done);
+  /// Whether it could take one more, with that number.
+  Result<void> has_room(TurnId id) const;
+  void add(TurnId id, msg::Turn& turn, Idempotency idempotency, Promise<TurnOutcome> done);
+  /// Says whether a turn here has that key, and so has taken over the request.
+  bool join(const msg::Turn& turn, const Idempotency& idempotency, Promise<TurnOutcome>& done);
   void begin_next(RoomGeneration& generation);
 
   /// Zero: the active one. Says whether there was such a turn.
@@ -36,22 +39,37 @@ public:
   void set_aside();
   void fail_set_aside(const Error& error);
 
+  /// The room is dying. Each turn saves a failure as its outcome.
+  void abandon();
+
   void on(msg::TurnFinalized& finalized);
-  /// Says whether the active turn's actor has crashed.
+  void on_crash_of(const caf::actor_addr& actor, const Error& error);
+  /// Says whether it was the active turn's actor, before it was finalized.
   bool on_down(const caf::actor_addr& actor);
 
 private:
   enum class Stage { queued, set_aside, active, ending };
 
-  struct Entry {
-    TurnId id;
+  struct Waiter {
     Ticket ticket;
     Promise<TurnOutcome> done;
+    caf::actor_addr observer;
+  };
+
+  struct Entry {
+    TurnId id;
+    Idempotency idempotency;
+    /// The first one asked for it, and the rest have joined.
+    std::list<Waiter> waiters;
     msg::QueuedTurn actor;
     Stage stage = Stage::queued;
   };
 
   std::size_t count(Stage stage) const;
+  void add_waiter(Entry& entry, const msg::Turn& turn, Promise<TurnOutcome> done) const;
+  void answer(Waiter& waiter, Result<TurnOutcome> result) const;
+  void end(std::list<Entry>::iterator turn, const TurnOutcome& outcome);
+  void remember(const Idempotency& idempotency, const TurnOutcome& outcome) const;
   void abort(Entry& turn, std::optional<Error> error = std::nullopt);
 
   RoomContext& room_;

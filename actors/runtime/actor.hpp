@@ -23,6 +23,17 @@ public:
   /// Runs after every message, reply and timer: where an actor acts on the state it is now in.
   virtual void settle() {}
 
+  /// Every message, reply and timer is taken through this, so that no exception goes unreported.
+  template <class Step>
+  void take_step(const Step& step, const std::type_info* message = nullptr) {
+    try {
+      step();
+      settle();
+    } catch (...) {
+      recover(message);
+    }
+  }
+
   caf::scheduled_actor& self() const { return self_; }
   caf::actor_system& system() const { return self_.system(); }
   Time now() const { return self_.clock().now(); }
@@ -31,6 +42,8 @@ public:
     return caf::actor_cast<caf::actor_addr>(self_.current_sender());
   }
   void quit() { self_.quit(); }
+  /// For a destructor: whether its owner ended it, rather than a crash or a kill.
+  bool ended_by_owner() const { return self_.fail_state() == caf::exit_reason::user_shutdown; }
 
   /// `Handle` is this actor's own, or a part of it.
   template <class Handle>
@@ -57,14 +70,13 @@ public:
   void ask(const Handle& to, M message, const Handler<typename M::Reply>& done) {
     const auto id = self_.new_request_id(caf::message_priority::normal);
     self_.add_multiplexed_response_handler(
-        id.response_id(), {[this, done](Result<typename M::Reply>& result) {
-                             done(std::move(result));
-                             settle();
-                           },
-                           [this, done](caf::error&) {
-                             done(Error{Errc::unavailable, "the receiver has gone", true});
-                             settle();
-                           }});
+        id.response_id(),
+        {[this, done](Result<typename M::Reply>& result) {
+           take_step([&] { done(std::move(result)); });
+         },
+         [this, done](caf::error&) {
+           take_step([&] { done(Error{Errc::unavailable, "the receiver has gone", true}); });
+         }});
     to->eq_impl(id, self_.ctrl(), self_.context(), std::move(message));
   }
 
@@ -84,8 +96,15 @@ public:
 
 protected:
   virtual void on_down(const caf::actor_addr& /*other*/) {}
+  /// Comes before `on_down`, if the other died of an exception.
+  virtual void on_crash_of(const caf::actor_addr& /*other*/, const Error& /*error*/) {}
+
+  /// A step has thrown. By default the actor dies, as it does if this throws too.
+  virtual void on_crash(const Error& error);
 
 private:
+  void recover(const std::type_info* message, unsigned tries = 1);
+
   caf::scheduled_actor& self_;
   std::map<caf::actor_id, std::size_t> monitored_;
 };

@@ -4,6 +4,13 @@
 
 namespace roomhost {
 
+/// The answer to a request that an actor lets go of.
+inline Error dropped_request() {
+  if (std::uncaught_exceptions() > 0)
+    return {Errc::internal, "an actor threw while it had the request"};
+  return {Errc::unavailable, "the room went away before it answered", true};
+}
+
 /// A response promise that is never dropped in silence. Only the actor that was asked may use it.
 template <class T>
 class Promise {
@@ -19,7 +26,7 @@ public:
   }
   ~Promise() {
     if (promise_)
-      answer(Error{Errc::unavailable, "the room went away before it answered", true});
+      answer(dropped_request());
   }
 
   const caf::actor_addr& asker() const { return asker_; }

@@ -5,7 +5,16 @@
 
 #include <array>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace roomhost {
+
+namespace msg {
+/// Every actor takes it, so that a script can have any of them throw.
+struct Throw {};
+} // namespace msg
 
 template <class State, class Handle = typename State::Handle>
 class ActorShell;
@@ -28,12 +37,30 @@ public:
     setup_.reset();
   }
 
+#ifdef __SANITIZE_THREAD__
+  // Debian's CAF is not instrumented, so the sanitizer is told what CAF orders: a message comes
+  // after its sending, and one actor's steps come one after another.
+  void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* unit) override {
+    __tsan_release(&this->mailbox());
+    State::Handle::base::enqueue(std::move(mail), unit);
+  }
+  using State::Handle::base::enqueue;
+
+  caf::resumable::resume_result resume(caf::execution_unit* unit, std::size_t) override {
+    const std::lock_guard lock{running_};
+    __tsan_acquire(&this->mailbox());
+    return State::Handle::base::resume(unit, 1);
+  }
+  std::mutex running_;
+#endif
+
 private:
   using Behavior = typename State::Handle::behavior_type;
 
   Behavior make_behavior() override {
     static constexpr std::array reactions{
-        Reaction{&typeid(Messages), &react<Messages>, Request<Messages>}...};
+        Reaction{&typeid(Messages), &react<Messages>, Request<Messages>}...,
+        Reaction{&typeid(msg::Throw), &react<msg::Throw>, false}};
     state_.emplace(*this, std::move(*setup_));
     setup_.reset();
     return Behavior{typename Behavior::unsafe_init{}, behavior_of(*this, reactions)};
@@ -43,15 +70,23 @@ private:
   static void react(caf::scheduled_actor& actor, void* content) {
     auto& self = static_cast<ActorShell&>(actor);
     auto& message = *static_cast<M*>(content);
+    self.state_->take_step([&] { self.deliver(message); }, &typeid(M));
+  }
+
+  template <class M>
+  void deliver(M& message) {
     if constexpr (Request<M>) {
-      const auto sender = self.current_sender();
-      const auto promise = self.make_response_promise();
-      self.current_sender() = sender; // Making the promise took it out of the message.
-      self.state_->on(message, Promise<typename M::Reply>{promise, self.state_->sender()});
+      const auto sender = this->current_sender();
+      const auto promise = this->make_response_promise();
+      this->current_sender() = sender; // Making the promise took it out of the message.
+      state_->on(message, Promise<typename M::Reply>{promise, state_->sender()});
     } else {
-      self.state_->on(message);
+      state_->on(message);
     }
-    self.state_->settle();
+  }
+
+  void deliver(msg::Throw&) {
+    throw std::runtime_error{"as asked"};
   }
 
   std::optional<typename State::Setup> setup_;

@@ -61,7 +61,7 @@ std::vector<std::string> command_line(const AgentContext& context, const Layout&
     argv.front() = context.workspace / argv.front();
   const auto add = [&](auto&&... words) { (argv.emplace_back(words), ...); };
   // In `rpc` OMP 18.2 connects to its servers while it makes its session, and never shows the tools
-  // of one that answers between its 250 ms of patience and the session's end. `rpc-ui` connects
+  // of one that answers between its 250 ms wait and the session's end. `rpc-ui` connects
   // afterwards.
   add("--mode", agent.delivery == Delivery::native ? "rpc-ui" : "rpc");
   add("--cwd", context.workspace.native(), "--config", layout.settings());

@@ -19,8 +19,8 @@ const measures = {
   large: "an 8 MiB result, ms",
   largeCpu: "its CPU, ms",
   largeMemory: "its peak memory, MiB",
-  idle: "idle memory, MiB",
-  ownIdle: "of that, not mapped from files",
+  idle: "idle memory not mapped from files, MiB",
+  resident: "with the pages of its files",
 };
 
 /**
@@ -31,8 +31,8 @@ const measures = {
  */
 async function measureFresh(gateway, { seconds, size }, figures) {
   await gateway.load({ calls: 1 });
-  figures.idle.add(gateway.usage.resident() / mib);
-  figures.ownIdle.add(gateway.usage.anonymous() / mib);
+  figures.idle.add(gateway.usage.anonymous() / mib);
+  figures.resident.add(gateway.usage.resident() / mib);
 
   const times = size(resultMib * linesPerMib);
   const peak = await gateway.usage.peakGrowth(() => gateway.load({ calls: 1, times }));

@@ -18,7 +18,7 @@
 namespace roomhost::bench {
 namespace {
 
-constexpr int answer_patience_ms = 120'000;
+constexpr int answer_timeout_ms = 120'000;
 
 int connect_to(std::uint16_t port) {
   const int link = checked(socket(AF_INET, SOCK_STREAM, 0), "socket");
@@ -60,7 +60,7 @@ public:
       if (free_.size() == clients_.size() && !workload_.wants_more())
         break;
       std::array<epoll_event, 64> events;
-      const int count = epoll_wait(poller_, events.data(), events.size(), answer_patience_ms);
+      const int count = epoll_wait(poller_, events.data(), events.size(), answer_timeout_ms);
       if (checked(count, "epoll_wait") == 0)
         throw std::runtime_error{"a call got no answer"};
       for (int i = 0; i < count; ++i) {

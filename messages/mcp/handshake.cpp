@@ -6,9 +6,9 @@
 namespace roomhost::mcp {
 namespace {
 
-constexpr Millis stdio_probe_patience{500};
+constexpr Millis stdio_probe_timeout{500};
 /// Over HTTP nearly every server answers somehow, and a far one takes a while.
-constexpr Millis http_probe_patience{2000};
+constexpr Millis http_probe_timeout{2000};
 
 } // namespace
 
@@ -19,10 +19,10 @@ Handshake::Handshake(const ServerSpec& server, std::optional<Era> remembered, Mi
       (http != nullptr && http->transport == HttpTransport::sse))
     pin_ = Era::legacy;
   legacy_first_ = (pin_ ? pin_ : remembered) == Era::legacy;
-  patience_ =
+  silence_timeout_ =
       remembered == Era::modern
           ? deadline / 2
-          : std::min(http != nullptr ? http_probe_patience : stdio_probe_patience, deadline / 4);
+          : std::min(http != nullptr ? http_probe_timeout : stdio_probe_timeout, deadline / 4);
 }
 
 Handshake::Step Handshake::begin() {

@@ -26,13 +26,13 @@ public:
   Step begin();
   Step on_probed(Result<Greeting> answer);
   Step on_initialized(Result<Greeting> answer);
-  /// While it `minds_silence()`, nothing has come for `patience()` since the last step.
+  /// While it `minds_silence()`, nothing has come for `silence_timeout()` since the last step.
   Step on_silence();
 
   /// What `Initialize` asks for.
   std::string_view revision() const { return revision_; }
   bool minds_silence() const { return modern_ || !(pin_ || initializing_ || refusal_); }
-  Millis patience() const { return patience_; }
+  Millis silence_timeout() const { return silence_timeout_; }
   /// Whether a server that dies or stays silent now might not have, had it not been probed.
   bool probe_is_suspect() const { return !pin_ && !legacy_first_ && !modern_ && !refusal_; }
   /// Why `initialize` failed, if it has. That says more than whatever goes wrong after it.
@@ -44,7 +44,7 @@ private:
 
   std::optional<Era> pin_;
   bool legacy_first_;
-  Millis patience_;
+  Millis silence_timeout_;
 
   std::string_view revision_ = legacy_client_revision;
   bool probed_ = false;

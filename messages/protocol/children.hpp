@@ -13,7 +13,10 @@ namespace roomhost::msg {
 // -- Closing ------------------------------------------------------------------------------------
 
 /// A child answers by dying, which the room observes, or with `CloseFailed`.
-struct Close {};
+struct Close {
+  /// The room has died, so the child dies after this attempt whatever its outcome.
+  bool last = false;
+};
 
 /// The child stays alive with its handle, to be asked again. After `guard_lost` it dies even so.
 struct CloseFailed {
@@ -110,7 +113,7 @@ struct ServerOffer {
   bool operator==(const ServerOffer&) const = default;
 };
 
-/// `server` is the connection's place in the snapshot. `ready` comes again whenever `tools` change.
+/// `server` is the connection's index in the snapshot. `ready` comes again whenever `tools` change.
 struct ServerChanged {
   std::size_t server = 0;
   ServerState state = ServerState::connecting;
@@ -205,7 +208,7 @@ struct AbortTurn {
   std::optional<Error> reason;
 };
 
-using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Close>;
+using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Watch, Close>;
 
 /// The turn's last event is out, and its outcome is saved.
 struct TurnFinalized {
@@ -218,7 +221,7 @@ struct TurnFinalized {
 using Supervisor =
     Accepts<CallFinished, AnswerWritten, ReportProgress, ReportAside, ServerNoticed, SignInWanted,
             AgentCall, Resolved, ServerChanged, CredentialsRefused, AgentUp, step::Offered,
-            step::Background, AgentFailed, TurnFinalized, CloseFailed>;
+            step::Background, AgentFailed, TurnFinalized, CloseFailed, Crashed>;
 
 /// The agent may also leave its calls.
 using AgentSupervisor = AcceptsAll<Supervisor, Accepts<Leave>>;

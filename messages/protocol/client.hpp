@@ -109,7 +109,14 @@ struct OpenAuthorizationUrl {
   std::string url;
 };
 
-/// Leaving a turn aborts it. A sender that dies does not.
+/// The turn is numbered and queued, or the request has joined an earlier one.
+struct TurnAccepted {
+  Ticket ticket;
+  TurnId turn;
+  bool joined = false;
+};
+
+/// Leaving a turn aborts it. A sender that dies does not, and one that joined only stops waiting.
 struct Turn {
   using Reply = TurnOutcome;
   RoomId room;
@@ -119,6 +126,10 @@ struct Turn {
   TurnId turn;
   /// When set, gets the turn's events before its outcome.
   Observer observer;
+  /// When set, a later request with the same key and prompt joins this turn, or gets its outcome.
+  std::string idempotency_key;
+  /// When set, is told before any event.
+  Accepts<TurnAccepted> submitter;
 };
 
 struct CancelTurn {
@@ -180,6 +191,8 @@ struct Put {
   SpecChange change = SpecChange::drain;
   /// For a room that is new to the host.
   std::optional<Error> last_error;
+  /// Set in place of a spec, when the room's own cannot be used. The room then takes no new work.
+  std::optional<Error> spec_error;
 };
 
 /// A room takes these, and its host passes them on.
@@ -206,6 +219,12 @@ struct InspectStartQueue {
   using Reply = StartQueueStatus;
 };
 
-using HostService = AcceptsAll<RoomService, Accepts<Remove, Forget, Shutdown, InspectStartQueue>>;
+/// The sender has thrown, and lives on only to end in good order.
+struct Crashed {
+  Error error;
+};
+
+using HostService =
+    AcceptsAll<RoomService, Accepts<Remove, Forget, Shutdown, InspectStartQueue, Crashed>>;
 
 } // namespace roomhost::msg

@@ -13,6 +13,12 @@ struct ServerRecord {
   caf::timespan start_time{};
 };
 
+/// An ended turn that a retry may still ask for.
+struct KeyedTurn {
+  Idempotency idempotency;
+  std::shared_ptr<const TurnOutcome> outcome;
+};
+
 /// All that is kept of a room while it has no actor.
 struct RoomRecord {
   RoomSpec spec;
@@ -25,12 +31,23 @@ struct RoomRecord {
   std::optional<std::size_t> tools_fingerprint;
   /// By name.
   std::map<std::string, ServerRecord> servers;
+  /// Oldest first. Empty where a ledger keeps them.
+  std::vector<KeyedTurn> keyed_turns;
+  /// See `Put`. If the room has never had a usable spec, `spec` is empty.
+  std::shared_ptr<const Error> spec_error;
+
+  void take_spec(const msg::Put& put) {
+    spec_error = put.spec_error ? std::make_shared<const Error>(*put.spec_error) : nullptr;
+    if (!spec_error)
+      spec = put.spec;
+  }
 };
 
 inline RoomStatus resting_status(const RoomId& id, const RoomRecord& record) {
   RoomStatus status{id, record.spec.workspace, RoomState::idle, record.generation};
-  if (record.last_error)
-    status.last_error = *record.last_error;
+  if (const auto& error = record.spec_error ? record.spec_error : record.last_error)
+    status.last_error = *error;
+  status.last_turn = record.turn;
   return status;
 }
 
@@ -39,7 +56,7 @@ using StartId = Serial<struct StartTag>;
 
 namespace msg {
 
-/// Asks for one of the host's places for live generations.
+/// Asks to be one of the `max_live_generations` rooms that may be live.
 struct NeedLiveSlot {
   RoomId room;
   StartId start;
@@ -50,18 +67,18 @@ struct LiveSlotDecided {
   Result<void> result;
 };
 
-/// Gives up the place, or the request for one.
+/// Gives up the slot, or the request for one.
 struct LeaveLiveSlot {
   RoomId room;
 };
 
-/// Whether the room could give up its place without cutting any work short.
+/// Whether the room could give up its slot without cutting any work short.
 struct QuietChanged {
   RoomId room;
   bool quiet = false;
 };
 
-/// Asks a quiet room to retire, so that another can have its place.
+/// Asks a quiet room to retire, so that another can have its slot.
 struct Evict {};
 
 /// Asks to be one of the rooms that start their agents now.
@@ -86,8 +103,14 @@ struct OfferToRest {
   RoomRecord record;
 };
 
-using HostInbox =
-    Accepts<QuietChanged, NeedLiveSlot, LeaveLiveSlot, NeedStartSlot, LeaveStartSlot, OfferToRest>;
+/// The room's actor has died unasked. This too goes through its feed, which adds the last event id.
+struct RoomDied {
+  RoomId room;
+  RoomRecord record;
+};
+
+using HostInbox = Accepts<QuietChanged, NeedLiveSlot, LeaveLiveSlot, NeedStartSlot, LeaveStartSlot,
+                          OfferToRest, RoomDied>;
 
 struct Report {
   Generation generation;
@@ -126,10 +149,13 @@ struct Unwatch {
 struct ForgetEvents {};
 
 /// The same, and then the feed ends too.
-struct EndFeed {};
+struct EndFeed {
+  /// What the watches end with.
+  Result<void> result;
+};
 
 using Feed = Accepts<Report, Relay, MoreEvents, ReportTurnEnd, Watch, Unwatch, ShowToolNames,
-                     CompleteStatus, OfferToRest, ForgetEvents, EndFeed>;
+                     CompleteStatus, OfferToRest, RoomDied, ForgetEvents, EndFeed>;
 
 } // namespace msg
 } // namespace roomhost

@@ -56,8 +56,8 @@ Result<void> check_needs(Needs needs, const RoomId& id, const Room* room) {
     return bad_request("a room's id must match [A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
   if (needs != Needs::valid_id && !room)
     return no_such_room(id);
-  if (needs == Needs::sound_room && room->fault)
-    return *room->fault;
+  if (needs == Needs::sound_room && !room->settings())
+    return room->read->error();
   return {};
 }
 
@@ -171,7 +171,7 @@ Result<bool> Api::identify(const Route* route, const Request& request) const {
   if (same_hash(hash, admin_hash_))
     return true;
   const auto* room = rooms.find(request.room);
-  if (room && route->access == Access::tenant && same_hash(hash, room->token_hash))
+  if (room && route->access == Access::tenant && same_hash(hash, room->stored.token_hash))
     return false;
   if (!rooms.any_has_token(hash))
     return Error{Errc::unauthorized, "this needs Authorization: Bearer with a valid token"};
@@ -195,9 +195,10 @@ Result<bool> Api::authorize(const Route* route, Request& request, bool admin) co
   auto& rooms = services_.rooms;
   auto* room = rooms.find(request.room);
   if (room) {
-    rooms.make_known(request.room, *room);
+    rooms.make_known(*room);
     request.grant = room->grant(admin);
-    request.json_depth = room->settings->limits.json_depth;
+    if (const auto* settings = room->settings())
+      request.json_depth = settings->limits.json_depth;
   }
   if (!admin)
     end_with_token(request);

@@ -62,8 +62,8 @@ void McpEndpoint::serve_modern(Request& request, const ClientMessage& message) {
   if (request.node.stopping && !ModernCalls::resumes(message))
     return request.http->refuse(node_is_stopping());
   const auto sessionless = sessionless_of(request);
-  if (const auto* room = request.node.rooms.find(request.room))
-    sessionless->clients.set_limits(room->settings->limits);
+  if (const auto* room = request.node.rooms.find(request.room); room && room->settings())
+    sessionless->clients.set_limits(room->settings()->limits);
   const auto stream = std::make_shared<McpStream>(request.http);
   sessionless->clients.receive(message, stream);
   request.http->on_gone([weak = std::weak_ptr{sessionless}, gone = std::weak_ptr{stream}] {

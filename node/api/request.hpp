@@ -1,7 +1,8 @@
 #pragma once
 
 #include <roomhost/node/api/event_frames.hpp>
-#include <roomhost/node/service/turns.hpp>
+#include <roomhost/node/service/rooms.hpp>
+#include <roomhost/node/service/turn_history.hpp>
 #include <roomhost/transport/http_server/exchange.hpp>
 
 #include <charconv>
@@ -16,7 +17,7 @@ class McpEndpoint;
 struct Services {
   Host& host;
   Rooms& rooms;
-  Turns& turns;
+  TurnHistory& turns;
   McpEndpoint& mcp;
   SignIns& sign_ins;
   EventIntake& intake;

@@ -29,9 +29,9 @@ JsonObject status_json(const Services& node, const RoomStatus& status) {
 
 /// A spec does not show the agent that a room has from the node's config.
 JsonObject with_agent(JsonObject status, const Room* room) {
-  if (!room || !room->settings || !room->settings->agent)
+  if (!room || !room->settings() || !room->settings()->agent)
     return status.add("agent", JsonView{});
-  return status.add("agent", JsonObject{}.add("model", room->settings->agent->model));
+  return status.add("agent", JsonObject{}.add("model", room->settings()->agent->model));
 }
 
 /// One that has no status was deleted meanwhile.
@@ -131,7 +131,8 @@ void show_room(Request& request) {
 }
 
 void show_spec(Request& request) {
-  request.http->respond_json(200, mask_room_spec(request.node.rooms.find(request.room)->spec.body));
+  request.http->respond_json(
+      200, mask_room_spec(request.node.rooms.find(request.room)->stored.spec.body));
 }
 
 void delete_room(Request& request) {
@@ -140,14 +141,7 @@ void delete_room(Request& request) {
 }
 
 void start_room(Request& request) {
-  const auto started = [&rooms = request.node.rooms, id = request.room,
-                        answer = then_show_room(request)](const Result<void>& outcome) {
-    if (outcome)
-      answer(outcome);
-    else
-      rooms.store_last_error(id, [answer, outcome](const Result<void>&) { answer(outcome); });
-  };
-  request.cancel_when_gone(request.node.host.start(request.room, started));
+  request.cancel_when_gone(request.node.host.start(request.room, then_show_room(request)));
 }
 
 void retire_room(Request& request) {

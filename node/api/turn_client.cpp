@@ -11,18 +11,21 @@ namespace {
 /// A client that is further behind than this gets only questions and the end.
 constexpr std::size_t most_unread_bytes = 1 * mib;
 
-class WaitingClient : public TurnFollower {
+class WaitingClient {
 public:
   explicit WaitingClient(const Request& request) : http_{request.http}, room_{request.room} {}
+  virtual ~WaitingClient() = default;
 
-  void accepted(TurnId turn) override {
+  virtual void accepted(TurnId accepted) {
+    turn = accepted;
     http_->add_header("Location", fmt::format("/v1/rooms/{}/turns/{}", room_.value, turn.value));
   }
-  void event(const Event&) override {}
-  void ended(Generation, const Json& outcome) override {
-    http_->respond_json(200, std::string{outcome.text()});
-  }
-  bool gone() const override { return http_->over(); }
+  virtual void event(const Event&) {}
+  virtual void ended(const Json& outcome) { http_->respond_json(200, std::string{outcome.text()}); }
+
+  /// Zero until it is accepted.
+  TurnId turn;
+  Operation operation;
 
 protected:
   httpd::ExchangePtr http_;
@@ -33,8 +36,8 @@ class AsyncClient final : public WaitingClient {
 public:
   using WaitingClient::WaitingClient;
 
-  void accepted(TurnId turn) override {
-    WaitingClient::accepted(turn);
+  void accepted(TurnId accepted) override {
+    WaitingClient::accepted(accepted);
     http_->add_header("Preference-Applied", "respond-async");
     http_->respond_json(202, JsonObject{}.add("turn", turn).take());
   }
@@ -44,27 +47,27 @@ class StreamingClient final : public WaitingClient {
 public:
   using WaitingClient::WaitingClient;
 
-  void accepted(TurnId turn) override {
-    turn_ = turn;
-    WaitingClient::accepted(turn);
+  void accepted(TurnId accepted) override {
+    WaitingClient::accepted(accepted);
     http_->open_stream();
   }
 
   void event(const Event& event) override {
-    if (gone())
+    generation_ = event.generation;
+    if (http_->over() || std::holds_alternative<event::TurnEnded>(event.body))
       return;
     if (http_->backlog() > most_unread_bytes && !std::holds_alternative<Question>(event.body)) {
       ++missed_;
       return;
     }
-    tell_missed(event.generation);
+    tell_missed();
     http_->write({event_frame(event)});
   }
 
   /// The outcome may be all that the store has of the turn, so the event is made from it.
-  void ended(Generation generation, const Json& outcome) override {
-    tell_missed(generation);
-    const auto blank = to_json(own_event(room_, generation, {}, event::TurnEnded{})).json();
+  void ended(const Json& outcome) override {
+    tell_missed();
+    const auto blank = to_json(own_event(room_, generation_, {}, event::TurnEnded{})).json();
     JsonObject last;
     for (const auto* key : {"type", "room", "generation", "time"})
       last.add(key, blank[key]);
@@ -75,23 +78,57 @@ public:
   }
 
 private:
-  void tell_missed(Generation generation) {
+  void tell_missed() {
     if (const auto count = std::exchange(missed_, 0); count > 0)
-      http_->write({event_frame(own_event(room_, generation, turn_, event::Missed{count}))});
+      http_->write({event_frame(own_event(room_, generation_, turn, event::Missed{count}))});
   }
 
-  TurnId turn_;
+  Generation generation_;
   std::uint64_t missed_ = 0;
 };
 
-} // namespace
-
-std::shared_ptr<TurnFollower> turn_client_for(const Request& request) {
+std::shared_ptr<WaitingClient> client_for(const Request& request) {
   if (request.mentions("Prefer", "respond-async"))
     return std::make_shared<AsyncClient>(request);
   if (request.mentions("Accept", "text/event-stream"))
     return std::make_shared<StreamingClient>(request);
   return std::make_shared<WaitingClient>(request);
+}
+
+} // namespace
+
+void submit_turn(const Request& request, Prompt prompt) {
+  const auto client = client_for(request);
+  const auto on_events = [client](const std::vector<Event>& events, const auto& more) {
+    for (const auto& event : events)
+      client->event(event);
+    more();
+  };
+  const auto on_accepted = [client, http = request.http](TurnId turn, bool joined) {
+    client->accepted(turn);
+    // Or a client that retries for hours would leave a waiter each time.
+    if (joined && http->over())
+      client->operation.cancel();
+    else if (joined)
+      http->on_gone([operation = client->operation] { operation.cancel(); });
+  };
+  const auto on_end = [client, &node = request.node, room = request.room,
+                       http = request.http](Result<TurnOutcome> outcome) {
+    if (!outcome && (!client->turn || outcome.error().code == Errc::cancelled))
+      return http->refuse(outcome.error());
+    if (!outcome) {
+      outcome = failed_turn(client->turn, outcome.error());
+      outcome->stored = false;
+    }
+    node.turns.confirm(room, *outcome, [client](const Json& json) { client->ended(json); });
+  };
+  client->operation = request.node.host.turn(request.room,
+                                             {std::move(prompt),
+                                              {},
+                                              on_events,
+                                              std::string{request.http->header("Idempotency-Key")},
+                                              on_accepted},
+                                             on_end);
 }
 
 } // namespace roomhost::serve

@@ -4,8 +4,8 @@
 
 namespace roomhost::serve {
 
-/// Answers `POST …/turns` in the way that its headers ask for: at once, with the turn's events, or
-/// with its outcome.
-std::shared_ptr<TurnFollower> turn_client_for(const Request& request);
+/// Gives the room a turn, and answers in the way that the request's headers ask for: with its
+/// outcome, with its events, or with its number. The turn goes on if the client leaves.
+void submit_turn(const Request& request, Prompt prompt);
 
 } // namespace roomhost::serve

@@ -32,16 +32,6 @@ Result<Prompt> prompt_in(const Json& body) {
   return prompt;
 }
 
-/// Two bodies are the same request if they say the same, however they are spelt.
-Idempotency idempotency_of(std::string_view key, const Prompt& prompt) {
-  if (key.empty())
-    return {};
-  auto parts = sha256_hex(prompt.text);
-  for (const auto& image : prompt.images)
-    parts += sha256_hex(image.data) + sha256_hex(image.mime_type);
-  return {sha256_hex(key), sha256_hex(parts)};
-}
-
 /// Calls `then` with the turn that the path names, or refuses the request.
 void with_turn(const Request& request, std::function<void(const StoredTurn&)> then) {
   const TurnId turn{decimal(request.argument).value_or(0)};
@@ -75,10 +65,7 @@ void post_turn(Request& request) {
   auto prompt = body ? prompt_in(*body) : body.error();
   if (!prompt)
     return request.http->refuse(prompt.error());
-  auto idempotency = idempotency_of(request.http->header("Idempotency-Key"), *prompt);
-  request.node.turns.submit({request.room, request.grant, std::move(*prompt),
-                             std::move(idempotency), turn_client_for(request)},
-                            request.answering<void>([](httpd::Exchange&) {}));
+  submit_turn(request, std::move(*prompt));
 }
 
 void list_turns(Request& request) {

@@ -104,13 +104,6 @@ void Cluster::on_member_gone(etcd::LeaseId member) {
       std::exchange(exchange->on_member_gone, nullptr)();
 }
 
-void Cluster::observe(const Event& event) {
-  latest_event_ = std::max(latest_event_, event.id);
-  const auto* changed = std::get_if<event::RoomChanged>(&event.body);
-  if (changed && changed->state == RoomState::idle)
-    ownership_.review(event.room);
-}
-
 // -- Requests -------------------------------------------------------------------------------------
 
 void Cluster::take(const httpd::ExchangePtr& http) {

@@ -30,7 +30,8 @@ public:
 
   void take(const httpd::ExchangePtr& http);
   /// To be given every event of the node's host.
-  void observe(const Event& event);
+  void observe(const Event& event) { latest_event_ = std::max(latest_event_, event.id); }
+  RoomOwnership& ownership() { return ownership_; }
 
   /// The steps of stopping. The host is shutting down, and each room goes once it has closed.
   void hand_over();

@@ -19,7 +19,7 @@ struct Context {
   Peers& peers;
   Placement& placement;
   /// How long a request may wait for its room to have an owner that can be reached.
-  Millis patience;
+  Millis owner_timeout;
 
   const etcd::Member& self() const { return cluster_view.session().self(); }
 };

@@ -11,7 +11,7 @@ namespace {
 /// The id that a member's stream begins after.
 constexpr const char* position_header = "roomhost-position";
 constexpr Millis between_reconciliations{200};
-constexpr Millis patience_before_opening{2000};
+constexpr Millis opening_timeout{2000};
 
 using Positions = std::map<etcd::LeaseId, std::uint64_t>;
 
@@ -47,7 +47,7 @@ public:
     else
       for (const auto& member : context.cluster_view.members())
         sources_[member.first].position.reset();
-    opening_.set(patience_before_opening, [this] { open(); });
+    opening_.set(opening_timeout, [this] { open(); });
     reconcile();
   }
 

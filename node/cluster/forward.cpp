@@ -46,11 +46,11 @@ void copy_headers(const HttpResponseHead& head, LeasedExchange& exchange) {
 
 /// A turn outlives its stream. Only the end of its node's lease shows that it has failed.
 void await_verdict(Context& context, LeasedExchange& exchange) {
-  const auto patience = std::make_shared<Alarm>(context.loop);
-  patience->set(context.patience, [&exchange] {
+  const auto deadline = std::make_shared<Alarm>(context.loop);
+  deadline->set(context.owner_timeout, [&exchange] {
     exchange.fail({Errc::unavailable, "the link to the room's node broke, but the turn goes on"});
   });
-  exchange.hold(patience);
+  exchange.hold(deadline);
 }
 
 } // namespace

@@ -5,7 +5,7 @@
 namespace roomhost::cluster {
 namespace {
 
-constexpr Millis patience_with_owners{2000};
+constexpr Millis owner_answer_timeout{2000};
 
 /// Asks the owners, and answers for the other rooms from what etcd has.
 class Listing : public std::enable_shared_from_this<Listing> {
@@ -41,7 +41,7 @@ private:
     };
     ++awaited_;
     fetches_.push_back(context_.peers.ask(owner, std::move(request), {answered}));
-    fetches_.back().limit(patience_with_owners);
+    fetches_.back().limit(owner_answer_timeout);
   }
 
   /// Where an owner has cut its answer, the page ends too.

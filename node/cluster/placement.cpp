@@ -29,4 +29,10 @@ const etcd::Member* Placement::choose(const RoomId& room, etcd::LeaseId self,
   return best;
 }
 
+void Placement::settled(const RoomId& room) {
+  if (cluster_view_.owner(room) || !chosen_.contains(room))
+    return withdraw(room);
+  cluster_view_.mirror().catch_up([this, room](const Result<void>&) { withdraw(room); });
+}
+
 } // namespace roomhost::cluster

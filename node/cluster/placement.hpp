@@ -9,16 +9,19 @@ namespace roomhost::cluster {
 /// Chooses the owner of a room that has none.
 class Placement {
 public:
-  explicit Placement(const etcd::ClusterView& cluster_view) : cluster_view_{cluster_view} {}
+  explicit Placement(etcd::ClusterView& cluster_view) : cluster_view_{cluster_view} {}
 
   /// The member that owns the fewest rooms for its capacity, or null if none will do. The choice
-  /// counts as made, so that a burst is spread out, until the room has an owner or is `settled`.
+  /// counts as made, so that a burst is spread out, until the room has an owner.
   const etcd::Member* choose(const RoomId& room, etcd::LeaseId self,
                              const std::set<etcd::LeaseId>& avoided);
-  void settled(const RoomId& room) { chosen_.erase(room); }
+  /// The member has not taken the room.
+  void withdraw(const RoomId& room) { chosen_.erase(room); }
+  /// The request is over. If it gave the room an owner, the mirror may not show that yet.
+  void settled(const RoomId& room);
 
 private:
-  const etcd::ClusterView& cluster_view_;
+  etcd::ClusterView& cluster_view_;
   std::map<RoomId, etcd::LeaseId> chosen_;
 };
 

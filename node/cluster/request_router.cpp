@@ -52,7 +52,7 @@ public:
   ~RequestRouter() { settle_placement(); }
 
   void begin() {
-    deadline_.set(context_.patience, [this] {
+    deadline_.set(context_.owner_timeout, [this] {
       const auto self = shared_from_this();
       overdue_ = true;
       if (!fetch_.may_have_arrived())
@@ -82,6 +82,9 @@ private:
     const auto* owner = context_.cluster_view.owner(room_);
     if (context_.ownership.has(room_) || (owner && owner->lease == context_.self().lease))
       return take();
+    // The node that chose this one saw no owner, so this mirror is most likely behind.
+    if (sender_.placed && owner && !std::exchange(caught_up_, false))
+      return catch_up();
     if (sender_.peer)
       return sender_.placed && !owner ? take() : turn_away();
     if (!owner)
@@ -153,7 +156,8 @@ private:
     caught_up_ = false;
     const auto untouched = [this, placed, lease = member.lease](std::optional<Error> unreached) {
       fetch_ = {};
-      settle_placement();
+      if (std::exchange(placing_, false))
+        context_.placement.withdraw(room_);
       if (placed)
         avoided_.insert(lease);
       if (unreached)
@@ -202,9 +206,9 @@ void route_to_owner(Context& context, const std::shared_ptr<LeasedExchange>& exc
   // The usual case needs none of the rest.
   if (!context.node.stopping && pin_room(context.ownership, *exchange, route))
     return context.api.dispatch(exchange, sender.admin);
-  const auto journey = std::make_shared<RequestRouter>(context, exchange, route, sender);
-  exchange->hold(journey);
-  journey->begin();
+  const auto router = std::make_shared<RequestRouter>(context, exchange, route, sender);
+  exchange->hold(router);
+  router->begin();
 }
 
 } // namespace roomhost::cluster

@@ -7,8 +7,8 @@ namespace {
 
 /// Only the owner knows how long a failed room's next start must wait.
 constexpr std::chrono::minutes failure_memory{5};
-/// An event says when a room becomes idle. This is in case that event is missed.
-constexpr std::chrono::seconds between_looks{30};
+constexpr std::chrono::seconds linger_time{30};
+/// Nothing says when a time runs out, or a room's last MCP session or change ends.
 constexpr Millis between_sweeps{1000};
 constexpr Millis between_hurried_sweeps{50};
 
@@ -20,23 +20,19 @@ RoomOwnership::Pin RoomOwnership::pin(const RoomId& room, bool work) {
     return nullptr;
   const auto owned_room = found->second;
   ++owned_room->pins;
-  ++owned_room->uses;
   if (work) {
     owned_room->worked = true;
     owned_room->last_work = Clock::now();
   }
-  return {
-      owned_room.get(), [this, room, owned_room, running = std::weak_ptr{running_}](const void*) {
-        if (--owned_room->pins == 0 && !running.expired() && Clock::now() >= owned_room->next_look)
-          defer(loop_, [this, room, running] {
-            if (!running.expired())
-              look(room);
-          });
-      }};
+  return {owned_room.get(),
+          [this, room, owned_room, running = std::weak_ptr{running_}](const void*) {
+            if (--owned_room->pins == 0 && !owned_room->busy && !running.expired())
+              review_soon(room);
+          }};
 }
 
 void RoomOwnership::linger(const RoomId& room) {
-  owned_.at(room)->next_look = Clock::now() + between_looks;
+  owned_.at(room)->lingers_until = Clock::now() + linger_time;
 }
 
 bool RoomOwnership::being_given_up(const RoomId& room) const {
@@ -58,8 +54,8 @@ std::vector<RoomId> RoomOwnership::at_work_between(const RoomId& first, const Ro
 }
 
 void RoomOwnership::take(const RoomId& room, Handler<void> done) {
-  const auto [place, first] = owned_.try_emplace(room, std::make_shared<OwnedRoom>());
-  const auto owned_room = place->second;
+  const auto [entry, first] = owned_.try_emplace(room, std::make_shared<OwnedRoom>());
+  const auto owned_room = entry->second;
   owned_room->takers.push_back(std::move(done));
   if (!first)
     return;
@@ -79,60 +75,57 @@ void RoomOwnership::take(const RoomId& room, Handler<void> done) {
 
 // -- Giving up ------------------------------------------------------------------------------------
 
-void RoomOwnership::review(const RoomId& room) {
+void RoomOwnership::on_busy(const RoomId& room) {
+  if (const auto found = owned_.find(room); found != owned_.end())
+    found->second->busy = true;
+}
+
+void RoomOwnership::on_idle(const RoomId& room, bool has_error) {
   if (const auto found = owned_.find(room); found != owned_.end()) {
-    found->second->next_look = {};
-    look(room);
+    found->second->busy = false;
+    found->second->has_error = has_error;
+    found->second->lingers_until = {};
+    review(room);
   }
 }
 
-bool RoomOwnership::has_changes(const RoomId& room) const {
-  return changes_.busy(room) || node_.turns.any_unfinished(room);
-}
-
 bool RoomOwnership::wanted(const RoomId& room, const OwnedRoom& owned_room) const {
-  return has_changes(room) || node_.turns.any_unstored(room) ||
-         (!handing_over_ && (owned_room.pins > 0 || node_.mcp.has_sessions(room)));
+  if (owned_room.busy || changes_.busy(room) || node_.turns.any_unstored(room))
+    return true;
+  const auto now = Clock::now();
+  return !handing_over_ &&
+         (owned_room.pins > 0 || node_.mcp.has_sessions(room) || now < owned_room.lingers_until ||
+          (owned_room.has_error && now < owned_room.last_work + failure_memory));
 }
 
-void RoomOwnership::look(const RoomId& room) {
-  const auto found = owned_.find(room);
-  if (found == owned_.end() || found->second->looking)
-    return;
-  const auto owned_room = found->second;
-  if (owned_room->phase == Phase::lost)
-    return clear_out(room, owned_room);
-  if (owned_room->phase != Phase::held || wanted(room, *owned_room) ||
-      (!handing_over_ && Clock::now() < owned_room->next_look))
-    return;
-  if (!owned_room->worked)
-    return give_up(room, owned_room);
-  owned_room->looking = true;
-  owned_room->next_look = Clock::now() + between_looks;
-  node_.host.status(room, [this, room, owned_room, uses = owned_room->uses,
-                           running = std::weak_ptr{running_}](const Result<RoomStatus>& status) {
-    owned_room->looking = false;
-    if (running.expired() || owned_room->phase != Phase::held ||
-        (status && status->state != RoomState::idle))
-      return;
-    if (uses != owned_room->uses || wanted(room, *owned_room))
-      owned_room->next_look = {};
-    else if (handing_over_ || !status || !status->last_error ||
-             Clock::now() >= owned_room->last_work + failure_memory)
-      give_up(room, owned_room);
+void RoomOwnership::review_soon(const RoomId& room) {
+  defer(loop_, [this, room, running = std::weak_ptr{running_}] {
+    if (!running.expired())
+      review(room);
   });
 }
 
-/// An idle room may still be erasing its conversation, which a retirement waits for.
+void RoomOwnership::review(const RoomId& room) {
+  const auto found = owned_.find(room);
+  if (found == owned_.end() || found->second->awaiting_answer || !running_)
+    return;
+  const auto owned_room = found->second;
+  if (owned_room->phase >= Phase::lost)
+    clear_out(room, owned_room);
+  else if (owned_room->phase == Phase::held && !wanted(room, *owned_room))
+    give_up(room, owned_room);
+}
+
+/// The retirement comes after any work that was on its way to the room, and after its erasing.
 void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) {
   owned_room->phase = Phase::leaving;
-  owned_room->looking = true;
+  owned_room->awaiting_answer = true;
   const auto retired = [this, room, owned_room,
-                        running = std::weak_ptr{running_}](const Result<void>& closed) {
-    owned_room->looking = false;
+                        running = std::weak_ptr{running_}](const Result<void>&) {
+    owned_room->awaiting_answer = false;
     if (running.expired() || owned_room->phase != Phase::leaving)
       return;
-    if (!closed && closed.error().code == Errc::close_failed) {
+    if (wanted(room, *owned_room)) {
       owned_room->phase = Phase::held;
       return;
     }
@@ -140,7 +133,7 @@ void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) 
     // What the MCP endpoint keeps for a credential must not meet the room again after a move.
     if (owned_room->pins == 0)
       node_.rooms.revoke_grants(room);
-    owned_room->looking = true;
+    owned_room->awaiting_answer = true;
     session_.disown(room, [this, room] { erase(room); });
   };
   node_.host.retire(room, RetireMode::now, retired);
@@ -149,19 +142,14 @@ void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) 
 /// Work that waited tries to start the room again, and fails for want of a lease. None may be left
 /// by the time that there is a new one.
 void RoomOwnership::clear_out(const RoomId& room, const OwnedRoomPtr& owned_room) {
-  owned_room->looking = true;
-  const std::weak_ptr running{running_};
-  const auto inspected = [=, this](const Result<RoomStatus>& status) {
-    owned_room->looking = false;
-    if (running.expired() || has_changes(room) || (status && status->state != RoomState::idle))
-      return;
+  if (std::exchange(owned_room->phase, Phase::clearing) == Phase::lost) {
+    owned_room->awaiting_answer = true;
+    node_.host.retire(room, RetireMode::now,
+                      [owned_room](const Result<void>&) { owned_room->awaiting_answer = false; });
+  } else if (!owned_room->busy && !changes_.busy(room)) {
     node_.rooms.forget(room);
     erase(room);
-  };
-  node_.host.retire(room, RetireMode::now, [=, this](const Result<void>&) {
-    if (!running.expired())
-      node_.host.status(room, inspected);
-  });
+  }
 }
 
 void RoomOwnership::erase(const RoomId& room) {
@@ -180,7 +168,7 @@ void RoomOwnership::abandon(std::function<void()> gone) {
     return gone();
   gone_ = std::move(gone);
   for (const auto& entry : owned_) {
-    if (entry.second->phase != Phase::taking)
+    if (entry.second->phase == Phase::held || entry.second->phase == Phase::leaving)
       entry.second->phase = Phase::lost;
     node_.rooms.revoke_grants(entry.first);
   }
@@ -193,9 +181,9 @@ void RoomOwnership::stop() {
 }
 
 void RoomOwnership::sweep() {
-  // Looking erases nothing at once.
-  for (const auto& entry : owned_)
-    look(entry.first);
+  // A review may erase its own room, and no other.
+  for (auto next = owned_.begin(); next != owned_.end();)
+    review(RoomId{(next++)->first});
   sweep_.cancel();
   sweep_soon();
 }

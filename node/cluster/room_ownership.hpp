@@ -29,8 +29,9 @@ public:
   /// Succeeds also when another node was first. Not for a room that is held or being given up.
   void take(const RoomId& room, Handler<void> done);
 
-  /// The room has become idle.
-  void review(const RoomId& room);
+  /// What the host's listener hears.
+  void on_busy(const RoomId& room);
+  void on_idle(const RoomId& room, bool has_error);
 
   /// From now on every idle room is given up, whoever uses it.
   void hand_over();
@@ -40,25 +41,27 @@ public:
 
 private:
   using Clock = std::chrono::steady_clock;
-  enum class Phase { taking, held, leaving, lost };
+  /// A room that is `lost` is retired once, and is then `clearing` until it is idle.
+  enum class Phase { taking, held, leaving, lost, clearing };
 
   struct OwnedRoom {
     Phase phase = Phase::taking;
     std::vector<Handler<void>> takers;
     std::size_t pins = 0;
-    std::uint64_t uses = 0;
     bool worked = false;
     Clock::time_point last_work;
-    /// The host is not asked again before this, so that a busy room costs nothing.
-    Clock::time_point next_look;
-    /// A question to the host is under way.
-    bool looking = false;
+    Clock::time_point lingers_until;
+    /// As the host last said.
+    bool busy = false;
+    bool has_error = false;
+    /// The host or etcd has yet to answer about it.
+    bool awaiting_answer = false;
   };
   using OwnedRoomPtr = std::shared_ptr<OwnedRoom>;
 
-  bool has_changes(const RoomId& room) const;
   bool wanted(const RoomId& room, const OwnedRoom& owned_room) const;
-  void look(const RoomId& room);
+  void review(const RoomId& room);
+  void review_soon(const RoomId& room);
   void give_up(const RoomId& room, const OwnedRoomPtr& owned_room);
   void clear_out(const RoomId& room, const OwnedRoomPtr& owned_room);
   void erase(const RoomId& room);

@@ -1,7 +1,6 @@
 #include <roomhost/node/commands/commands.hpp>
 
-#include <roomhost/agents/omp/providers.hpp>
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/file/config_copy.hpp>
 #include <roomhost/config/file/config_file.hpp>
 #include <roomhost/config/file/json_layout.hpp>
@@ -23,18 +22,29 @@ namespace {
 
 constexpr std::string_view schema_file_name = "roomhost.schema.json";
 
-// clang-format off
-constexpr std::array project_configs{
-    ".mcp.json", "mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".omp/mcp.json",
-    ".gemini/settings.json", "opencode.json", "opencode.jsonc", ".codex/config.toml",
-    ".zed/settings.json"};
+using Paths = std::vector<std::filesystem::path>;
+
+/// The first that lists a server is copied.
+Paths project_configs() {
+  Paths paths{".mcp.json", "mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"};
+  for (const auto& kind : agent_kinds())
+    paths.push_back(kind.project_config);
+  paths.insert(paths.end(), {".gemini/settings.json", "opencode.json", "opencode.jsonc",
+                             ".codex/config.toml", ".zed/settings.json"});
+  return paths;
+}
+
 /// These often hold secrets, so they are copied into a project only when named.
-constexpr std::array home_configs{
-    ".claude.json", ".config/Claude/claude_desktop_config.json", ".cursor/mcp.json",
-    ".config/Code/User/mcp.json", ".omp/agent/mcp.json", ".codeium/windsurf/mcp_config.json",
-    ".gemini/settings.json", ".config/opencode/opencode.json", ".codex/config.toml",
-    ".config/zed/settings.json"};
-// clang-format on
+Paths home_configs() {
+  Paths paths{".claude.json", ".config/Claude/claude_desktop_config.json", ".cursor/mcp.json",
+              ".config/Code/User/mcp.json"};
+  for (const auto& kind : agent_kinds())
+    paths.push_back(kind.home_config);
+  paths.insert(paths.end(), {".codeium/windsurf/mcp_config.json", ".gemini/settings.json",
+                             ".config/opencode/opencode.json", ".codex/config.toml",
+                             ".config/zed/settings.json"});
+  return paths;
+}
 
 constexpr std::array usual_models{"anthropic/claude-sonnet-4-5", "openai/gpt-5",
                                   "google/gemini-2.5-pro"};
@@ -63,7 +73,7 @@ Result<InitSource> find_init_source(const std::string& named, const std::filesys
     auto copy = config::copy_config(named, folder, IfServerless::refuse);
     return copy ? Result<InitSource>{{named, std::move(*copy)}} : copy.error();
   }
-  for (const auto* name : project_configs) {
+  for (const auto& name : project_configs()) {
     if (!is_there(folder / name))
       continue;
     auto copy = config::copy_config(folder / name, folder, IfServerless::copy_nothing);
@@ -87,17 +97,17 @@ std::vector<std::string> other_sources(const InitSource& used, const std::filesy
     if (copy && !server_names(*copy).empty())
       found.push_back(path);
   };
-  for (const auto* name : project_configs)
+  for (const auto& name : project_configs())
     consider(folder / name);
   if (const auto home = environment.find("HOME"); home != environment.end())
-    for (const auto* name : home_configs)
+    for (const auto& name : home_configs())
       consider(std::filesystem::path{home->second} / name);
   return found;
 }
 
 /// The variable that holds the model's key in this environment. Empty if none does.
 std::string key_variable_for(std::string_view model, const Environment& environment) {
-  for (const auto& name : provider_key_names(model))
+  for (const auto& name : kind_of({}).key_names(model))
     if (const auto key = environment.find(name); key != environment.end() && !key->second.empty())
       return name;
   return {};
@@ -114,8 +124,8 @@ JsonObject agent_section(const std::string& model, const Environment& environmen
   JsonObject agent;
   agent.add("model", model).add("toolResults", "full");
   auto key = key_variable_for(model, environment);
-  if (key.empty() && !omp::check_provider_key({.model = model}))
-    key = provider_key_names(model).front();
+  if (key.empty() && !kind_of({}).check_key({.model = model}))
+    key = kind_of({}).key_names(model).front();
   return key.empty() ? agent : agent.add("providerEnv", JsonObject{}.add(key, "${" + key + "}"));
 }
 
@@ -134,7 +144,7 @@ Result<Json> first_config(JsonView copied, std::string model, const Environment&
     model = model_with_a_key(environment);
   if (model.empty())
     return out.add("//agent", agent_section(usual_models.front(), environment)).json();
-  if (const auto valid = check_agent({.model = model}); !valid)
+  if (const auto valid = kind_of({}).check({.model = model}); !valid)
     return valid.error();
   return out.add("agent", agent_section(model, environment)).json();
 }
@@ -161,9 +171,9 @@ mode_t mode_for_copy_of(const InitSource& source, const Environment& environment
   const auto mode =
       static_cast<mode_t>(std::filesystem::status(source.path, unknown).permissions());
   if (const auto home = environment.find("HOME"); home != environment.end())
-    for (const auto* name : home_configs)
+    for (const auto& name : home_configs())
       if (std::error_code absent;
-          std::filesystem::equivalent(source.path, home->second + '/' + name, absent))
+          std::filesystem::equivalent(source.path, home->second / name, absent))
         return 0600;
   return unknown ? 0600 : (mode & 0066) | 0600;
 }

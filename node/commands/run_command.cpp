@@ -1,6 +1,6 @@
 #include <roomhost/node/commands/commands.hpp>
 
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/commands/questioner.hpp>
 #include <roomhost/node/commands/turn_view.hpp>
@@ -14,7 +14,7 @@ constexpr std::size_t most_prompt_bytes = 16 * mib;
 
 /// Whoever names a model on the command line expects its usual variable to be read.
 void pass_provider_key(AgentSpec& agent, const Environment& environment) {
-  const auto names = provider_key_names(agent.model);
+  const auto names = kind_of(agent).key_names(agent.model);
   const auto configured = [&](const std::string& name) {
     return agent.provider_env.contains(name) || agent.env.contains(name);
   };

@@ -5,7 +5,7 @@ import { Occasion, pause, untilVisible } from "./timing.js";
 const firstRetryMs = 250;
 const longestRetryMs = 5000;
 const probeRestMs = 3000;
-const probePatienceMs = 10_000;
+const probeTimeoutMs = 10_000;
 /** A browser has six connections to a host. Two carry events, and one stays free for the rest. */
 const mostHeld = 3;
 
@@ -124,14 +124,14 @@ export class Api {
 
   /** A frozen node, or one behind a dead link, breaks no connection. This breaks them for it. */
   async probe() {
-    const detail = `the node has not answered for ${probePatienceMs / 1000} seconds`;
+    const detail = `the node has not answered for ${probeTimeoutMs / 1000} seconds`;
     const giveUp = () => {
       this.#silence.abort(new ApiError({ code: "no_answer", detail }));
       this.#silence = new AbortController();
     };
     for (;;) {
       await untilVisible();
-      const timer = setTimeout(giveUp, probePatienceMs);
+      const timer = setTimeout(giveUp, probeTimeoutMs);
       await this.read("healthz").catch(() => {});
       clearTimeout(timer);
       await pause(probeRestMs);

@@ -5,7 +5,7 @@ import { blockViews, jsonView } from "./content.js";
 import { fill, form, h } from "./dom.js";
 import { clipped, duration, indented } from "./format.js";
 import { jsonControl, schemaFields } from "./schema-form.js";
-import { Complaint, badge, button, submitButton } from "./widgets.js";
+import { ErrorBanner, badge, button, submitButton } from "./widgets.js";
 
 /** @param {string} json @param {number} tookMs */
 function resultOf(json, tookMs) {
@@ -28,7 +28,7 @@ export class CallForm {
 
   #room;
   #changed;
-  #complaint;
+  #errorBanner;
   /** @type {import("./schema-form.js").Control} */
   #input;
   #calling = new AbortController();
@@ -45,7 +45,7 @@ export class CallForm {
     this.tool = tool;
     this.#room = room;
     this.#changed = changed;
-    this.#complaint = new Complaint(room);
+    this.#errorBanner = new ErrorBanner(room);
     this.#input = schemaFields(tool.inputSchema);
     this.#cancel.hidden = true;
     this.element = form(
@@ -55,7 +55,7 @@ export class CallForm {
       h("p", { class: "text description" }, clipped(tool.description)),
       this.#input.element,
       h("div", { class: "buttons" }, this.#call, this.#cancel, this.#asJson),
-      this.#complaint.element,
+      this.#errorBanner.element,
       this.#outcome,
     );
   }
@@ -77,7 +77,7 @@ export class CallForm {
     this.#calling = new AbortController();
     fill(this.#outcome);
     this.#enter("running");
-    const answered = await this.#complaint.watch(() => this.#room.api.hold(() => this.#run()));
+    const answered = await this.#errorBanner.watch(() => this.#room.api.hold(() => this.#run()));
     if (!answered) this.#enter(this.#calling.signal.aborted ? "cancelled" : "failed");
   }
 

@@ -1,5 +1,5 @@
 // The page: the list of rooms beside the room that the address names, as in #/rooms/ID.
-import { Directory } from "./directory.js";
+import { RoomIndex } from "./room-index.js";
 import { fill, h, oncePerFrame, setText } from "./dom.js";
 import { askForNewRoom } from "./room-dialogs.js";
 import { RoomList } from "./room-list.js";
@@ -14,8 +14,8 @@ api.probe();
 
 const main = h("main");
 const link = h("span", { class: "link", role: "status" });
-const directory = new Directory(api, oncePerFrame(drawDirectory));
-const list = new RoomList(directory, open);
+const roomIndex = new RoomIndex(api, oncePerFrame(drawRoomIndex));
+const list = new RoomList(roomIndex, open);
 /** @type {RoomView | undefined} */
 let view;
 
@@ -26,11 +26,11 @@ const shortcuts = {
   p: { does: "Write a prompt in the open room", run: () => view?.focusPrompt() },
 };
 
-function drawDirectory() {
+function drawRoomIndex() {
   list.draw();
-  const cutOff = directory.trouble?.code === "no_answer" ? "Not answering" : "Reconnecting…";
-  setText(link, directory.connected ? "Connected" : cutOff);
-  link.dataset.tone = directory.connected ? "good" : "bad";
+  const cutOff = roomIndex.trouble?.code === "no_answer" ? "Not answering" : "Reconnecting…";
+  setText(link, roomIndex.connected ? "Connected" : cutOff);
+  link.dataset.tone = roomIndex.connected ? "good" : "bad";
 }
 
 function focusSearch() {
@@ -45,13 +45,13 @@ function open(id) {
 
 /** @param {string} id */
 function relistAndOpen(id) {
-  directory.list();
+  roomIndex.list();
   open(id);
 }
 
 /** A deletion can take long, and another room may be open by then. @param {string} id */
 function onDeleted(id) {
-  directory.list();
+  roomIndex.list();
   if (addressedRoom() === id) open("");
 }
 
@@ -70,7 +70,7 @@ function welcome() {
 function route() {
   const id = addressedRoom();
   view?.close();
-  view = id ? new RoomView(api, id, onDeleted, (status) => directory.update(status)) : undefined;
+  view = id ? new RoomView(api, id, onDeleted, (status) => roomIndex.update(status)) : undefined;
   fill(main, view?.element ?? welcome());
   list.select(id);
   document.title = id ? `${id} · roomhost` : "roomhost";

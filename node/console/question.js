@@ -4,7 +4,7 @@
 import { form, h } from "./dom.js";
 import { clipped } from "./format.js";
 import { schemaFields } from "./schema-form.js";
-import { Complaint, button, outsideLink, submitButton } from "./widgets.js";
+import { ErrorBanner, button, outsideLink, submitButton } from "./widgets.js";
 
 /** @param {Question} question */
 function inputFor({ schema, options }) {
@@ -16,10 +16,10 @@ function inputFor({ schema, options }) {
 
 /** @param {Room} room @param {Question} question @param {(inTime: boolean) => void} answered */
 export function questionCard(room, question, answered) {
-  const complaint = new Complaint(room);
+  const errorBanner = new ErrorBanner(room);
   /** @param {string} body */
   const send = async (body) =>
-    void (await complaint.watch(async () => answered(await room.answer(question.id, body))));
+    void (await errorBanner.watch(async () => answered(await room.answer(question.id, body))));
   const input = inputFor(question);
   const choices = (question.options ?? []).map((value, i) =>
     button(value, () => send(JSON.stringify({ value })), i === 0 ? "primary" : undefined),
@@ -31,7 +31,7 @@ export function questionCard(room, question, answered) {
     h("p", { class: "text" }, clipped(question.title)),
     question.url && h("p", {}, outsideLink(question.url)),
     input?.element,
-    complaint.element,
+    errorBanner.element,
     h(
       "div",
       { class: "buttons" },

@@ -4,16 +4,16 @@
 import { ApiError, problemOf, roomPath } from "./api.js";
 import { form, h } from "./dom.js";
 import { specField } from "./spec.js";
-import { Complaint, button, labelled, openDialog, submitButton } from "./widgets.js";
+import { ErrorBanner, button, labelled, openDialog, submitButton } from "./widgets.js";
 
 /**
  * A dialog with one action, which cannot be taken back once it is under way. Esc still closes the
  * dialog then, and a failure opens it again.
  * @param {string} title
- * @param {{ complaint: Complaint, act: () => Promise<void>, submit: HTMLButtonElement, busy: string, back: string }} action
+ * @param {{ errorBanner: ErrorBanner, act: () => Promise<void>, submit: HTMLButtonElement, busy: string, back: string }} action
  * @param {Child[]} content
  */
-function askToAct(title, { complaint, act, submit, busy, back }, ...content) {
+function askToAct(title, { errorBanner, act, submit, busy, back }, ...content) {
   const label = submit.textContent;
   const leave = button(back, () => dialog.close());
   const note = h("small", { hidden: true }, "Esc closes this, but does not stop it.");
@@ -26,14 +26,14 @@ function askToAct(title, { complaint, act, submit, busy, back }, ...content) {
   }
   async function run() {
     show(true);
-    if (await complaint.watch(act)) return dialog.close();
+    if (await errorBanner.watch(act)) return dialog.close();
     show(false);
     if (!dialog.open) dialog = openDialog(title, body);
   }
   // The first button has the focus, unless there is a field.
   const buttons = submit.matches(".danger") ? [leave, submit] : [submit, leave];
   const row = h("div", { class: "buttons" }, ...buttons, note);
-  const body = form("stack", run, ...content, complaint.element, row);
+  const body = form("stack", run, ...content, errorBanner.element, row);
   let dialog = openDialog(title, body);
 }
 
@@ -54,7 +54,7 @@ function showToken(id, token) {
 
 /** @param {Api} api @param {(id: string) => void} made */
 export function askForNewRoom(api, made) {
-  const complaint = new Complaint();
+  const errorBanner = new ErrorBanner();
   const workspace = h("input", { spellcheck: "false" });
   const id = h("input", {
     required: true,
@@ -64,7 +64,7 @@ export function askForNewRoom(api, made) {
     autocomplete: "off",
     oninput: () => suggest().catch(() => {}),
   });
-  const more = specField("", complaint);
+  const more = specField("", errorBanner);
   /** @type {string | undefined} */
   let root;
 
@@ -91,7 +91,7 @@ export function askForNewRoom(api, made) {
   suggest().catch(() => {}); // Creating asks again, and says what is wrong.
   askToAct(
     "New room",
-    { complaint, act, submit: submitButton("Create"), busy: "Creating…", back: "Cancel" },
+    { errorBanner, act, submit: submitButton("Create"), busy: "Creating…", back: "Cancel" },
     labelled("Id", id),
     labelled("Workspace", workspace, "A folder on the node. A relative one starts at its config."),
     labelled("Settings", more.element, "Optional. Each key replaces the node's default."),
@@ -108,7 +108,7 @@ export function confirmDeletion(api, id, deleted) {
   const submit = submitButton("Delete", "danger");
   askToAct(
     `Delete ${id}?`,
-    { complaint: new Complaint(), act, submit, busy: "Deleting…", back: "Keep it" },
+    { errorBanner: new ErrorBanner(), act, submit, busy: "Deleting…", back: "Keep it" },
     h("p", {}, "Its token, turns and conversation are erased. The workspace's files stay."),
   );
 }

@@ -1,5 +1,5 @@
 // The searchable list of rooms. Only the rows in view are in the page, however many rooms there are.
-/** @import { Directory } from "./directory.js" */
+/** @import { RoomIndex } from "./room-index.js" */
 /** @import { Status } from "./types.js" */
 import { h, oncePerFrame, setText, sync } from "./dom.js";
 import { counted } from "./format.js";
@@ -18,7 +18,7 @@ const filters = {
 };
 
 export class RoomList {
-  #directory;
+  #roomIndex;
   #open;
   /** @type {Status[]} */
   #matches = [];
@@ -67,9 +67,9 @@ export class RoomList {
     this.#total,
   );
 
-  /** @param {Directory} directory @param {(id: string) => void} open */
-  constructor(directory, open) {
-    this.#directory = directory;
+  /** @param {RoomIndex} roomIndex @param {(id: string) => void} open */
+  constructor(roomIndex, open) {
+    this.#roomIndex = roomIndex;
     this.#open = open;
     new ResizeObserver(() => this.#drawRows()).observe(this.#list);
   }
@@ -87,7 +87,7 @@ export class RoomList {
       const text = `${id} ${workspace} ${lastError?.code ?? ""}`.toLowerCase();
       return words.every((word) => text.includes(word));
     };
-    const all = [...this.#directory.rooms];
+    const all = [...this.#roomIndex.rooms];
     const found = words.length > 0 ? all.filter(fits) : all;
     for (const { name, count, chip } of this.#chips) {
       const rooms = found.filter(filters[name]);
@@ -97,7 +97,7 @@ export class RoomList {
     }
     const shown = this.#matches.length;
     const part = shown < all.length ? `${shown.toLocaleString("en")} of ` : "";
-    setText(this.#total, this.#directory.listed ? part + counted(all.length, "room") : "Loading…");
+    setText(this.#total, this.#roomIndex.listed ? part + counted(all.length, "room") : "Loading…");
     this.#drawRows();
   }
 

@@ -12,7 +12,7 @@ import { Timeline } from "./timeline.js";
 import { Tools } from "./tools.js";
 import { Transcript } from "./transcript.js";
 import { Turns } from "./turns.js";
-import { Complaint, badge, button, cause, emptyState, outsideLink } from "./widgets.js";
+import { ErrorBanner, badge, button, cause, emptyState, outsideLink } from "./widgets.js";
 
 const turnsTab = 0;
 const tickMs = 1000;
@@ -53,7 +53,7 @@ export class RoomView {
   #actions;
   #actors = new ActorTree();
   #timeline = new Timeline();
-  #complaint;
+  #errorBanner;
   #state = h("span", { role: "status" });
   #workspace = h("p", { class: "workspace" });
   #notices = h("div", { class: "notices", "aria-live": "polite" });
@@ -65,7 +65,7 @@ export class RoomView {
   constructor(api, id, deleted, statusRead) {
     const redraw = oncePerFrame(() => this.#draw());
     const room = (this.#room = new Room(api, id, redraw, statusRead));
-    this.#complaint = new Complaint(room);
+    this.#errorBanner = new ErrorBanner(room);
     this.#turns = new Turns(room);
     const pages = { Tools: new Tools(room), Transcript: new Transcript(room), Spec: new Spec(room) };
     this.#tabs = new Tabs({ Turns: this.#turns, ...pages }, redraw);
@@ -90,7 +90,7 @@ export class RoomView {
           button("Delete", () => confirmDeletion(api, id, deleted), "danger"),
         ),
       ),
-      h("div", { class: "above" }, this.#complaint.element, this.#notices),
+      h("div", { class: "above" }, this.#errorBanner.element, this.#notices),
       this.#tabs.element,
       this.#actors.element,
       this.#timeline.element,
@@ -116,7 +116,7 @@ export class RoomView {
     const ask = label === "Retire" ? post : () => api.hold(post);
     /** @type {HTMLButtonElement} */
     const element = button(label, () => {
-      if (element.ariaDisabled !== "true") this.#complaint.watch(ask);
+      if (element.ariaDisabled !== "true") this.#errorBanner.watch(ask);
     });
     return { element, states };
   }
@@ -134,7 +134,7 @@ export class RoomView {
     for (const { element, states } of this.#actions)
       element.ariaDisabled = String(!states.includes(status.state));
     sync(this.#notices, noticesOf(status, this.#room), noticeView);
-    const said = this.#complaint.element;
+    const said = this.#errorBanner.element;
     said.hidden = Boolean(status.lastError && said.textContent?.endsWith(status.lastError.detail));
     this.#tabs.flag(turnsTab, history.questions.size > 0);
     this.#tabs.page.draw?.(status);

@@ -5,15 +5,15 @@ import { jsonView } from "./content.js";
 import { fill, form, h, sync } from "./dom.js";
 import { indented } from "./format.js";
 import { jsonControl } from "./schema-form.js";
-import { Complaint, button, submitButton } from "./widgets.js";
+import { ErrorBanner, button, submitButton } from "./widgets.js";
 
 const exampleServer = { command: "npx", args: ["-y", "@modelcontextprotocol/server-filesystem", "."] };
 
 /** @param {string} detail */
 const badSpec = (detail) => new ApiError({ code: "invalid_config", detail });
 
-/** A field for a spec, or for part of one. @param {string} json @param {Complaint} complaint */
-export function specField(json, complaint) {
+/** A field for a spec, or for part of one. @param {string} json @param {ErrorBanner} errorBanner */
+export function specField(json, errorBanner) {
   const control = jsonControl(indented(json), false);
   const element = /** @type {HTMLTextAreaElement} */ (control.element);
 
@@ -40,14 +40,14 @@ export function specField(json, complaint) {
   }
 
   element.placeholder = JSON.stringify({ mcpServers: { files: exampleServer } }, null, 1).replace(/\n */g, " ");
-  const example = button("Add an example server", () => complaint.watch(addExample), "plain");
+  const example = button("Add an example server", () => errorBanner.watch(addExample), "plain");
   return { element, example, value };
 }
 
 /** @param {Room} room @param {string} shown @param {() => void} close */
 function editor(room, shown, close) {
-  const complaint = new Complaint();
-  const field = specField(shown, complaint);
+  const errorBanner = new ErrorBanner();
+  const field = specField(shown, errorBanner);
   field.element.ariaLabel = "Spec as JSON";
   let known = shown;
 
@@ -66,10 +66,10 @@ function editor(room, shown, close) {
 
   const element = form(
     "scroll stack spec",
-    async () => void (await complaint.watch(save)),
+    async () => void (await errorBanner.watch(save)),
     h("small", {}, "A *** keeps the secret behind it. A running room finishes its work, and then retires."),
     field.element,
-    complaint.element,
+    errorBanner.element,
     h("div", { class: "buttons" }, submitButton("Save"), button("Discard", close), field.example),
   );
   return { element, field: field.element };

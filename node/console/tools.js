@@ -3,11 +3,11 @@
 /** @import { Status, Tool } from "./types.js" */
 import { CallForm } from "./call-form.js";
 import { fill, h, sync } from "./dom.js";
-import { Complaint, badge, button, emptyState } from "./widgets.js";
+import { ErrorBanner, badge, button, emptyState } from "./widgets.js";
 
 export class Tools {
   #room;
-  #complaint;
+  #errorBanner;
   /** @type {Tool[]} */
   #tools = [];
   /** What the room was like when its tools were last asked for. */
@@ -36,8 +36,8 @@ export class Tools {
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
-    this.#complaint = new Complaint(room);
-    const parts = [this.#complaint.element, this.#browser, ...Object.values(this.#absent)];
+    this.#errorBanner = new ErrorBanner(room);
+    const parts = [this.#errorBanner.element, this.#browser, ...Object.values(this.#absent)];
     this.element = h("div", {}, ...parts, this.#calls);
   }
 
@@ -61,7 +61,7 @@ export class Tools {
     const { api, path, signal, toolsEdition, incarnation, spec } = this.#room;
     this.#asked = { toolsEdition, incarnation, spec };
     this.#loading++;
-    this.#listed = await this.#complaint.watch(async () => {
+    this.#listed = await this.#errorBanner.watch(async () => {
       const { tools } = await api.get(`${path}/tools`, signal);
       if (incarnation === this.#room.incarnation) this.#list(tools);
     });

@@ -3,7 +3,7 @@
 import { blockViews } from "./content.js";
 import { fill, h } from "./dom.js";
 import { counted } from "./format.js";
-import { Complaint, button, emptyState } from "./widgets.js";
+import { ErrorBanner, button, emptyState } from "./widgets.js";
 
 const mostMessages = 200;
 
@@ -16,15 +16,15 @@ function messageView({ role, toolName, content }) {
 
 export class Transcript {
   #room;
-  #complaint;
+  #errorBanner;
   #incarnation = 0;
   #messages = h("div", { class: "scroll", tabindex: 0 });
 
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
-    this.#complaint = new Complaint(room);
-    this.element = h("div", {}, this.#complaint.element, this.#messages);
+    this.#errorBanner = new ErrorBanner(room);
+    this.element = h("div", {}, this.#errorBanner.element, this.#messages);
   }
 
   /** Reading would start an idle room, so that waits to be asked for. */
@@ -46,7 +46,7 @@ export class Transcript {
   async #load() {
     const { api, path, signal } = this.#room;
     fill(this.#messages, emptyState("Loading…"));
-    const read = await this.#complaint.watch(async () => {
+    const read = await this.#errorBanner.watch(async () => {
       const { messages } = await api.get(`${path}/messages`, signal);
       const earlier = messages.length - mostMessages;
       fill(

@@ -6,7 +6,7 @@ import { fill, form, h, keepingEnd, sync } from "./dom.js";
 import { clipped, counted, duration } from "./format.js";
 import { isOpen } from "./history.js";
 import { questionCard } from "./question.js";
-import { Complaint, badge, button, cause, dot, emptyState, submitButton } from "./widgets.js";
+import { ErrorBanner, badge, button, cause, dot, emptyState, submitButton } from "./widgets.js";
 
 /** Not every pointer counts its clicks, and a key may be pressed twice. */
 const doubleClickMs = 500;
@@ -49,7 +49,7 @@ function turnView(turn) {
 
 export class Turns {
   #room;
-  #complaint;
+  #errorBanner;
   /** Prompts go out one after another, to keep their order. */
   #sent = Promise.resolve();
   #cancelledAt = -Infinity;
@@ -85,8 +85,8 @@ export class Turns {
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
-    this.#complaint = new Complaint(room);
-    this.element = h("div", { class: "turns" }, this.#log, this.#complaint.element, this.#composer);
+    this.#errorBanner = new ErrorBanner(room);
+    this.element = h("div", { class: "turns" }, this.#log, this.#errorBanner.element, this.#composer);
   }
 
   /** @param {Status} status */
@@ -122,7 +122,7 @@ export class Turns {
     fill(this.#tooLate);
     this.#log.scrollTop = this.#log.scrollHeight;
     this.#sent = this.#sent.then(async () => {
-      if (!(await this.#complaint.watch(() => this.#room.prompt(text))))
+      if (!(await this.#errorBanner.watch(() => this.#room.prompt(text))))
         this.prompt.value = [this.prompt.value, text].filter(Boolean).join("\n");
       sending.remove();
     });
@@ -150,7 +150,7 @@ export class Turns {
     if (performance.now() - this.#cancelledAt < doubleClickMs) return;
     this.#cancelledAt = performance.now();
     const open = this.#room.history.turns.find(isOpen);
-    if (open) this.#complaint.watch(() => this.#room.post(`turns/${open.turn}/cancel`));
+    if (open) this.#errorBanner.watch(() => this.#room.post(`turns/${open.turn}/cancel`));
     this.prompt.focus();
   }
 }

@@ -57,7 +57,7 @@ export function outsideLink(url) {
 const outage = /^(unreachable|no_answer|unavailable|http_5..)$/;
 
 /** The place where an action says why it failed, until the node or the room recovers. */
-export class Complaint {
+export class ErrorBanner {
   element = h("div", { class: "complaint", role: "alert" });
   #room;
 

@@ -33,6 +33,14 @@ public:
     enqueue(room, [change = std::move(change), then]() mutable { change(then); });
   }
 
+  /// Runs `step` as soon as the room's earlier changes are complete. It is never refused.
+  void between(const RoomId& room, std::function<void()> step) {
+    enqueue(room, [this, room, step = std::move(step)] {
+      step();
+      next(room);
+    });
+  }
+
   bool busy(const RoomId& room) const { return waiting_.contains(room); }
 
   /// Refuses all later changes, and calls `quiet` once the earlier ones are complete.

@@ -26,30 +26,31 @@ LogLevel level_unless(const std::optional<Error>& error, LogLevel level) {
 /// Nothing for an event that is never logged.
 std::optional<LogLevel> level_of(const EventBody& body) {
   using Level = std::optional<LogLevel>;
-  return std::visit(Overloaded{
-                        [](const event::RoomChanged& room) -> Level {
-                          return room.state == RoomState::stuck
-                                     ? LogLevel::error
-                                     : level_unless(room.error, LogLevel::info);
-                        },
-                        [](const event::ServerChanged& server) -> Level {
-                          return level_unless(server.error, LogLevel::info);
-                        },
-                        [](const event::TurnEnded& turn) -> Level {
-                          return turn.outcome.status == TurnStatus::failed ? LogLevel::warn
-                                                                           : LogLevel::info;
-                        },
-                        [](const event::CallEnded& call) -> Level {
-                          return level_unless(call.error, LogLevel::info);
-                        },
-                        [](const event::TurnText&) -> Level { return std::nullopt; },
-                        [](const event::CallStarted&) -> Level { return LogLevel::debug; },
-                        [](const Activity&) -> Level { return LogLevel::debug; },
-                        [](const event::Warning&) -> Level { return LogLevel::warn; },
-                        [](const event::Missed&) -> Level { return LogLevel::warn; },
-                        [](const auto&) -> Level { return LogLevel::info; },
-                    },
-                    body);
+  return std::visit(
+      Overloaded{
+          [](const event::RoomChanged& room) -> Level {
+            return room.state == RoomState::stuck ? LogLevel::error
+                                                  : level_unless(room.error, LogLevel::info);
+          },
+          [](const event::ServerChanged& server) -> Level {
+            return level_unless(server.error, LogLevel::info);
+          },
+          [](const event::TurnEnded& turn) -> Level {
+            return turn.outcome.status == TurnStatus::failed ? LogLevel::warn : LogLevel::info;
+          },
+          [](const event::CallEnded& call) -> Level {
+            return level_unless(call.error, LogLevel::info);
+          },
+          [](const event::TurnText&) -> Level { return std::nullopt; },
+          [](const event::CallStarted&) -> Level { return LogLevel::debug; },
+          [](const Activity&) -> Level { return LogLevel::debug; },
+          [](const event::Warning& warning) -> Level {
+            return warning.error.code == Errc::internal ? LogLevel::error : LogLevel::warn;
+          },
+          [](const event::Missed&) -> Level { return LogLevel::warn; },
+          [](const auto&) -> Level { return LogLevel::info; },
+      },
+      body);
 }
 
 /// What a model may have written.

@@ -18,21 +18,6 @@ constexpr std::string_view room_token_prefix = "rhr";
 /// After a reload, so that requests are served in between.
 constexpr std::size_t rooms_reread_at_once = 128;
 
-/// The host's stand-in for a spec that cannot be read: it has a status and can be removed.
-RoomSpec inert_spec() {
-  static const auto settings =
-      std::make_shared<const RoomSettings>(RoomSettings{.claims_workspace = false});
-  return {"/", settings};
-}
-
-std::unique_ptr<Error> boxed(const std::optional<Error>& error) {
-  return error ? std::make_unique<Error>(*error) : nullptr;
-}
-
-std::optional<Error> unboxed(const std::unique_ptr<Error>& error) {
-  return error ? std::optional{*error} : std::nullopt;
-}
-
 void revoke(std::stop_source& grants) {
   std::exchange(grants, std::stop_source{std::nostopstate}).request_stop();
 }
@@ -76,17 +61,12 @@ std::vector<RoomId> Rooms::ids_after(const RoomId& cursor, std::size_t count) co
 
 Operation Rooms::status(const RoomId& id, Handler<RoomStatus> done) {
   if (auto* room = find(id))
-    make_known(id, *room);
+    make_known(*room);
   return parts_.host.status(id, [this, id, done = std::move(done)](Result<RoomStatus> status) {
-    const auto* room = find(id);
-    if (!status || !room)
-      return done(std::move(status));
-    if (!room->fault)
-      return check_workspace(std::move(*status), done);
-    status->last_error = *room->fault;
-    if (room->settings == inert_spec().settings)
-      status->workspace.clear();
-    done(std::move(status));
+    if (const auto* room = find(id); status && room && room->settings())
+      check_workspace(std::move(*status), done);
+    else
+      done(std::move(status));
   });
 }
 
@@ -105,34 +85,6 @@ void Rooms::check_workspace(RoomStatus status, const Handler<RoomStatus>& done) 
       done);
 }
 
-// -- From the host to the store -------------------------------------------------------------------
-
-/// An event may hide the cause, and none says that an error is cleared, so the status is asked.
-void Rooms::observe(const Event& event) {
-  const auto* changed = std::get_if<event::RoomChanged>(&event.body);
-  const auto* warning = std::get_if<event::Warning>(&event.body);
-  const auto* room = changed ? find(event.room) : nullptr;
-  if ((room && (changed->error || room->last_error)) ||
-      (warning && warning->error.code == Errc::credentials_refused))
-    store_last_error(event.room, [](const Result<void>&) {});
-}
-
-void Rooms::store_last_error(const RoomId& id, Handler<void> done) {
-  parts_.changes.run(id, std::move(done), [this, id](const Handler<void>& then) {
-    parts_.host.status(id, [this, id, then](const Result<RoomStatus>& status) {
-      const auto* room = find(id);
-      if (!status || !room || status->last_error == unboxed(room->last_error))
-        return then({});
-      const auto saved = [this, id, error = status->last_error, then](const Result<void>& result) {
-        if (auto* kept = find(id); kept && result)
-          kept->last_error = boxed(error);
-        then(result);
-      };
-      parts_.store.replace_last_error(id, status->last_error, saved);
-    });
-  });
-}
-
 // -- From the store and the config to the host ----------------------------------------------------
 
 void Rooms::set_defaults(RoomDefaults defaults) {
@@ -143,10 +95,17 @@ void Rooms::set_defaults(RoomDefaults defaults) {
 void Rooms::reinstall_after(const RoomId& cursor) {
   const auto ids = ids_after(cursor, rooms_reread_at_once);
   for (const auto& id : ids)
-    if (auto& room = rooms_.at(id); room.settings && !room.leaving)
-      install(id, room, SpecChange::next_generation);
+    reinstall(id, SpecChange::next_generation);
   if (!ids.empty())
     boost::asio::post(parts_.loop, [this, last = ids.back()] { reinstall_after(last); });
+}
+
+/// It waits for a deletion that is under way, which the host would take it to call off.
+void Rooms::reinstall(const RoomId& id, SpecChange change) {
+  parts_.changes.between(id, [this, id, change] {
+    if (auto* room = find(id); room && room->read)
+      install(*room, change);
+  });
 }
 
 void Rooms::restore(std::vector<StoredRoom> stored) {
@@ -155,11 +114,11 @@ void Rooms::restore(std::vector<StoredRoom> stored) {
     adopt(std::move(each));
 }
 
-void Rooms::make_known(const RoomId& id, Room& room) {
-  if (room.settings)
+void Rooms::make_known(Room& room) {
+  if (room.read)
     return;
-  install(id, room, SpecChange::drain);
-  warn_if_unconfined(id, room);
+  install(room, SpecChange::drain);
+  warn_if_unconfined(room);
 }
 
 Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) const {
@@ -171,30 +130,27 @@ Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) cons
 }
 
 Room& Rooms::adopt(StoredRoom stored) {
-  Room made{std::move(stored.spec), std::move(stored.token_hash), stored.generation,
-            boxed(stored.last_error)};
-  auto& room = rooms_.emplace_hint(rooms_.end(), std::move(stored.id), std::move(made))->second;
-  token_hashes_.insert(room.token_hash);
+  auto id = stored.id;
+  auto& room = rooms_.emplace_hint(rooms_.end(), std::move(id), Room{std::move(stored)})->second;
+  token_hashes_.insert(room.stored.token_hash);
   return room;
 }
 
-void Rooms::install(const RoomId& id, Room& room, SpecChange change) {
-  auto spec = read_spec(id, room.spec);
-  room.fault = nullptr;
-  if (!spec) {
-    room.fault = std::make_unique<Error>(
-        Error{Errc::invalid_config,
-              "the room's spec does not fit the node's config: " + spec.error().detail});
-    parts_.log.note(LogLevel::warn, room.fault->message(), id, room.generation);
-    if (room.settings)
-      return;
-    spec = inert_spec();
+void Rooms::install(Room& room, SpecChange change) {
+  using Read = decltype(room.read)::element_type;
+  const auto& [id, stored_spec, token_hash, generation, last_error] = room.stored;
+  const auto spec = read_spec(id, stored_spec);
+  const auto taken =
+      spec ? parts_.host.restore(id, *spec, generation, last_error, change) : spec.error();
+  if (taken) {
+    room.read = std::make_unique<Read>(spec->settings);
+    return;
   }
-  room.settings = spec->settings;
-  if (auto taken = parts_.host.restore(id, std::move(*spec), room.generation,
-                                       unboxed(room.last_error), change);
-      !taken)
-    room.fault = std::make_unique<Error>(taken.error());
+  const Error unusable{Errc::invalid_config,
+                       "the room's spec does not fit the node's config: " + taken.error().detail};
+  room.read = std::make_unique<Read>(unusable);
+  parts_.host.restore_unusable(id, unusable, generation, last_error);
+  note(LogLevel::warn, unusable.message(), id);
 }
 
 /// Only the host knows the room's generation.
@@ -205,12 +161,12 @@ void Rooms::note(LogLevel level, std::string message, const RoomId& id) {
   });
 }
 
-void Rooms::warn_if_unconfined(const RoomId& id, const Room& room) {
-  if (runs_unconfined(*room.settings))
+void Rooms::warn_if_unconfined(const Room& room) {
+  if (room.settings() && runs_unconfined(*room.settings()))
     note(LogLevel::warn,
          "the room's agent has built-in tools and no sandbox: it can read the other "
          "rooms' files and the node's secrets",
-         id);
+         room.stored.id);
 }
 
 // -- Other nodes' changes -------------------------------------------------------------------------
@@ -221,17 +177,17 @@ void Rooms::mirror(StoredRoom stored, bool owned) {
     adopt(std::move(stored));
     return;
   }
-  const bool new_spec = room->spec.body != stored.spec.body || room->spec.base != stored.spec.base;
-  const bool new_token = room->token_hash != stored.token_hash;
-  const bool has_run =
-      room->generation != stored.generation || unboxed(room->last_error) != stored.last_error;
+  auto& kept = room->stored;
+  const bool new_spec = kept.spec.body != stored.spec.body || kept.spec.base != stored.spec.base;
+  const bool new_token = kept.token_hash != stored.token_hash;
+  const bool has_run = kept.generation != stored.generation || kept.last_error != stored.last_error;
   if (!owned && (new_spec || new_token || has_run))
     forget(stored.id);
-  room->spec = std::move(stored.spec);
-  room->generation = stored.generation;
-  room->last_error = boxed(stored.last_error);
-  if (new_spec && room->settings && !room->leaving)
-    install(stored.id, *room, SpecChange::drain);
+  kept.spec = std::move(stored.spec);
+  kept.generation = stored.generation;
+  kept.last_error = std::move(stored.last_error);
+  if (new_spec)
+    reinstall(stored.id, SpecChange::drain);
   if (new_token)
     set_token_hash(*room, std::move(stored.token_hash));
 }
@@ -257,7 +213,7 @@ void Rooms::mirror_all(std::vector<StoredRoom> stored,
 void Rooms::drop(const RoomId& id) {
   forget(id);
   if (auto gone = rooms_.extract(id)) {
-    token_hashes_.erase(gone.mapped().token_hash);
+    token_hashes_.erase(gone.mapped().stored.token_hash);
     revoke(gone.mapped().token_grants);
     revoke(gone.mapped().admin_grants);
   }
@@ -267,9 +223,8 @@ void Rooms::forget(const RoomId& id) {
   auto* room = find(id);
   if (!room)
     return;
-  if (std::exchange(room->settings, nullptr))
+  if (std::exchange(room->read, nullptr))
     parts_.host.forget(id);
-  room->fault = nullptr;
   room->event_origin = new_event_origin();
 }
 
@@ -290,8 +245,9 @@ void Rooms::put(RoomId id, std::string body, PutOptions options, PutHandler done
         if (options.only_if_new && !is_new)
           return then(Error{Errc::already_exists,
                             fmt::format("there is already a room {}", in_quotes(id.value))});
-        auto whole =
-            options.keep_secrets ? unmask_room_spec(body, is_new ? "" : room->spec.body) : body;
+        auto whole = options.keep_secrets
+                         ? unmask_room_spec(body, is_new ? "" : room->stored.spec.body)
+                         : body;
         if (!whole)
           return then(whole.error());
         const StoredSpec spec{std::move(*whole), defaults_.base};
@@ -328,7 +284,7 @@ void Rooms::create(const RoomId& id, StoredSpec spec, const PutHandler& done) {
     if (!saved)
       return done(saved.error());
     parts_.log.note(LogLevel::info, "room created", stored.id);
-    make_known(stored.id, adopt(stored));
+    make_known(adopt(stored));
     done(std::optional{token});
   });
 }
@@ -338,67 +294,34 @@ void Rooms::replace(const RoomId& id, StoredSpec spec, const PutHandler& done) {
     if (!saved)
       return done(saved.error());
     auto& room = rooms_.at(id);
-    room.spec = spec;
-    install(id, room, SpecChange::drain);
+    room.stored.spec = spec;
+    install(room, SpecChange::drain);
     note(LogLevel::info, "spec replaced", id);
-    warn_if_unconfined(id, room);
+    warn_if_unconfined(room);
     done(std::optional<std::string>{});
   });
 }
 
-/// The conversation goes before the record, so a crash in between leaves a room to delete again,
-/// never a conversation that no room owns.
+/// The room deletes its own record, as its last step. If anything fails, it is still there.
 void Rooms::remove(RoomId id, Handler<void> done) {
   parts_.changes.run(id, std::move(done), [this, id](const Handler<void>& then) {
-    auto* room = find(id);
-    if (!room)
-      return then(no_such_room(id));
-    room->leaving = true;
-    const Handler<void> conclude = [this, id, then](const Result<void>& erased) {
-      if (!erased)
-        keep_after_all(id);
-      then(erased);
-    };
-    parts_.host.status(id, [this, id](const Result<RoomStatus>& status) {
-      if (auto* leaving = find(id); leaving && status)
-        leaving->generation = status->generation;
+    status(id, [this, id, then](const Result<RoomStatus>& before) {
+      const auto last = before ? before->generation : Generation{};
+      parts_.host.remove(id, [this, id, last, then](const Result<void>& removed) {
+        if (removed) {
+          drop(id);
+          parts_.log.note(LogLevel::info, "room deleted", id, last);
+        }
+        then(removed);
+      });
     });
-    parts_.host.remove(id, [this, id, conclude](const Result<void>& removed) {
-      if (removed)
-        erase_stored(id, conclude);
-      else
-        conclude(removed);
-    });
-  });
-}
-
-/// The host may have let go of the room, and of its count of events.
-void Rooms::keep_after_all(const RoomId& id) {
-  auto* room = find(id);
-  if (!room)
-    return;
-  room->leaving = false;
-  room->settings = nullptr;
-  room->event_origin = new_event_origin();
-  install(id, *room, SpecChange::next_generation);
-}
-
-void Rooms::erase_stored(const RoomId& id, const Handler<void>& done) {
-  const auto* room = find(id);
-  const auto last = room ? room->generation : Generation{};
-  parts_.store.delete_room(id, [this, id, last, done](const Result<void>& erased) {
-    if (erased) {
-      drop(id);
-      parts_.log.note(LogLevel::info, "room deleted", id, last);
-    }
-    done(erased);
   });
 }
 
 void Rooms::set_token_hash(Room& room, std::string hash) {
-  token_hashes_.erase(room.token_hash);
-  room.token_hash = std::move(hash);
-  token_hashes_.insert(room.token_hash);
+  token_hashes_.erase(room.stored.token_hash);
+  room.stored.token_hash = std::move(hash);
+  token_hashes_.insert(room.stored.token_hash);
   revoke(room.token_grants);
 }
 

@@ -31,25 +31,20 @@ std::uint64_t new_event_origin();
 /// Whether the model can run commands and read files as the node's own user.
 bool runs_unconfined(const RoomSettings& settings);
 
+/// What only the node knows of a room. Its state is the host's.
 struct Room {
-  StoredSpec spec;
-  std::string token_hash;
-  /// The one that it had reached when it last came to the host.
-  Generation generation;
-  /// As the store has it.
-  std::unique_ptr<Error> last_error;
-  /// As the host has them. Null for a restored room that nobody has asked about yet.
-  std::shared_ptr<const RoomSettings> settings;
-  /// Why the spec does not fit today's config. The room is kept, but takes no work.
-  std::unique_ptr<Error> fault;
-  /// It is being deleted, and may be gone from the host already.
-  bool leaving = false;
+  /// As the store had it when it was last read.
+  StoredRoom stored;
+  /// What its spec reads as under today's config. Null while the host does not know the room.
+  std::unique_ptr<Result<std::shared_ptr<const RoomSettings>>> read;
   std::uint64_t event_origin = new_event_origin();
   /// Each is made when it is first needed.
   std::stop_source admin_grants{std::nostopstate};
   std::stop_source token_grants{std::nostopstate};
 
   Grant grant(bool admin);
+  /// Null unless the host knows the room, and its spec is usable.
+  const RoomSettings* settings() const { return read && *read ? (**read).get() : nullptr; }
 };
 
 struct PutOptions {
@@ -80,7 +75,7 @@ public:
   /// Reads no spec, so a restart takes no longer for large ones: see `make_known`.
   void restore(std::vector<StoredRoom> stored);
   /// Gives a restored room to the host, unless that is done. It must come before any work.
-  void make_known(const RoomId& id, Room& room);
+  void make_known(Room& room);
 
   /// Valid until the loop runs again.
   Room* find(const RoomId& id);
@@ -94,11 +89,6 @@ public:
   void remove(RoomId id, Handler<void> done);
   void rotate_token(RoomId id, Handler<std::string> done);
   Operation status(const RoomId& id, Handler<RoomStatus> done);
-
-  /// To be given every event of the host.
-  void observe(const Event& event);
-  /// Brings the store's copy of the room's last error up to the host's.
-  void store_last_error(const RoomId& id, Handler<void> done);
 
   // -- For a store that other nodes change too ----------------------------------------------------
 
@@ -118,14 +108,13 @@ private:
   void set_token_hash(Room& room, std::string hash);
   Result<RoomSpec> read_spec(const RoomId& id, const StoredSpec& spec) const;
   Room& adopt(StoredRoom stored);
-  void install(const RoomId& id, Room& room, SpecChange change);
+  void install(Room& room, SpecChange change);
   void reinstall_after(const RoomId& cursor);
   void create(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
   void replace(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
-  void erase_stored(const RoomId& id, const Handler<void>& done);
-  void keep_after_all(const RoomId& id);
+  void reinstall(const RoomId& id, SpecChange change);
   void note(LogLevel level, std::string message, const RoomId& id);
-  void warn_if_unconfined(const RoomId& id, const Room& room);
+  void warn_if_unconfined(const Room& room);
 
   Parts parts_;
   BlockingPool pool_;

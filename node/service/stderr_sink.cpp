@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t most_waiting_log_bytes = mib;
 /// After a write. Waking the thread for each line would cost a busy node a fifth of its time.
 constexpr Millis log_gathering_time{10};
-constexpr Millis last_lines_patience{2000};
+constexpr Millis last_lines_timeout{2000};
 
 void write_to_stderr(std::string_view text) {
   while (!text.empty()) {
@@ -62,7 +62,7 @@ public:
     std::unique_lock lock{mutex_};
     closing_ = true;
     changed_.notify_all();
-    return changed_.wait_for(lock, last_lines_patience, [this] { return closed_; });
+    return changed_.wait_for(lock, last_lines_timeout, [this] { return closed_; });
   }
 
 private:

@@ -123,16 +123,16 @@ void Client::attempt(CallAt call) {
       fetcher_.start(request_to(call->path, call->body),
                      {[this, call](Result<HttpAnswer> got) { conclude(call, std::move(got)); }});
   const auto left = call->began + call->effort.total - SteadyClock::now();
-  call->fetch.limit(std::min(call->effort.patience, call->effort.wanted
-                                                        ? call->effort.total
-                                                        : std::chrono::ceil<Millis>(left)));
+  call->fetch.limit(std::min(call->effort.attempt, call->effort.wanted
+                                                       ? call->effort.total
+                                                       : std::chrono::ceil<Millis>(left)));
 }
 
 void Client::conclude(CallAt call, Result<HttpAnswer> answer) {
   const bool timed_out = !answer && answer.error().code == Errc::timed_out;
   call->turned_away = call->fetch.may_have_arrived() || timed_out ? 0 : call->turned_away + 1;
   if (timed_out)
-    call->effort.patience = std::min(call->effort.patience * 2, call->effort.total);
+    call->effort.attempt = std::min(call->effort.attempt * 2, call->effort.total);
   auto result = answer ? read_answer(std::move(*answer)) : answer.error();
   if (result)
     return finish(call, std::move(result));

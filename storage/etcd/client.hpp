@@ -19,7 +19,7 @@ struct Settings {
 /// How hard a request is tried.
 struct Effort {
   /// For the first attempt. Each later one gets twice as long.
-  Millis patience{1000};
+  Millis attempt{1000};
   Millis total{3000};
   /// If set, the request is tried for as long as this says yes, in place of `total`.
   std::function<bool()> wanted;

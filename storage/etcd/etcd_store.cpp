@@ -101,6 +101,18 @@ public:
     });
   }
 
+  void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
+    in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
+      const Range key{layout::turn_with_key(room, idempotency.key)};
+      read(Transaction{}.get(key), then, [=, this](const Outcome& found) {
+        if (found.one(0).created)
+          join_turn(room, layout::number_in(found.one(0)), idempotency, then);
+        else
+          then(no_such("turn"));
+      });
+    });
+  }
+
   void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
     in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
       Transaction reads;
@@ -138,18 +150,6 @@ public:
       if (!session_.owned_since(room))
         return then(lease_lost());
       read(Transaction{}.get({layout::turn(room, turn)}), then, save, effort);
-    });
-  }
-
-  void forget_turn(RoomId room, TurnId turn, Handler<void> done) override {
-    in_order(room, std::move(done), [=, this](const Handler<void>& then) {
-      read(Transaction{}.get({layout::turn(room, turn)}), then, [=, this](const Outcome& found) {
-        const auto stored = turn_under(session_.owned_since(room), found.one(0));
-        if (!found.one(0).created || stored.outcome.present())
-          return then(no_such("turn"));
-        write(room, found.one(0), std::nullopt,
-              Transaction{}.erase({layout::turn_with_key(room, stored.idempotency.key)}), then);
-      });
     });
   }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t keys_per_page = 1000;
 /// Large specs make slow pages.
-constexpr Backoff page_patience{Millis{2000}, Millis{60'000}};
+constexpr Backoff page_timeouts{Millis{2000}, Millis{60'000}};
 constexpr Millis pause_before_mending{100};
 constexpr Millis suspicious_lag{750};
 constexpr Millis longest_lag{3000};
@@ -17,7 +17,7 @@ constexpr Millis longest_lag{3000};
 
 Mirror::Mirror(Client& client, Listener listener)
     : client_{client}, listener_{std::move(listener)}, mending_{client.loop()},
-      patience_{client.loop()} {}
+      lag_check_{client.loop()} {}
 
 void Mirror::start(Handler<void> done) {
   if (revision_)
@@ -29,7 +29,7 @@ void Mirror::start(Handler<void> done) {
 void Mirror::stop() {
   watch_ = {};
   mending_.cancel();
-  patience_.cancel();
+  lag_check_.cancel();
   std::exchange(waiters_, {});
   std::exchange(catching_up_, {});
 }
@@ -41,7 +41,7 @@ void Mirror::load(std::shared_ptr<std::vector<Entry>> entries, Revision at, Hand
     page.key = entries->back().key + '\0';
   page.limit = keys_per_page;
   page.at = at;
-  const auto patience = page_patience.after(entries->empty() ? 1 + failed_loads_ / 4 : 5);
+  const auto timeout = page_timeouts.after(entries->empty() ? 1 + failed_loads_ / 4 : 5);
   const auto take_page = [this, entries, at, done = std::move(done)](const Result<Outcome>& read) {
     failed_loads_ = read ? 0 : failed_loads_ + 1;
     if (!read)
@@ -56,7 +56,7 @@ void Mirror::load(std::shared_ptr<std::vector<Entry>> entries, Revision at, Hand
     advance(revision);
     done({});
   };
-  client_.commit(Transaction{}.get(page), take_page, {patience, patience * 2});
+  client_.commit(Transaction{}.get(page), take_page, {timeout, timeout * 2});
 }
 
 /// It starts at the revision that is known, not after it: etcd would let a watch start at the very
@@ -121,8 +121,8 @@ void Mirror::reach(Revision revision, Handler<void> done) {
   if (revision <= revision_)
     return done({});
   waiters_.emplace(revision, Waiter{Clock::now(), std::move(done)});
-  if (!patience_.pending())
-    patience_.set(suspicious_lag / 3, [this] { check_waiters(); });
+  if (!lag_check_.pending())
+    lag_check_.set(suspicious_lag / 3, [this] { check_waiters(); });
 }
 
 void Mirror::check_waiters() {
@@ -139,7 +139,7 @@ void Mirror::check_waiters() {
   if (suspicious)
     reopen();
   if (!waiters_.empty())
-    patience_.set(suspicious_lag / 3, [this] { check_waiters(); });
+    lag_check_.set(suspicious_lag / 3, [this] { check_waiters(); });
   for (const auto& done : overdue)
     done(Error{Errc::unavailable, "etcd is late in reporting its changes", true});
 }

@@ -54,7 +54,7 @@ private:
   unsigned failed_loads_ = 0;
   Alarm mending_;
   std::multimap<Revision, Waiter> waiters_;
-  Alarm patience_;
+  Alarm lag_check_;
   /// For the next read of the head: one that is under way may be older than they are.
   std::vector<Handler<void>> catching_up_;
   bool reading_head_ = false;

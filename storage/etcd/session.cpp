@@ -14,7 +14,7 @@ constexpr int deadline_percent = 85;
 constexpr Millis worrying_silence{3000};
 constexpr Millis pause_after_failure{50};
 /// A room that waited longer for etcd could count as stuck.
-constexpr Millis patience_with_release{900};
+constexpr Millis release_timeout{900};
 
 std::string naming(LeaseId lease) {
   return JsonObject{}.add("ID", std::to_string(lease.value)).take();
@@ -253,14 +253,14 @@ void Session::claim(const std::filesystem::path& workspace, std::function<void(E
 
 void Session::release_claim(const std::string& key, std::function<void()> done) {
   claimants_.erase(key);
-  const auto patience = std::make_shared<Alarm>(client_.loop());
-  patience->set(patience_with_release, [this, done] {
+  const auto deadline = std::make_shared<Alarm>(client_.loop());
+  deadline->set(release_timeout, [this, done] {
     ++overdue_releases_;
     done();
   });
-  keys_.drop(key, [this, patience, done = std::move(done)] {
-    if (patience->pending()) {
-      patience->cancel();
+  keys_.drop(key, [this, deadline, done = std::move(done)] {
+    if (deadline->pending()) {
+      deadline->cancel();
       done();
     } else if (--overdue_releases_ == 0) {
       for (const auto& waiting : std::exchange(after_releases_, {}))

@@ -51,16 +51,23 @@ void fail_unfinished_turns(Database& db) {
   db.execute("COMMIT");
 }
 
+Result<NumberedTurn> turn_with_key(Database& db, const std::string& room,
+                                   const Idempotency& idempotency) {
+  auto same = db.query("SELECT turn, outcome, key_hash, request_hash FROM turns"
+                       " WHERE room = ? AND key_hash = ?",
+                       room, idempotency.key);
+  if (!same.next())
+    return found_if(false, "turn").error();
+  if (same.text(3) != idempotency.request)
+    return reused_idempotency_key();
+  return NumberedTurn{turn_in(same), true};
+}
+
 Result<NumberedTurn> number_or_join(Database& db, const std::string& room,
                                     const Idempotency& idempotency) {
-  if (auto same = db.query("SELECT turn, outcome, key_hash, request_hash FROM turns"
-                           " WHERE room = ? AND key_hash = ?",
-                           room, idempotency.key);
-      same.next()) {
-    if (same.text(3) != idempotency.request)
-      return reused_idempotency_key();
-    return NumberedTurn{turn_in(same), true};
-  }
+  if (auto same = turn_with_key(db, room, idempotency);
+      same || same.error().code != Errc::not_found)
+    return same;
   auto counted =
       db.query("UPDATE rooms SET last_turn = last_turn + 1 WHERE id = ? RETURNING last_turn", room);
   if (!counted.next())
@@ -150,6 +157,12 @@ public:
     });
   }
 
+  void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
+    jobs_.submit(std::move(done), [room, idempotency](Database& db) {
+      return turn_with_key(db, room.value, idempotency);
+    });
+  }
+
   void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
     jobs_.submit(std::move(done), [room, idempotency](Database& db) {
       return number_or_join(db, room.value, idempotency);
@@ -167,14 +180,6 @@ public:
                              room.value, kept);
                    return Result<void>{};
                  });
-  }
-
-  void forget_turn(RoomId room, TurnId turn, Handler<void> done) override {
-    jobs_.submit(std::move(done), [room, turn](Database& db) {
-      return found_if(db.change("DELETE FROM turns WHERE room = ? AND turn = ? AND outcome IS NULL",
-                                room.value, turn.value),
-                      "turn");
-    });
   }
 
   void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) override {

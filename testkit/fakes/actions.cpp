@@ -12,6 +12,8 @@ void Actions::add(Action action) {
 }
 
 void Actions::drop(std::size_t action) {
+  const auto dropped =
+      std::move(waiting_.at(action)); // What it holds may add an action as it goes.
   waiting_.erase(waiting_.begin() + static_cast<std::ptrdiff_t>(action));
 }
 

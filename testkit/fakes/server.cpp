@@ -31,6 +31,11 @@ void FakeServer::send(Outgoing message) {
   } else if (method.equals("initialize")) {
     add_action(
         name() + ": initialize", [=, this] { respond(id, "result", JsonView{greeting()}); }, crash);
+  } else if (method.equals("subscriptions/listen")) {
+    take_listen(id, request["params"]["notifications"]);
+  } else if (method.equals("server/discover") && modern()) {
+    add_action(
+        name() + ": discover", [=, this] { respond(id, "result", JsonView{greeting()}); }, crash);
   } else if (method.equals("server/discover")) {
     const JsonView unknown{R"({"code":-32601,"message":"Method not found"})"};
     add_action(
@@ -41,10 +46,27 @@ void FakeServer::send(Outgoing message) {
   }
 }
 
+void FakeServer::take_listen(RequestId id, JsonView wanted) {
+  listen_ = id;
+  subscriptions_.clear();
+  for (const auto& uri : wanted["resourceSubscriptions"].elements())
+    subscriptions_.insert(uri.string());
+  notify("notifications/subscriptions/acknowledged", JsonObject{}.add("notifications", wanted));
+}
+
+void FakeServer::notify(std::string_view method, JsonObject params) {
+  if (listen_)
+    params.add("_meta", JsonObject{}.add("io.modelcontextprotocol/subscriptionId", listen_));
+  write(JsonObject{}.add("jsonrpc", "2.0").add("method", method).add("params", params).take());
+}
+
 void FakeServer::take_call(RequestId id, const Json& request) {
   const auto params = request["params"];
   const auto call = calls_.size();
   const bool of_tool = request["method"].equals("tools/call");
+  if (const auto answer = params["inputResponses"]["form"]; answer.present())
+    elicitations_.at(std::stoull(params["requestState"].string()) - 1)
+        .answers.push_back(JsonObject{}.add("result", answer).json());
   calls_.push_back({id, (of_tool ? params["name"] : request["method"]).string(),
                     request.share(of_tool ? params["arguments"] : params)});
   add_action(
@@ -111,6 +133,14 @@ void FakeServer::elicit(std::size_t call) {
   JsonObject params;
   params.add("message", calls_.at(call).arguments.text()).add("requestedSchema", form);
   elicitations_.push_back({call});
+  if (modern()) {
+    const auto asked = JsonObject{}.add("method", "elicitation/create").add("params", params);
+    return answer(call, JsonObject{}
+                            .add("resultType", "input_required")
+                            .add("requestState", std::to_string(elicitations_.size()))
+                            .add("inputRequests", JsonObject{}.add("form", asked))
+                            .take());
+  }
   write(JsonObject{}
             .add("jsonrpc", "2.0")
             .add("id", elicitations_.size())
@@ -120,15 +150,11 @@ void FakeServer::elicit(std::size_t call) {
 }
 
 void FakeServer::announce_update(std::string_view uri) {
-  write(JsonObject{}
-            .add("jsonrpc", "2.0")
-            .add("method", "notifications/resources/updated")
-            .add("params", JsonObject{}.add("uri", uri))
-            .take());
+  notify("notifications/resources/updated", JsonObject{}.add("uri", uri));
 }
 
 void FakeServer::announce_changed_tools() {
-  write(R"({"jsonrpc":"2.0","method":"notifications/tools/list_changed"})");
+  notify("notifications/tools/list_changed", {});
 }
 
 void FakeServer::respond(RequestId id, std::string_view key, JsonView body) {
@@ -137,12 +163,17 @@ void FakeServer::respond(RequestId id, std::string_view key, JsonView body) {
 
 std::string FakeServer::greeting() const {
   JsonObject capabilities;
-  capabilities.add("tools", JsonObject{});
+  capabilities.add("tools", JsonView{modern() ? R"({"listChanged":true})" : "{}"});
   if (offer_->prompts)
     capabilities.add("prompts", JsonObject{}).add("completions", JsonObject{});
   if (offer_->resources)
     capabilities.add("resources", JsonObject{}.add("subscribe", true));
-  return JsonObject{}.add("protocolVersion", "2025-11-25").add("capabilities", capabilities).take();
+  JsonObject greeting;
+  if (modern())
+    greeting.add("supportedVersions", JsonView{R"(["2026-07-28"])"});
+  else
+    greeting.add("protocolVersion", "2025-11-25");
+  return greeting.add("capabilities", capabilities).take();
 }
 
 std::string FakeServer::listing() const {

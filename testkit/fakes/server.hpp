@@ -12,9 +12,11 @@ struct FakeOffer {
   std::optional<std::vector<std::string>> prompts;
   std::optional<std::vector<std::string>> resources;
   std::optional<std::vector<std::string>> templates;
+  /// It speaks MCP 2026-07-28: it answers `discover`, and asks for input in its results.
+  bool modern = false;
 };
 
-/// One life of an MCP server. Its actions are `NAME: discover`, which it refuses as the legacy era
+/// One run of an MCP server. Its actions are `NAME: discover`, which it refuses as the legacy era
 /// does, `NAME: initialize` and `NAME: list`, whose failure is its death, and these, whose failure
 /// is a JSON-RPC error: `NAME: call TOOL`, `NAME: call METHOD` for a prompt, read or completion,
 /// and `NAME: list prompts`, `resources` or `resourceTemplates` for each page of two items.
@@ -44,6 +46,7 @@ public:
 
   /// Its `TOKEN` variable or `Authorization` header.
   const std::string& credential() const { return credential_; }
+  bool modern() const { return offer_->modern; }
   const std::vector<Call>& calls() const { return calls_; }
   const std::vector<Elicitation>& elicitations() const { return elicitations_; }
   const std::set<std::string>& subscriptions() const { return subscriptions_; }
@@ -65,6 +68,8 @@ public:
 
 private:
   void respond(RequestId id, std::string_view key, JsonView body);
+  void take_listen(RequestId id, JsonView wanted);
+  void notify(std::string_view method, JsonObject params);
   void take_call(RequestId id, const Json& request);
   void take_list(RequestId id, const Json& request, std::string member, std::string key,
                  std::optional<std::vector<std::string>> FakeOffer::*list);
@@ -77,6 +82,7 @@ private:
   std::vector<Elicitation> elicitations_;
   std::set<std::string> subscriptions_;
   std::vector<Json> heard_;
+  RequestId listen_;
 };
 
 } // namespace roomhost::testkit

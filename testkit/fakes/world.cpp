@@ -2,6 +2,7 @@
 
 #include <roomhost/testkit/failure.hpp>
 #include <roomhost/testkit/fakes/functions.hpp>
+#include <roomhost/testkit/fakes/ledger.hpp>
 
 #include <fmt/core.h>
 
@@ -196,8 +197,22 @@ void FakeWorld::erase(std::vector<std::filesystem::path> paths, Handler<void> do
 }
 
 void FakeWorld::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
-  add_storage_action(
-      "save turn", [=, this] { saved_turns_.emplace_back(room, outcome); }, std::move(done));
+  const auto record = [=, this] { saved_turns_.emplace_back(room, outcome); };
+  if (!ledger_)
+    return add_storage_action("save turn", record, std::move(done));
+  ledger_->save_turn(room, outcome, [record, done = std::move(done)](const Result<void>& saved) {
+    if (saved)
+      record();
+    done(saved);
+  });
+}
+
+const FakeLedger& FakeWorld::use_ledger() {
+  return *(ledger_ = std::make_shared<FakeLedger>(actions_));
+}
+
+RoomLedger* FakeWorld::ledger() const {
+  return ledger_.get();
 }
 
 const std::shared_ptr<FakeOffer>& FakeWorld::offer_of(const std::string& server) {

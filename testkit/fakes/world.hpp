@@ -5,6 +5,8 @@
 
 namespace roomhost::testkit {
 
+class FakeLedger;
+
 /// Specs that the fake world understands. Each server has the one tool `echo` until `tools` is
 /// changed. Its era is pinned, so that it is not probed until `era` is reset.
 ServerSpec stdio_server(const std::string& name);
@@ -47,6 +49,9 @@ public:
   std::function<void(const Act&)> on_act;
   /// Has the room's newest claim lapse, as a lease does that could not be renewed.
   void lose_claim(const RoomId& room);
+  /// From now on rooms are kept as in a node. That adds the actions `number turn`, `find turn`,
+  /// `save error` and `delete room`. With `save turn`, each room's are done in order.
+  const FakeLedger& use_ledger();
 
   // -- What a test reads --------------------------------------------------------------------------
 
@@ -81,6 +86,7 @@ public:
   void write_overlay(Overlay overlay, Handler<void> done) override;
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override;
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;
+  RoomLedger* ledger() const override;
 
 private:
   class FakeClaim;
@@ -105,6 +111,7 @@ private:
   std::map<RoomId, Overlay> overlays_;
   std::vector<ResolveRequest> resolve_requests_;
   std::vector<std::pair<RoomId, TurnOutcome>> saved_turns_;
+  std::shared_ptr<FakeLedger> ledger_;
 };
 
 } // namespace roomhost::testkit

@@ -73,13 +73,15 @@ TEST_CASE_METHOD(EachStore, "a key finds its own turn in its own room") {
   CHECK(again->stored.outcome["text"].equals("said"));
 }
 
-TEST_CASE_METHOD(EachStore, "a forgotten turn frees its key but not its number") {
-  REQUIRE(number(a, {"key", "request"}));
-  REQUIRE(ask<void>(&Store::forget_turn, a, TurnId{1}));
+TEST_CASE_METHOD(EachStore, "finding a turn by its key adds none", "[L13]") {
+  const auto find = [&](std::string request) {
+    return ask<NumberedTurn>(&Store::find_turn, a, Idempotency{"key", std::move(request)});
+  };
+  CHECK(find("request").error().code == Errc::not_found);
   CHECK(turns(a).empty());
-  const auto again = number(a, {"key", "request"});
-  CHECK_FALSE(again->joined);
-  CHECK(again->stored.turn.value == 2);
+  REQUIRE(number(a, {"key", "request"}));
+  CHECK(find("request")->stored.turn.value == 1);
+  CHECK(find("another").error().code == Errc::invalid_request);
 }
 
 TEST_CASE_METHOD(EachStore, "old turns are dropped and unfinished ones never are") {

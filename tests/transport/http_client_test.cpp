@@ -36,7 +36,8 @@ public:
 
 private:
   boost::asio::awaitable<std::string> fetch(HttpRequest request) {
-    HttpExchange exchange{client_};
+    CancelScope scope{rig_.loop};
+    HttpExchange exchange{client_, scope};
     const auto head = co_await exchange.send(std::move(request));
     may_have_arrived = exchange.may_have_arrived();
     if (!head)

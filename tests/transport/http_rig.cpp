@@ -15,7 +15,7 @@
 namespace roomhost::test {
 namespace {
 
-constexpr auto http_rig_patience = std::chrono::seconds{60};
+constexpr auto http_rig_timeout = std::chrono::seconds{60};
 
 std::pair<Descriptor, Descriptor> http_rig_pipe() {
   std::array<int, 2> ends{};
@@ -75,7 +75,7 @@ std::string HttpRig::url(std::string_view target, std::string_view base) const {
 }
 
 void HttpRig::until(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + http_rig_patience;
+  const auto deadline = std::chrono::steady_clock::now() + http_rig_timeout;
   const auto busy = boost::asio::make_work_guard(loop);
   loop.restart();
   for (read_reports(); !condition(); read_reports()) {
@@ -87,7 +87,7 @@ void HttpRig::until(const std::function<bool()>& condition) {
 
 void HttpRig::until_idle() {
   loop.restart();
-  loop.run_for(http_rig_patience);
+  loop.run_for(http_rig_timeout);
   REQUIRE(loop.stopped());
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/transport/descriptor.hpp>
-#include <roomhost/transport/http/http_world.hpp>
+#include <roomhost/transport/http_world.hpp>
 
 #include <boost/asio/io_context.hpp>
 #include <catch2/catch.hpp>

@@ -21,7 +21,7 @@ HttpUrl parsed_url(std::string_view text) {
 }
 
 TEST_CASE("a public server can name only public addresses", "[P7]") {
-  const Reach reach{"https://crm.example", "93.184.216.34"};
+  const AddressPolicy address_policy{"https://crm.example", "93.184.216.34"};
   // Its own name too, which may have been given a new address since.
   const auto url = parsed_url(GENERATE("https://as.example", "https://crm.example"));
   for (const auto* address : {"0.0.0.0",
@@ -53,31 +53,31 @@ TEST_CASE("a public server can name only public addresses", "[P7]") {
                               "ff02::1",
                               ""}) {
     CAPTURE(address);
-    CHECK_FALSE(reach.admits(url, address));
+    CHECK_FALSE(address_policy.admits(url, address));
   }
   for (const auto* address : {"1.1.1.1", "100.63.255.255", "100.128.0.0", "172.15.255.255",
                               "172.32.0.0", "223.255.255.255", "::ffff:8.8.8.8", "64:ff9b::808:808",
                               "2001:4860::1", "2606:4700::1111"}) {
     CAPTURE(address);
-    CHECK(reach.admits(url, address));
+    CHECK(address_policy.admits(url, address));
   }
 }
 
 TEST_CASE("a private server can name its own address and the operator's issuer", "[P7]") {
-  const Reach reach{"http://crm", "10.0.0.5", "http://sso"};
+  const AddressPolicy address_policy{"http://crm", "10.0.0.5", "http://sso"};
   const auto other = parsed_url("https://other");
-  CHECK(reach.admits(other, "10.0.0.5"));
-  CHECK_FALSE(reach.admits(other, "10.0.0.6"));
-  CHECK_FALSE(reach.admits(other, "127.0.0.1"));
-  CHECK(reach.admits(parsed_url("http://sso/token"), "10.0.0.6"));
-  CHECK_FALSE(reach.admits(parsed_url("http://sso:81/token"), "10.0.0.6"));
-  CHECK(Reach{"http://localhost", "127.0.0.1"}.admits(other, "::1"));
-  CHECK_FALSE(Reach{"https://behind.proxy", ""}.admits(other, "127.0.0.1"));
+  CHECK(address_policy.admits(other, "10.0.0.5"));
+  CHECK_FALSE(address_policy.admits(other, "10.0.0.6"));
+  CHECK_FALSE(address_policy.admits(other, "127.0.0.1"));
+  CHECK(address_policy.admits(parsed_url("http://sso/token"), "10.0.0.6"));
+  CHECK_FALSE(address_policy.admits(parsed_url("http://sso:81/token"), "10.0.0.6"));
+  CHECK(AddressPolicy{"http://localhost", "127.0.0.1"}.admits(other, "::1"));
+  CHECK_FALSE(AddressPolicy{"https://behind.proxy", ""}.admits(other, "127.0.0.1"));
 
   for (const auto* url : {"https://other", "http://crm/a", "http://sso", "http://localhost:1"})
-    CHECK(reach.is_safe_for_secrets(parsed_url(url)));
+    CHECK(address_policy.is_safe_for_secrets(parsed_url(url)));
   for (const auto* url : {"http://other", "http://crm:81", "http://127.0.0.1.example"})
-    CHECK_FALSE(reach.is_safe_for_secrets(parsed_url(url)));
+    CHECK_FALSE(address_policy.is_safe_for_secrets(parsed_url(url)));
 }
 
 TEST_CASE("NO_PROXY takes domains and addresses and blocks and ports") {

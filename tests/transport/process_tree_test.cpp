@@ -74,7 +74,7 @@ TEST_CASE("a server that exits at the end of its input gets no signal", "[P1][fa
   WorldRig rig;
   RigPeer peer{rig, rig.script("trap 'echo signalled >> log' TERM; cat > log; echo done >> log")};
   peer.send("1");
-  // An attempt that waited for its SIGTERM would outlast the test's patience.
+  // An attempt that waited for its SIGTERM would outlast the test.
   REQUIRE(peer.close(1h));
   CHECK(read_file(rig.folder / "log") == "1\ndone\n");
 }

@@ -20,7 +20,7 @@ WorldRig::~WorldRig() {
 }
 
 void WorldRig::run_until(const std::function<bool()>& reached) {
-  const auto deadline = std::chrono::steady_clock::now() + rig_patience;
+  const auto deadline = std::chrono::steady_clock::now() + rig_timeout;
   loop.restart();
   while (!reached())
     if (loop.run_one_until(deadline) == 0)
@@ -29,7 +29,7 @@ void WorldRig::run_until(const std::function<bool()>& reached) {
 
 bool WorldRig::run_out() {
   loop.restart();
-  loop.run_for(rig_patience);
+  loop.run_for(rig_timeout);
   return loop.stopped();
 }
 

@@ -12,7 +12,7 @@
 namespace roomhost::test {
 
 /// Long enough for a machine under any load. Only a test that fails waits for it.
-inline constexpr Millis rig_patience = std::chrono::seconds{60};
+inline constexpr Millis rig_timeout = std::chrono::seconds{60};
 
 /// The system's world, on a loop that runs only while the test waits for something.
 class WorldRig {
@@ -39,7 +39,7 @@ public:
   Result<std::shared_ptr<Claim>> claim(const std::filesystem::path& workspace,
                                        bool exclusive = true);
   void release(Claim& claim);
-  Result<void> close(Resource& resource, Millis timeout = rig_patience / 2);
+  Result<void> close(Resource& resource, Millis timeout = rig_timeout / 2);
 
   /// A shell script that runs in `folder`, with nothing in its environment but `PATH`.
   ProcessSpec script(std::string text) const;
@@ -67,7 +67,7 @@ public:
   ChannelEnded ending();
 
   void send(std::string text) const { channel->send({.text = std::move(text)}); }
-  Result<void> close(Millis timeout = rig_patience / 2) { return rig_.close(*channel, timeout); }
+  Result<void> close(Millis timeout = rig_timeout / 2) { return rig_.close(*channel, timeout); }
 
   std::deque<Incoming> arrived;
   int batches = 0;
@@ -86,7 +86,7 @@ class WatchedProcess {
 public:
   explicit WatchedProcess(pid_t process);
   /// Whether it is dead, or dies within `wait`.
-  bool dies(Millis wait = rig_patience) const;
+  bool dies(Millis wait = rig_timeout) const;
 
 private:
   Descriptor pidfd_;

@@ -1,6 +1,6 @@
 #include <roomhost/transport/files/overlay_files.hpp>
 
-#include <roomhost/agents/omp/layout.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/folder.hpp>
 #include <roomhost/transport/files/paths.hpp>
@@ -90,11 +90,11 @@ std::vector<std::filesystem::path> room_folders_in(const std::filesystem::path& 
 }
 
 std::vector<std::filesystem::path> overlay_paths_in(const std::filesystem::path& room_folder) {
-  auto paths = omp::Layout{room_folder}.empty_overlay().transient;
-  std::erase_if(paths, [](const std::filesystem::path& path) {
-    std::error_code absent;
-    return !exists(symlink_status(path, absent));
-  });
+  std::vector<std::filesystem::path> paths;
+  for (const auto& kind : agent_kinds())
+    for (auto& path : kind.overlay_paths(room_folder))
+      if (std::error_code absent; exists(symlink_status(path, absent)))
+        paths.push_back(std::move(path));
   return paths;
 }
 

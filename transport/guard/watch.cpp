@@ -9,16 +9,11 @@
 #include <cstring>
 
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
-
-// The linker puts these around the program's constants and code.
-extern "C" char image_start[] asm("__ehdr_start");
-extern "C" char etext[];
 
 namespace roomhost::guard {
 namespace {
@@ -42,12 +37,6 @@ Descriptor take_signals() {
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, SIGTERM);
   return Descriptor{signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
-}
-
-/// Most of the C library is needed only to start. What is used again is read back from the file.
-void unmap_unused_code() {
-  const auto bytes = static_cast<std::size_t>(etext - image_start);
-  madvise(image_start, bytes - bytes % getpagesize(), MADV_DONTNEED);
 }
 
 class Watch {
@@ -158,7 +147,6 @@ private:
     // From here on the streams end when the tree lets go of them.
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
       close(stream);
-    unmap_unused_code();
   }
 
   /// Whether any child is left. Orphans become children of a subreaper, so none means no tree.

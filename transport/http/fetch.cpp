@@ -2,7 +2,7 @@
 
 #include <roomhost/transport/alarm.hpp>
 #include <roomhost/transport/http/dialer.hpp>
-#include <roomhost/transport/http/errand.hpp>
+#include <roomhost/transport/http/http_client.hpp>
 
 #include <boost/asio/co_spawn.hpp>
 
@@ -11,10 +11,10 @@ namespace roomhost {
 class Fetch::Job {
 public:
   Job(boost::asio::io_context& loop, std::shared_ptr<HttpClient> shared, FetchSink sink)
-      : client{std::move(shared)}, errand{loop, *client}, deadline{loop}, sink_{std::move(sink)} {}
+      : client{std::move(shared)}, task{loop, *client}, deadline{loop}, sink_{std::move(sink)} {}
 
   boost::asio::awaitable<Result<HttpAnswer>> run(HttpRequest request) {
-    auto head = co_await errand.exchange().send(std::move(request));
+    auto head = co_await task.exchange().send(std::move(request));
     if (!head)
       co_return head.error();
     HttpAnswer answer;
@@ -23,9 +23,9 @@ public:
     if (streams)
       deadline.cancel();
     for (;;) {
-      while (paused && !errand.stopped())
-        co_await errand.pause_until(Errand::Clock::time_point::max());
-      const auto piece = co_await errand.exchange().read();
+      while (paused && !task.cancelled())
+        co_await task.pause_until();
+      const auto piece = co_await task.exchange().read();
       if (!piece)
         co_return piece.error();
       if (piece->empty() || dropped)
@@ -40,14 +40,14 @@ public:
   void finish(Result<HttpAnswer> answer) {
     deadline.cancel();
     const auto sink = std::exchange(sink_, {});
-    if (!answer && errand.stopped())
+    if (!answer && task.cancelled())
       answer = Error{Errc::timed_out, "did not answer in time"};
     if (!dropped)
       sink.done(std::move(answer));
   }
 
   std::shared_ptr<HttpClient> client;
-  Errand errand;
+  HttpTask task;
   Alarm deadline;
   bool paused = false;
   bool dropped = false;
@@ -64,11 +64,11 @@ Fetch::~Fetch() {
   if (!job_)
     return;
   job_->dropped = true;
-  job_->errand.stop();
+  job_->task.cancel();
 }
 
 void Fetch::limit(Millis time) {
-  job_->deadline.set(time, [job = job_.get()] { job->errand.stop(); });
+  job_->deadline.set(time, [job = job_.get()] { job->task.cancel(); });
 }
 
 std::function<void()> Fetch::pause() {
@@ -76,13 +76,13 @@ std::function<void()> Fetch::pause() {
   return [weak = std::weak_ptr{job_}] {
     if (const auto job = weak.lock()) {
       job->paused = false;
-      job->errand.wake();
+      job->task.wake();
     }
   };
 }
 
 bool Fetch::may_have_arrived() const {
-  return job_ && job_->errand.exchange().may_have_arrived();
+  return job_ && job_->task.exchange().may_have_arrived();
 }
 
 Fetcher::Fetcher(boost::asio::io_context& loop, ClientTls tls) : loop_{loop} {

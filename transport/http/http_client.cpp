@@ -3,10 +3,10 @@
 #include <roomhost/transport/http/authorizer.hpp>
 #include <roomhost/transport/http/content_decoder.hpp>
 #include <roomhost/transport/http/http_socket.hpp>
-#include <roomhost/transport/http/patience.hpp>
 #include <roomhost/transport/http/response_parser.hpp>
 
 #include <boost/asio/post.hpp>
+#include <boost/asio/use_awaitable.hpp>
 #include <fmt/core.h>
 
 namespace roomhost {
@@ -22,7 +22,7 @@ Error http_failure(std::string detail) {
   return {Errc::unavailable, std::move(detail)};
 }
 
-Error exchange_aborted() {
+Error exchange_cancelled() {
   return {Errc::cancelled, "did not answer before the request was given up"};
 }
 
@@ -45,8 +45,8 @@ std::string location_of(const HttpResponseHead& head, const HttpUrl& asked) {
 HttpClient::HttpClient(std::shared_ptr<Dialer> dialer, std::string ca_file)
     : dialer_{std::move(dialer)}, ca_file_{std::move(ca_file)} {}
 
-void HttpClient::confine_to(std::shared_ptr<const Reach> reach) {
-  reach_ = std::move(reach);
+void HttpClient::confine_to(std::shared_ptr<const AddressPolicy> address_policy) {
+  address_policy_ = std::move(address_policy);
   close_idle();
 }
 
@@ -76,8 +76,17 @@ void HttpClient::keep_idle(std::string origin, std::shared_ptr<HttpSocket> socke
   idle_.push_back({std::move(origin), std::move(socket)});
 }
 
-HttpExchange::HttpExchange(HttpClient& client) : client_{client} {}
-HttpExchange::~HttpExchange() = default;
+HttpExchange::HttpExchange(HttpClient& client, CancelScope& scope)
+    : client_{client}, scope_{scope} {
+  scope_.close_socket_ = [this] {
+    if (socket_)
+      socket_->close();
+  };
+}
+
+HttpExchange::~HttpExchange() {
+  scope_.close_socket_ = nullptr;
+}
 
 awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
   may_have_arrived_ = moved_ = false;
@@ -120,22 +129,21 @@ awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
 }
 
 awaitable<Result<bool>> HttpExchange::consult(const std::function<void(Handler<bool>)>& start) {
-  if (aborted_)
-    co_return exchange_aborted();
-  patience_ = std::make_shared<Patience>(client_.dialer_->loop());
-  auto outcome = co_await patience_->wait_for(start);
-  if (aborted_)
-    co_return exchange_aborted();
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
+  auto outcome = co_await scope_.wait_for(start);
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
   co_return outcome;
 }
 
 awaitable<Result<void>> HttpExchange::vet(HttpUrl url) {
-  if (aborted_)
-    co_return exchange_aborted();
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
   socket_ = std::make_shared<HttpSocket>(client_.dialer_->loop());
-  auto vetted = co_await socket_->vet(*client_.dialer_, url, *client_.reach_);
-  if (aborted_)
-    co_return exchange_aborted();
+  auto vetted = co_await socket_->vet(scope_, *client_.dialer_, url, *client_.address_policy_);
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
   co_return vetted;
 }
 
@@ -169,18 +177,18 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request
 }
 
 awaitable<Result<void>> HttpExchange::connect(const HttpUrl& url) {
-  if (aborted_)
-    co_return exchange_aborted();
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
   url_ = url;
   origin_ = url.origin();
   socket_ = client_.take_idle(origin_);
   if (socket_)
     co_return Result<void>{};
   socket_ = std::make_shared<HttpSocket>(client_.dialer_->loop());
-  auto opened =
-      co_await socket_->open(*client_.dialer_, url, client_.ca_file_, client_.reach_.get());
-  if (aborted_)
-    co_return exchange_aborted();
+  auto opened = co_await socket_->open(scope_, *client_.dialer_, url, client_.ca_file_,
+                                       client_.address_policy_.get());
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
   if (!opened)
     opened.error().detail.insert(0, fmt::format("could not be reached at {}: ", origin_));
   co_return opened;
@@ -191,8 +199,8 @@ awaitable<Result<void>> HttpExchange::advance() {
   auto advanced = response_->advance();
   while (advanced && !*advanced && !response_->done()) {
     const auto bytes = co_await socket_->read(response_->space());
-    if (aborted_)
-      co_return exchange_aborted();
+    if (scope_.cancelled())
+      co_return exchange_cancelled();
     if (!bytes)
       co_return http_failure("dropped the connection: " + bytes.error().detail);
     response_->commit(*bytes);
@@ -204,7 +212,7 @@ awaitable<Result<void>> HttpExchange::advance() {
   }
   if (!advanced)
     co_return advanced.error();
-  if (response_->reusable() && written_ && !aborted_)
+  if (response_->reusable() && written_ && !scope_.cancelled())
     client_.keep_idle(origin_, std::move(socket_), response_->idle_lifetime());
   co_return Result<void>{};
 }
@@ -216,7 +224,7 @@ awaitable<Result<std::string_view>> HttpExchange::read() {
 awaitable<Result<std::string_view>> HttpExchange::read_decoded() {
   // A few bytes may stand for many pieces, between which other work must get its turn.
   co_await boost::asio::post(client_.dialer_->loop(), boost::asio::use_awaitable);
-  while (!aborted_) {
+  while (!scope_.cancelled()) {
     auto piece = decoder_->next();
     if (!piece || !piece->empty())
       co_return piece;
@@ -232,19 +240,19 @@ awaitable<Result<std::string_view>> HttpExchange::read_decoded() {
     else
       decoder_->add(*piece);
   }
-  co_return exchange_aborted();
+  co_return exchange_cancelled();
 }
 
 awaitable<Result<std::string_view>> HttpExchange::read_as_sent() {
-  while (!aborted_ && !response_->done()) {
+  while (!scope_.cancelled() && !response_->done()) {
     const auto advanced = co_await advance();
     if (!advanced)
       co_return advanced.error();
     if (!response_->piece().empty())
       co_return response_->piece();
   }
-  if (aborted_)
-    co_return exchange_aborted();
+  if (scope_.cancelled())
+    co_return exchange_cancelled();
   co_return std::string_view{};
 }
 
@@ -262,14 +270,6 @@ awaitable<Result<std::string>> HttpExchange::read_all(std::size_t limit) {
     }
     body += *piece;
   }
-}
-
-void HttpExchange::abort() {
-  aborted_ = true;
-  if (socket_)
-    socket_->close();
-  if (patience_)
-    patience_->end();
 }
 
 } // namespace roomhost

@@ -1,8 +1,7 @@
 #pragma once
 
+#include <roomhost/transport/http/cancel_scope.hpp>
 #include <roomhost/transport/http/http_message.hpp>
-
-#include <boost/asio/awaitable.hpp>
 
 #include <memory>
 #include <optional>
@@ -14,9 +13,8 @@ class Authorizer;
 class ContentDecoder;
 class Dialer;
 class HttpSocket;
-class Patience;
 class ResponseParser;
-struct Reach;
+struct AddressPolicy;
 
 /// An HTTP/1.1 client: the kept-alive connections that its exchanges share. It is used only on the
 /// dialer's loop, and outlives its exchanges.
@@ -32,9 +30,9 @@ public:
   /// May be null.
   const Authorizer* authorizer() const { return authorizer_.get(); }
 
-  /// From now on, only what is within `reach` is dialled. Origins other than its own may have a
-  /// certificate from the system's authorities too.
-  void confine_to(std::shared_ptr<const Reach> reach);
+  /// From now on, only what `address_policy` admits is dialled. Origins other than its own may have
+  /// a certificate from the system's authorities too.
+  void confine_to(std::shared_ptr<const AddressPolicy> address_policy);
 
   /// Closes the connections that no exchange is using, which would keep the loop running.
   void close_idle();
@@ -53,7 +51,7 @@ private:
   std::shared_ptr<Dialer> dialer_;
   std::string ca_file_;
   std::shared_ptr<Authorizer> authorizer_;
-  std::shared_ptr<const Reach> reach_;
+  std::shared_ptr<const AddressPolicy> address_policy_;
   std::vector<Idle> idle_;
 };
 
@@ -64,7 +62,8 @@ private:
 /// http://host: connection refused". It shows no more of the URL than its origin.
 class HttpExchange {
 public:
-  explicit HttpExchange(HttpClient& client);
+  /// A scope has one exchange at a time, and outlives it.
+  HttpExchange(HttpClient& client, CancelScope& scope);
   ~HttpExchange();
 
   /// Follows 301, 307 and 308 within the origin, and for a GET also 302 and 303. Answers 401 and
@@ -91,9 +90,6 @@ public:
   /// Whether the server may have acted on the last request.
   bool may_have_arrived() const { return may_have_arrived_; }
 
-  /// Fails whatever is under way, and all that comes later.
-  void abort();
-
 private:
   boost::asio::awaitable<Result<bool>> consult(const std::function<void(Handler<bool>)>& start);
   boost::asio::awaitable<Result<HttpResponseHead>> ask(const HttpRequest& request);
@@ -103,18 +99,29 @@ private:
   boost::asio::awaitable<Result<std::string_view>> read_decoded();
 
   HttpClient& client_;
+  CancelScope& scope_;
   std::shared_ptr<HttpSocket> socket_;
   std::unique_ptr<ResponseParser> response_;
   /// Null unless the body is compressed.
   std::unique_ptr<ContentDecoder> decoder_;
-  std::shared_ptr<Patience> patience_;
   HttpUrl url_;
   bool moved_ = false;
   std::string origin_;
   std::string peer_;
   bool may_have_arrived_ = false;
   bool written_ = false;
-  bool aborted_ = false;
+};
+
+/// A scope with its exchange: all that one coroutine needs.
+class HttpTask : public CancelScope {
+public:
+  HttpTask(boost::asio::io_context& loop, HttpClient& client)
+      : CancelScope{loop}, exchange_{client, *this} {}
+
+  HttpExchange& exchange() { return exchange_; }
+
+private:
+  HttpExchange exchange_;
 };
 
 } // namespace roomhost

@@ -17,7 +17,7 @@ public:
   HttpResolution(const std::shared_ptr<Dialer>& dialer, HttpResolver resolver, std::string question,
                  Handler<ResolvedServers> done)
       : resolver_{std::move(resolver)}, question_{std::move(question)}, done_{std::move(done)},
-        client_{dialer, resolver_.ca_file}, exchange_{client_} {}
+        client_{dialer, resolver_.ca_file}, task_{dialer->loop(), client_} {}
 
   void start(boost::asio::io_context& loop) {
     boost::asio::co_spawn(
@@ -32,7 +32,7 @@ public:
   /// Closes every socket, at once.
   void stop() {
     done_ = nullptr;
-    exchange_.abort();
+    task_.cancel();
     client_.close_idle();
   }
 
@@ -44,11 +44,11 @@ private:
     HttpRequest request{"POST", std::move(*url), resolver_.headers, question_};
     request.set("Content-Type", "application/json");
     request.set("Accept", "application/json");
-    const auto head = co_await exchange_.send(std::move(request));
+    const auto head = co_await task_.exchange().send(std::move(request));
     if (!head)
       co_return head.error();
     if (head->ok())
-      co_return co_await exchange_.read_all(max_resolver_answer_bytes);
+      co_return co_await task_.exchange().read_all(max_resolver_answer_bytes);
     // A resolver's body may hold credentials that nothing here knows how to mask.
     Error refused{Errc::resolver_failed, fmt::format("answered HTTP {}", head->status)};
     co_return refused;
@@ -68,7 +68,7 @@ private:
   std::string question_;
   Handler<ResolvedServers> done_;
   HttpClient client_;
-  HttpExchange exchange_;
+  HttpTask task_;
 };
 
 class HttpResolutionHandle final : public Resource {

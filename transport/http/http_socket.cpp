@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/descriptor.hpp>
-#include <roomhost/transport/http/patience.hpp>
+#include <roomhost/transport/http/cancel_scope.hpp>
 #include <roomhost/transport/http/response_parser.hpp>
 
 #include <boost/asio/redirect_error.hpp>
@@ -22,7 +22,7 @@ using boost::asio::ip::tcp;
 using boost::system::error_code;
 
 /// An address that stays silent for this long lets the host's other addresses go first.
-constexpr Millis address_patience{1500};
+constexpr Millis address_timeout{1500};
 
 auto noting(error_code& code) {
   return boost::asio::redirect_error(boost::asio::use_awaitable, code);
@@ -78,66 +78,69 @@ struct HttpSocket::Tls {
   boost::asio::ssl::stream<tcp::socket&> stream;
 };
 
-HttpSocket::HttpSocket(boost::asio::io_context& loop)
-    : socket_{loop}, patience_{std::make_shared<Patience>(loop)}, timer_{loop} {}
+HttpSocket::HttpSocket(boost::asio::io_context& loop) : socket_{loop}, timer_{loop} {}
 HttpSocket::~HttpSocket() = default;
 
-awaitable<Result<void>> HttpSocket::open(Dialer& dialer, HttpUrl url, std::string ca_file,
-                                         const Reach* reach) {
+awaitable<Result<void>> HttpSocket::open(CancelScope& scope, Dialer& dialer, HttpUrl url,
+                                         std::string ca_file, const AddressPolicy* address_policy) {
   const auto proxy = dialer.proxies().proxy_for(url);
   if (!proxy)
     co_return proxy.error();
-  const bool elsewhere = reach != nullptr && url.origin() != reach->origin;
+  const bool elsewhere = address_policy != nullptr && url.origin() != address_policy->origin;
   Result<TlsContext> context;
   if (url.secure) {
     const std::function load = [&](Handler<TlsContext> done) {
       dialer.load_trust(ca_file, elsewhere, std::move(done));
     };
-    context = co_await patience_->wait_for(load);
+    context = co_await scope.wait_for(load);
     if (!context)
       co_return context.error();
   }
   Result<void> opened;
   if (*proxy && elsewhere)
-    opened = co_await vet(dialer, url, *reach);
+    opened = co_await vet(scope, dialer, url, *address_policy);
   if (*proxy && opened)
-    opened = co_await tunnel(dialer, **proxy, url);
+    opened = co_await tunnel(scope, dialer, **proxy, url);
   if (!*proxy)
-    opened = co_await dial(dialer, url, reach);
+    opened = co_await dial(scope, dialer, url, address_policy);
   if (opened && url.secure)
     opened = co_await shake_hands(*context, url.host);
   co_return opened;
 }
 
-awaitable<Result<Addresses>> HttpSocket::look_up(Dialer& dialer, std::string host) {
+awaitable<Result<Addresses>> HttpSocket::look_up(CancelScope& scope, Dialer& dialer,
+                                                 std::string host) {
   const std::function find = [&](Handler<Addresses> done) { dialer.find(host, std::move(done)); };
-  co_return co_await patience_->wait_for(find);
+  co_return co_await scope.wait_for(find);
 }
 
-awaitable<Result<void>> HttpSocket::vet(Dialer& dialer, HttpUrl url, const Reach& reach) {
-  const auto addresses = co_await look_up(dialer, url.host);
+awaitable<Result<void>> HttpSocket::vet(CancelScope& scope, Dialer& dialer, HttpUrl url,
+                                        const AddressPolicy& address_policy) {
+  const auto addresses = co_await look_up(scope, dialer, url.host);
   // Behind a proxy, public names often cannot be looked up.
   if (addresses)
     for (const auto& address : *addresses)
-      if (!reach.admits(url, address.to_string()))
+      if (!address_policy.admits(url, address.to_string()))
         co_return out_of_reach();
   co_return Result<void>{};
 }
 
-awaitable<Result<void>> HttpSocket::dial(Dialer& dialer, HttpUrl url, const Reach* reach) {
-  auto addresses = co_await look_up(dialer, url.host);
+awaitable<Result<void>> HttpSocket::dial(CancelScope& scope, Dialer& dialer, HttpUrl url,
+                                         const AddressPolicy* address_policy) {
+  auto addresses = co_await look_up(scope, dialer, url.host);
   if (!addresses)
     co_return addresses.error();
-  if (reach != nullptr)
+  if (address_policy != nullptr)
     std::erase_if(*addresses,
-                  [&](const auto& each) { return !reach->admits(url, each.to_string()); });
+                  [&](const auto& each) { return !address_policy->admits(url, each.to_string()); });
   if (addresses->empty())
     co_return out_of_reach();
   co_return co_await connect(*addresses, url.port);
 }
 
-awaitable<Result<void>> HttpSocket::tunnel(Dialer& dialer, HttpUrl proxy, HttpUrl url) {
-  auto sent = co_await dial(dialer, proxy, nullptr);
+awaitable<Result<void>> HttpSocket::tunnel(CancelScope& scope, Dialer& dialer, HttpUrl proxy,
+                                           HttpUrl url) {
+  auto sent = co_await dial(scope, dialer, proxy, nullptr);
   peer_.clear();
   const auto request = tunnel_request(proxy, url);
   if (sent)
@@ -188,7 +191,7 @@ awaitable<error_code> HttpSocket::attempt(tcp::endpoint peer, bool patient) {
   if (code)
     co_return code;
   if (!patient) {
-    timer_.expires_after(address_patience);
+    timer_.expires_after(address_timeout);
     timer_.async_wait([self = shared_from_this(), phase = phase_](error_code) {
       if (error_code ignored; self->phase_ == phase)
         self->socket_.cancel(ignored);
@@ -273,7 +276,6 @@ void HttpSocket::close() {
   closed_ = true;
   error_code ignored;
   socket_.close(ignored);
-  patience_->end();
   timer_.cancel();
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <roomhost/messages/ids.hpp>
+#include <roomhost/transport/http/address_policy.hpp>
 #include <roomhost/transport/http/dialer.hpp>
-#include <roomhost/transport/http/reach.hpp>
 
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -12,7 +12,7 @@
 
 namespace roomhost {
 
-class Patience;
+class CancelScope;
 
 /// One connection to an origin, plain or TLS. Its owner keeps it alive across each operation. An
 /// error's detail is the bare cause, such as "connection refused".
@@ -21,11 +21,13 @@ public:
   explicit HttpSocket(boost::asio::io_context& loop);
   ~HttpSocket();
 
-  /// With a `reach`, only addresses that it admits are dialled.
-  boost::asio::awaitable<Result<void>> open(Dialer& dialer, HttpUrl url, std::string ca_file,
-                                            const Reach* reach);
-  /// For a URL that another will dial: fails if its host has an address that is out of reach.
-  boost::asio::awaitable<Result<void>> vet(Dialer& dialer, HttpUrl url, const Reach& reach);
+  /// With an `address_policy`, only addresses that it admits are dialled.
+  boost::asio::awaitable<Result<void>> open(CancelScope& scope, Dialer& dialer, HttpUrl url,
+                                            std::string ca_file,
+                                            const AddressPolicy* address_policy);
+  /// For a URL that another will dial: fails if its host has an address that is not admitted.
+  boost::asio::awaitable<Result<void>> vet(CancelScope& scope, Dialer& dialer, HttpUrl url,
+                                           const AddressPolicy& address_policy);
   /// The address that it is connected to. Empty if that is a proxy's.
   const std::string& peer() const { return peer_; }
 
@@ -39,15 +41,18 @@ public:
   bool wake();
 
   bool closed() const { return closed_; }
-  /// Fails whatever is under way, in any phase, and all that comes later.
+  /// Fails the I/O that is under way, and all that comes later.
   void close();
 
 private:
   struct Tls;
 
-  boost::asio::awaitable<Result<Addresses>> look_up(Dialer& dialer, std::string host);
-  boost::asio::awaitable<Result<void>> dial(Dialer& dialer, HttpUrl url, const Reach* reach);
-  boost::asio::awaitable<Result<void>> tunnel(Dialer& dialer, HttpUrl proxy, HttpUrl url);
+  boost::asio::awaitable<Result<Addresses>> look_up(CancelScope& scope, Dialer& dialer,
+                                                    std::string host);
+  boost::asio::awaitable<Result<void>> dial(CancelScope& scope, Dialer& dialer, HttpUrl url,
+                                            const AddressPolicy* address_policy);
+  boost::asio::awaitable<Result<void>> tunnel(CancelScope& scope, Dialer& dialer, HttpUrl proxy,
+                                              HttpUrl url);
   boost::asio::awaitable<Result<void>> connect(Addresses addresses, std::uint16_t port);
   boost::asio::awaitable<boost::system::error_code> attempt(boost::asio::ip::tcp::endpoint peer,
                                                             bool patient);
@@ -57,7 +62,6 @@ private:
   boost::asio::ip::tcp::socket socket_;
   std::unique_ptr<Tls> tls_;
   std::string peer_;
-  std::shared_ptr<Patience> patience_;
   boost::asio::steady_timer timer_;
   /// Changes with each attempt and each rest, so that a handler can tell that its own is over.
   std::uint64_t phase_ = 0;

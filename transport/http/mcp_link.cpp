@@ -47,10 +47,10 @@ void McpLink::close(Millis timeout, Handler<void> done) {
   inbox_.shut();
   const auto grace = std::min(timeout / 2, longest_leave_taking);
   if (!closing()) {
-    leaving_ = new_errand();
+    leaving_ = new_task();
     run(leaving_, leave(*leaving_, grace));
   }
-  leaving_->stop_within(grace);
+  leaving_->cancel_within(grace);
   settle();
 }
 
@@ -59,8 +59,8 @@ void McpLink::abandon() {
   stop_all();
 }
 
-awaitable<void> McpLink::leave(Errand& errand, Millis grace) {
-  co_await take_leave(errand, grace);
+awaitable<void> McpLink::leave(HttpTask& task, Millis grace) {
+  co_await take_leave(task, grace);
   stop_all();
 }
 
@@ -71,8 +71,8 @@ void McpLink::end(ChannelEnded ended) {
 
 void McpLink::stop_all() {
   over_ = true;
-  for (const auto& errand : errands_)
-    errand->stop();
+  for (const auto& task : tasks_)
+    task->cancel();
   client_.close_idle();
 }
 
@@ -80,27 +80,27 @@ void McpLink::settle() {
   if (!closing())
     return;
   leaving_->wake();
-  if (errands_.empty())
+  if (tasks_.empty())
     for (const auto& closer : std::exchange(closers_, {}))
       closer({});
 }
 
-std::shared_ptr<Errand> McpLink::new_errand() {
-  auto errand = std::make_shared<Errand>(loop_, client_);
+std::shared_ptr<HttpTask> McpLink::new_task() {
+  auto task = std::make_shared<HttpTask>(loop_, client_);
   if (over_)
-    errand->stop();
-  return errand;
+    task->cancel();
+  return task;
 }
 
-void McpLink::run(std::shared_ptr<Errand> errand, awaitable<void> work) {
-  errands_.insert(errand);
+void McpLink::run(std::shared_ptr<HttpTask> task, awaitable<void> work) {
+  tasks_.insert(task);
   boost::asio::co_spawn(
       loop_, std::move(work),
-      [self = shared_from_this(), errand = std::move(errand)](const std::exception_ptr& thrown) {
+      [self = shared_from_this(), task = std::move(task)](const std::exception_ptr& thrown) {
         if (thrown)
           std::rethrow_exception(thrown);
-        errand->stop();
-        self->errands_.erase(errand);
+        task->cancel();
+        self->tasks_.erase(task);
         self->settle();
       });
 }
@@ -129,21 +129,18 @@ HttpRequest McpLink::new_post(Outgoing& message) const {
   return request;
 }
 
-awaitable<Result<std::string_view>> McpLink::read(Errand& errand) {
-  while (!inbox_.has_room() && !errand.stopped()) {
-    inbox_.when_room([weak = errand.weak_from_this()] {
-      if (const auto waiting = weak.lock())
-        waiting->wake();
-    });
-    co_await errand.pause_until(Errand::Clock::time_point::max());
+awaitable<Result<std::string_view>> McpLink::read(HttpTask& task) {
+  while (!inbox_.has_room() && !task.cancelled()) {
+    inbox_.when_room(task.waker());
+    co_await task.pause_until();
   }
-  co_return co_await errand.exchange().read();
+  co_return co_await task.exchange().read();
 }
 
-awaitable<Result<void>> McpLink::read_events(Errand& errand, SseParser& parser,
+awaitable<Result<void>> McpLink::read_events(HttpTask& task, SseParser& parser,
                                              MessageEvents& events) {
   while (!events.answered()) {
-    const auto piece = co_await read(errand);
+    const auto piece = co_await read(task);
     if (!piece)
       co_return piece.error();
     if (piece->empty())
@@ -154,10 +151,10 @@ awaitable<Result<void>> McpLink::read_events(Errand& errand, SseParser& parser,
   co_return Result<void>{};
 }
 
-awaitable<McpLink::Refusal> McpLink::read_refusal(Errand& errand, HttpResponseHead head) {
+awaitable<McpLink::Refusal> McpLink::read_refusal(HttpTask& task, HttpResponseHead head) {
   Refusal refusal{head.status, {}, fmt::format("answered HTTP {}", head.status)};
   // Part of a body is never quoted: it could end with part of a secret.
-  auto body = co_await errand.exchange().read_all(longest_unwanted_body);
+  auto body = co_await task.exchange().read_all(longest_unwanted_body);
   if (body)
     refusal.body = std::move(*body);
   if (const auto said = quote(refusal.body); !said.empty() && head.media_type() != "text/html")
@@ -167,9 +164,9 @@ awaitable<McpLink::Refusal> McpLink::read_refusal(Errand& errand, HttpResponseHe
   co_return refusal;
 }
 
-awaitable<void> McpLink::skip_body(Errand& errand) {
-  errand.stop_within(std::chrono::seconds{1});
-  [[maybe_unused]] const auto body = co_await errand.exchange().read_all(longest_unwanted_body);
+awaitable<void> McpLink::skip_body(HttpTask& task) {
+  task.cancel_within(std::chrono::seconds{1});
+  [[maybe_unused]] const auto body = co_await task.exchange().read_all(longest_unwanted_body);
 }
 
 void McpLink::report(RequestId request, const Refusal& refusal) {
@@ -184,10 +181,10 @@ void McpLink::report(RequestId request, const Refusal& refusal) {
   inbox_.deliver(RequestFailed{request, RequestFailed::Cause::unknown_outcome, refusal.detail});
 }
 
-void McpLink::report(RequestId request, Errand& errand, const Error& error) {
+void McpLink::report(RequestId request, HttpTask& task, const Error& error) {
   using Cause = RequestFailed::Cause;
   RequestFailed failed{
-      request, errand.exchange().may_have_arrived() ? Cause::unknown_outcome : Cause::not_sent,
+      request, task.exchange().may_have_arrived() ? Cause::unknown_outcome : Cause::not_sent,
       error.detail};
   failed.retryable = error.retryable;
   if (error.code == Errc::unauthorized)
@@ -197,7 +194,7 @@ void McpLink::report(RequestId request, Errand& errand, const Error& error) {
     failed.cause = authorizer.lacks_only_scope() ? Cause::scope_required : Cause::sign_in_required;
     failed.sign_in_url = authorizer.sign_in_url();
   }
-  if (request && !errand.stopped())
+  if (request && !task.cancelled())
     inbox_.deliver(std::move(failed));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/transport/http/errand.hpp>
+#include <roomhost/transport/http/http_client.hpp>
 #include <roomhost/transport/http/message_events.hpp>
 
 #include <set>
@@ -42,12 +42,12 @@ protected:
   virtual void on_send(Outgoing message) = 0;
   /// Drops the request. False if the server cannot have seen it.
   virtual bool on_withdraw(RequestId request) = 0;
-  /// Says what is still worth saying, until the errand is stopped. All else is stopped after it.
-  virtual boost::asio::awaitable<void> take_leave(Errand& errand, Millis grace) = 0;
+  /// Says what is still worth saying, until the task is cancelled. All else is cancelled after it.
+  virtual boost::asio::awaitable<void> take_leave(HttpTask& task, Millis grace) = 0;
 
-  std::shared_ptr<Errand> new_errand();
-  /// Keeps the errand and this link alive until the work ends, and then wakes `take_leave`.
-  void run(std::shared_ptr<Errand> errand, boost::asio::awaitable<void> work);
+  std::shared_ptr<HttpTask> new_task();
+  /// Keeps the task and this link alive until the work ends, and then wakes `take_leave`.
+  void run(std::shared_ptr<HttpTask> task, boost::asio::awaitable<void> work);
 
   /// Whether a message that is not a request is taken, with that many not yet delivered.
   static bool admits(const Outgoing& notice, std::size_t backlog);
@@ -56,17 +56,17 @@ protected:
   HttpRequest new_post(Outgoing& message) const;
 
   /// The next piece of the body, once the sink has room for what it may bring.
-  boost::asio::awaitable<Result<std::string_view>> read(Errand& errand);
+  boost::asio::awaitable<Result<std::string_view>> read(HttpTask& task);
   /// Reads until the stream ends, or has brought the response that `events` awaits.
-  boost::asio::awaitable<Result<void>> read_events(Errand& errand, SseParser& parser,
+  boost::asio::awaitable<Result<void>> read_events(HttpTask& task, SseParser& parser,
                                                    MessageEvents& events);
-  boost::asio::awaitable<Refusal> read_refusal(Errand& errand, HttpResponseHead head);
+  boost::asio::awaitable<Refusal> read_refusal(HttpTask& task, HttpResponseHead head);
   /// Reads a body that nobody needs, so that its connection can be used again.
-  boost::asio::awaitable<void> skip_body(Errand& errand);
+  boost::asio::awaitable<void> skip_body(HttpTask& task);
   /// Answers a refused request: with its JSON-RPC error if the body is one, else with a failure.
   void report(RequestId request, const Refusal& refusal);
   /// Fails a request whose exchange failed.
-  void report(RequestId request, Errand& errand, const Error& error);
+  void report(RequestId request, HttpTask& task, const Error& error);
   /// How a channel ends that could not be opened.
   ChannelEnded unopened(const Error& error) const;
   /// What can be shown of something that the server said.
@@ -81,14 +81,14 @@ protected:
   Inbox inbox_;
 
 private:
-  boost::asio::awaitable<void> leave(Errand& errand, Millis grace);
+  boost::asio::awaitable<void> leave(HttpTask& task, Millis grace);
   void stop_all();
   void settle();
 
   boost::asio::io_context& loop_;
   HttpClient client_;
-  std::set<std::shared_ptr<Errand>> errands_;
-  std::shared_ptr<Errand> leaving_;
+  std::set<std::shared_ptr<HttpTask>> tasks_;
+  std::shared_ptr<HttpTask> leaving_;
   std::vector<Handler<void>> closers_;
   bool over_ = false;
 };

@@ -1,7 +1,7 @@
 #include <roomhost/transport/http/proxy.hpp>
 
 #include <roomhost/messages/text.hpp>
-#include <roomhost/transport/http/reach.hpp>
+#include <roomhost/transport/http/address_policy.hpp>
 
 #include <fmt/core.h>
 

@@ -38,25 +38,25 @@ private:
 };
 
 void SseLink::on_open() {
-  const auto errand = new_errand();
-  run(errand, listen(*errand));
+  const auto task = new_task();
+  run(task, listen(*task));
 }
 
-awaitable<void> SseLink::listen(Errand& errand) {
-  auto ended = co_await read_stream(errand);
+awaitable<void> SseLink::listen(HttpTask& task) {
+  auto ended = co_await read_stream(task);
   // Once it is closing, the last notices may still be on their way.
   if (!closing())
     end(std::move(ended));
 }
 
-awaitable<ChannelEnded> SseLink::read_stream(Errand& errand) {
+awaitable<ChannelEnded> SseLink::read_stream(HttpTask& task) {
   ChannelEnded ended;
   auto request = new_stream_request();
-  const auto head = co_await errand.exchange().send(std::move(request));
+  const auto head = co_await task.exchange().send(std::move(request));
   if (!head) {
     ended = unopened(head.error());
   } else if (!head->ok()) {
-    const auto refusal = co_await read_refusal(errand, *head);
+    const auto refusal = co_await read_refusal(task, *head);
     ended.detail = refusal.detail;
     if (refusal.status == 401)
       ended.cause = ChannelEnded::Cause::unauthorized;
@@ -64,10 +64,10 @@ awaitable<ChannelEnded> SseLink::read_stream(Errand& errand) {
     ended.detail = fmt::format("answered with {}, not events", in_quotes(head->media_type()));
   } else {
     // The endpoint is relative to where a redirect has led.
-    url_ = errand.exchange().url();
+    url_ = task.exchange().url();
     SseParser parser;
     Events events{*this};
-    const auto read = co_await read_events(errand, parser, events);
+    const auto read = co_await read_events(task, parser, events);
     ended.detail = read ? "ended its event stream" : "lost its event stream";
     if (!endpoint_)
       ended.detail += " before it had named an endpoint";
@@ -101,9 +101,9 @@ bool SseLink::on_withdraw(RequestId request) {
     return true;
   const bool begun = posting_->exchange().may_have_arrived();
   if (begun)
-    posting_->stop_within(withdrawn_post_timeout);
+    posting_->cancel_within(withdrawn_post_timeout);
   else
-    posting_->stop();
+    posting_->cancel();
   return begun;
 }
 
@@ -114,23 +114,23 @@ void SseLink::dispatch() {
     return;
   auto message = std::move(waiting_.front());
   waiting_.pop_front();
-  const auto errand = posting_ = new_errand();
+  const auto task = posting_ = new_task();
   posted_request_ = message.request;
   if (!message.request)
-    errand->stop_within(sse_notice_timeout);
-  run(errand, post(*errand, std::move(message)));
+    task->cancel_within(sse_notice_timeout);
+  run(task, post(*task, std::move(message)));
 }
 
-awaitable<void> SseLink::post(Errand& errand, Outgoing message) {
+awaitable<void> SseLink::post(HttpTask& task, Outgoing message) {
   auto request = new_post(message);
   request.url = *endpoint_;
-  const auto head = co_await errand.exchange().send(std::move(request));
+  const auto head = co_await task.exchange().send(std::move(request));
   if (!head) {
-    report(message.request, errand, head.error());
+    report(message.request, task, head.error());
   } else if (head->ok()) {
-    co_await skip_body(errand);
+    co_await skip_body(task);
   } else {
-    const auto refusal = co_await read_refusal(errand, *head);
+    const auto refusal = co_await read_refusal(task, *head);
     if (refusal.status == 404)
       end({ChannelEnded::Cause::other, refusal.detail});
     else
@@ -140,10 +140,10 @@ awaitable<void> SseLink::post(Errand& errand, Outgoing message) {
   dispatch();
 }
 
-awaitable<void> SseLink::take_leave(Errand& errand, Millis) {
+awaitable<void> SseLink::take_leave(HttpTask& task, Millis) {
   std::erase_if(waiting_, [](const Outgoing& message) { return bool{message.request}; });
-  while (posting_ && !errand.stopped())
-    co_await errand.pause_until(Errand::Clock::time_point::max());
+  while (posting_ && !task.cancelled())
+    co_await task.pause_until();
   waiting_.clear();
 }
 

@@ -20,18 +20,18 @@ private:
   void on_open() override;
   void on_send(Outgoing message) override;
   bool on_withdraw(RequestId request) override;
-  boost::asio::awaitable<void> take_leave(Errand& errand, Millis grace) override;
+  boost::asio::awaitable<void> take_leave(HttpTask& task, Millis grace) override;
 
-  boost::asio::awaitable<void> listen(Errand& errand);
-  boost::asio::awaitable<ChannelEnded> read_stream(Errand& errand);
+  boost::asio::awaitable<void> listen(HttpTask& task);
+  boost::asio::awaitable<ChannelEnded> read_stream(HttpTask& task);
   void take_endpoint(std::string_view reference);
   void dispatch();
-  boost::asio::awaitable<void> post(Errand& errand, Outgoing message);
+  boost::asio::awaitable<void> post(HttpTask& task, Outgoing message);
 
   std::optional<HttpUrl> endpoint_;
   std::deque<Outgoing> waiting_;
   /// One POST at a time keeps the messages in order.
-  std::shared_ptr<Errand> posting_;
+  std::shared_ptr<HttpTask> posting_;
   RequestId posted_request_;
 };
 

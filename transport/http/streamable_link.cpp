@@ -15,7 +15,7 @@ void StreamableLink::on_send(Outgoing message) {
   if (message.role == Outgoing::Role::opens_session) {
     session_ = std::make_shared<McpSession>();
     if (listener_)
-      std::exchange(listener_, nullptr)->stop();
+      std::exchange(listener_, nullptr)->cancel();
   }
   if (message.role == Outgoing::Role::confirms_session) {
     session_->protocol_version = message.protocol_version;
@@ -30,110 +30,111 @@ void StreamableLink::on_send(Outgoing message) {
 }
 
 void StreamableLink::dispatch() {
-  const auto may_leave = [this](const Letter& letter) {
-    return !letter.session->confirming &&
-           (letter.message.request || notices_in_flight_ < most_notices_in_flight);
+  const auto may_leave = [this](const SessionMessage& outgoing) {
+    return !outgoing.session->confirming &&
+           (outgoing.message.request || notices_in_flight_ < most_notices_in_flight);
   };
   for (;;) {
     const auto next = std::find_if(waiting_.begin(), waiting_.end(), may_leave);
     if (next == waiting_.end())
       return;
-    auto letter = std::move(*next);
+    auto outgoing = std::move(*next);
     waiting_.erase(next);
-    start(std::move(letter));
+    start(std::move(outgoing));
   }
 }
 
-void StreamableLink::start(Letter letter) {
-  const auto errand = new_errand();
-  if (const auto request = letter.message.request) {
-    pending_[request] = {errand};
-    run(errand, ask(*errand, std::move(letter)));
+void StreamableLink::start(SessionMessage outgoing) {
+  const auto task = new_task();
+  if (const auto request = outgoing.message.request) {
+    pending_[request] = {task};
+    run(task, ask(*task, std::move(outgoing)));
   } else {
     ++notices_in_flight_;
-    errand->stop_within(notice_timeout);
-    run(errand, tell(*errand, std::move(letter)));
+    task->cancel_within(notice_timeout);
+    run(task, tell(*task, std::move(outgoing)));
   }
 }
 
 bool StreamableLink::on_withdraw(RequestId request) {
-  if (std::erase_if(waiting_, [&](const Letter& each) { return each.message.request == request; }))
+  if (std::erase_if(waiting_,
+                    [&](const SessionMessage& each) { return each.message.request == request; }))
     return false;
   const auto found = pending_.extract(request);
   if (!found)
     return true;
   const auto& pending = found.mapped();
-  pending.errand->stop();
-  return pending.accepted || pending.errand->exchange().may_have_arrived();
+  pending.task->cancel();
+  return pending.accepted || pending.task->exchange().may_have_arrived();
 }
 
-awaitable<Result<HttpResponseHead>> StreamableLink::post(Errand& errand, Letter& letter) {
-  auto request = new_post(letter.message);
-  letter.session->stamp(request);
-  for (const auto& [name, value] : letter.message.headers)
+awaitable<Result<HttpResponseHead>> StreamableLink::post(HttpTask& task, SessionMessage& outgoing) {
+  auto request = new_post(outgoing.message);
+  outgoing.session->stamp(request);
+  for (const auto& [name, value] : outgoing.message.headers)
     request.set(name, value);
-  return errand.exchange().send(std::move(request));
+  return task.exchange().send(std::move(request));
 }
 
-awaitable<void> StreamableLink::tell(Errand& errand, Letter letter) {
-  const auto head = co_await post(errand, letter);
+awaitable<void> StreamableLink::tell(HttpTask& task, SessionMessage outgoing) {
+  const auto head = co_await post(task, outgoing);
   if (head && head->ok()) {
-    co_await skip_body(errand);
+    co_await skip_body(task);
   } else if (head) {
-    const auto refusal = co_await read_refusal(errand, *head);
-    if (letter.session == session_)
+    const auto refusal = co_await read_refusal(task, *head);
+    if (outgoing.session == session_)
       report({}, refusal);
   }
   --notices_in_flight_;
-  const bool confirms = letter.message.role == Outgoing::Role::confirms_session;
+  const bool confirms = outgoing.message.role == Outgoing::Role::confirms_session;
   if (confirms)
-    letter.session->confirming = false;
+    outgoing.session->confirming = false;
   dispatch();
-  if (confirms && letter.session == session_ && !listener_ && !closing()) {
-    listener_ = new_errand();
+  if (confirms && outgoing.session == session_ && !listener_ && !closing()) {
+    listener_ = new_task();
     run(listener_, listen(*listener_, session_));
   }
 }
 
-awaitable<void> StreamableLink::ask(Errand& errand, Letter letter) {
-  const auto request = letter.message.request;
-  const auto head = co_await post(errand, letter);
-  if (errand.stopped())
+awaitable<void> StreamableLink::ask(HttpTask& task, SessionMessage outgoing) {
+  const auto request = outgoing.message.request;
+  const auto head = co_await post(task, outgoing);
+  if (task.cancelled())
     co_return;
   pending_[request].accepted = true;
-  if (head && head->ok() && letter.message.role == Outgoing::Role::opens_session)
-    letter.session->adopt(*head);
-  if (head && head->ok() && errand.exchange().has_moved())
-    url_ = errand.exchange().url();
+  if (head && head->ok() && outgoing.message.role == Outgoing::Role::opens_session)
+    outgoing.session->adopt(*head);
+  if (head && head->ok() && task.exchange().has_moved())
+    url_ = task.exchange().url();
 
   if (!head)
-    report(request, errand, head.error());
+    report(request, task, head.error());
   else if (!head->ok())
-    co_await take_refusal(errand, letter, *head);
+    co_await take_refusal(task, outgoing, *head);
   else if (head->media_type() == "text/event-stream")
-    co_await take_stream(errand, request, letter.session);
+    co_await take_stream(task, request, outgoing.session);
   else
-    co_await take_body(errand, request, *head);
-  release(request, errand);
+    co_await take_body(task, request, *head);
+  release(request, task);
 }
 
-void StreamableLink::release(RequestId request, const Errand& errand) {
+void StreamableLink::release(RequestId request, const HttpTask& task) {
   const auto found = pending_.find(request);
-  if (found != pending_.end() && found->second.errand.get() == &errand)
+  if (found != pending_.end() && found->second.task.get() == &task)
     pending_.erase(found);
 }
 
-awaitable<void> StreamableLink::take_refusal(Errand& errand, const Letter& letter,
+awaitable<void> StreamableLink::take_refusal(HttpTask& task, const SessionMessage& outgoing,
                                              HttpResponseHead head) {
-  auto refusal = co_await read_refusal(errand, std::move(head));
-  const auto request = letter.message.request;
-  const bool opening = letter.message.role == Outgoing::Role::opens_session;
-  if (errand.stopped())
+  auto refusal = co_await read_refusal(task, std::move(head));
+  const auto request = outgoing.message.request;
+  const bool opening = outgoing.message.role == Outgoing::Role::opens_session;
+  if (task.cancelled())
     co_return;
-  if (letter.session == no_session_
+  if (outgoing.session == no_session_
           ? demands_session(refusal.status, refusal.body)
-          : !opening && letter.session->is_unknown_to(refusal.status, refusal.body)) {
-    letter.session->forgotten = true;
+          : !opening && outgoing.session->is_unknown_to(refusal.status, refusal.body)) {
+    outgoing.session->forgotten = true;
     inbox_.deliver(RequestFailed{request, RequestFailed::Cause::session_expired, refusal.detail});
     co_return;
   }
@@ -146,24 +147,25 @@ awaitable<void> StreamableLink::take_refusal(Errand& errand, const Letter& lette
 }
 
 void StreamableLink::drop_requests() {
-  std::erase_if(waiting_, [](const Letter& letter) { return bool{letter.message.request}; });
+  std::erase_if(waiting_,
+                [](const SessionMessage& outgoing) { return bool{outgoing.message.request}; });
   for (const auto& entry : std::exchange(pending_, {}))
-    entry.second.errand->stop();
+    entry.second.task->cancel();
 }
 
-awaitable<void> StreamableLink::take_leave(Errand& errand, Millis grace) {
+awaitable<void> StreamableLink::take_leave(HttpTask& task, Millis grace) {
   drop_requests();
   if (listener_)
-    listener_->stop();
-  const auto notices_due = Errand::Clock::now() + grace / 2;
-  while (notices_in_flight_ > 0 && !errand.stopped() && Errand::Clock::now() < notices_due)
-    co_await errand.pause_until(notices_due);
+    listener_->cancel();
+  const auto notices_due = HttpTask::Clock::now() + grace / 2;
+  while (notices_in_flight_ > 0 && !task.cancelled() && HttpTask::Clock::now() < notices_due)
+    co_await task.pause_until(notices_due);
   waiting_.clear();
   if (session_->id.empty() || session_->forgotten)
     co_return;
   auto request = new_request("DELETE");
   session_->stamp(request);
-  [[maybe_unused]] const auto head = co_await errand.exchange().send(std::move(request));
+  [[maybe_unused]] const auto head = co_await task.exchange().send(std::move(request));
 }
 
 } // namespace roomhost

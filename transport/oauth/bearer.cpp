@@ -20,10 +20,10 @@ bool has_scopes(const std::optional<Session>& session, const Scopes& scopes) {
 
 } // namespace
 
-Bearer::Bearer(std::shared_ptr<Dialer> dialer, std::shared_ptr<Keeper> keeper,
+Bearer::Bearer(std::shared_ptr<Dialer> dialer, std::shared_ptr<VaultWorker> worker,
                SignInOptions options, Account account)
-    : dialer_{std::move(dialer)}, keeper_{std::move(keeper)}, options_{std::move(options)},
-      account_{std::move(account)}, loaded_{!keeper_ || is_machine()} {}
+    : dialer_{std::move(dialer)}, worker_{std::move(worker)}, options_{std::move(options)},
+      account_{std::move(account)}, loaded_{!worker_ || is_machine()} {}
 
 bool Bearer::ready() const {
   return loaded_ && !is_due();
@@ -74,16 +74,16 @@ void Bearer::enqueue(Job job, Handler<bool> done) {
     if (queued == job)
       return waiters.push_back(std::move(done));
   jobs_.emplace_back(std::move(job), std::vector{std::move(done)});
-  if (!trip_)
+  if (!task_)
     run_next();
 }
 
 void Bearer::run_next() {
-  trip_ = std::make_shared<Trip>(dialer_, keeper_);
+  task_ = std::make_shared<Task>(dialer_, worker_);
   if (closed_)
-    trip_->stop();
+    task_->cancel();
   const auto& job = jobs_.front().first;
-  trip_->run<bool>(
+  task_->run<bool>(
       job.status == 0 ? get_ready() : replace(job),
       [self = shared_from_this()](Result<bool> outcome) { self->conclude(std::move(outcome)); });
 }
@@ -91,7 +91,7 @@ void Bearer::run_next() {
 void Bearer::conclude(Result<bool> outcome) {
   const auto finished = std::move(jobs_.front());
   jobs_.pop_front();
-  trip_.reset();
+  task_.reset();
   refreshing_ = false;
   if (!outcome && outcome.error().code != Errc::sign_in_required)
     outcome = Error{Errc::unauthorized, fmt::format("answered HTTP {}, and no token can be had: {}",
@@ -100,21 +100,21 @@ void Bearer::conclude(Result<bool> outcome) {
     run_next();
   for (const auto& waiter : finished.second)
     waiter(outcome);
-  if (!trip_)
+  if (!task_)
     for (const auto& closer : std::exchange(closers_, {}))
       closer();
 }
 
 void Bearer::close(Millis grace, std::function<void()> done) {
   closed_ = true;
-  if (!trip_)
+  if (!task_)
     return done();
   closers_.push_back(std::move(done));
   // The answer to a refresh may hold the only refresh token that is still good.
   if (refreshing_)
-    trip_->stop_within(grace);
+    task_->cancel_within(grace);
   else
-    trip_->stop();
+    task_->cancel();
 }
 
 // -- The jobs -------------------------------------------------------------------------------------
@@ -122,7 +122,7 @@ void Bearer::close(Millis grace, std::function<void()> done) {
 /// It never fails: whatever is wrong shows again when the server refuses the request.
 Outcome<bool> Bearer::get_ready() {
   if (!loaded_) {
-    const auto record = co_await trip_->read(account_);
+    const auto record = co_await task_->read(account_);
     if (record)
       adopt(record->session);
     loaded_ = true;
@@ -131,7 +131,7 @@ Outcome<bool> Bearer::get_ready() {
   if (is_due() && is_machine()) {
     renewed = co_await grant_to_machine(*session_);
   } else if (is_due()) {
-    const auto held = co_await trip_->hold(account_);
+    const auto held = co_await task_->hold(account_);
     if (held)
       adopt((*held)->record.session);
     else
@@ -150,7 +150,7 @@ Outcome<bool> Bearer::replace(Job job) {
   // Each new refusal is looked into afresh: the server may have moved to another issuer.
   if (!finding_ || finding_->refused != job.refused || finding_->challenge != job.challenge ||
       finding_->until <= wall_now()) {
-    const auto found = co_await discover(*trip_, account_.server, job.peer, job.challenge);
+    const auto found = co_await discover(*task_, account_.server, job.peer, job.challenge);
     if (!found)
       co_return found.error();
     finding_ = {job.refused, job.challenge, wall_now() + finding_lifetime, *found};
@@ -185,8 +185,8 @@ Outcome<bool> Bearer::replace_for_machine(const Job& job, const Authority& autho
 
 Outcome<bool> Bearer::grant_to_machine(Session session) {
   const Form grant{{"grant_type", "client_credentials"}, {"scope", scope_text(session.scopes)}};
-  trip_->aim(account_.server.ca_file, session.source.reach);
-  const auto granted = co_await request_tokens(*trip_, session, grant);
+  task_->aim(account_.server.ca_file, session.source.address_policy);
+  const auto granted = co_await request_tokens(*task_, session, grant);
   if (!granted)
     co_return granted.error();
   adopt(*granted);
@@ -197,13 +197,13 @@ Outcome<bool> Bearer::replace_for_person(const Job& job, const Authority& author
   const auto& spec = account_.server.oauth;
   // Most servers with a challenge and no metadata want a fixed key. Only registering tells.
   const bool doubtful = authority.guessed && !session_ && spec.client_id.empty();
-  if (doubtful && (!keeper_ || options_.callback_url.empty()))
+  if (doubtful && (!worker_ || options_.callback_url.empty()))
     co_return false;
-  if (!keeper_) {
+  if (!worker_) {
     Error homeless{Errc::storage_failed, "a sign-in needs a state folder to be kept in"};
     co_return homeless;
   }
-  const auto held = co_await trip_->hold(account_);
+  const auto held = co_await task_->hold(account_);
   if (!held)
     co_return held.error();
   auto& record = (*held)->record;
@@ -232,15 +232,15 @@ Outcome<bool> Bearer::refresh(Hold held) {
   if (session.client.configured)
     session.client.proof = configured_proof(account_.server.oauth);
   const Form grant{{"grant_type", "refresh_token"}, {"refresh_token", session.refresh_token}};
-  trip_->aim(account_.server.ca_file, session.source.reach);
+  task_->aim(account_.server.ca_file, session.source.address_policy);
   refreshing_ = true;
-  auto renewed = co_await request_tokens(*trip_, session, grant);
+  auto renewed = co_await request_tokens(*task_, session, grant);
   if (!renewed && renewed.error().code != Errc::credentials_refused)
     co_return renewed.error();
   if (renewed && renewed->client.configured)
     renewed->client.proof.clear();
   held->record.session = renewed ? std::optional{*renewed} : std::nullopt;
-  const auto saved = co_await trip_->save(held);
+  const auto saved = co_await task_->save(held);
   refreshing_ = false;
   adopt(held->record.session);
   if (!saved)
@@ -250,14 +250,14 @@ Outcome<bool> Bearer::refresh(Hold held) {
 
 Outcome<bool> Bearer::ask_for_sign_in(const Job& job, const Authority& authority, Hold held) {
   Result<std::string> url;
-  trip_->aim(account_.server.ca_file, authority.source.reach);
+  task_->aim(account_.server.ca_file, authority.source.address_policy);
   if (!options_.callback_url.empty() && has_signed_in_too_often(held->record))
     url = Error{Errc::forbidden, "three sign-ins in the last two minutes have not satisfied it"};
   else if (!options_.callback_url.empty())
-    url = co_await offer_sign_in(*trip_, account_.server, authority, *held, options_.callback_url);
+    url = co_await offer_sign_in(*task_, account_.server, authority, *held, options_.callback_url);
   if (!url)
     co_return url.error();
-  const auto saved = co_await trip_->save(held);
+  const auto saved = co_await task_->save(held);
   if (!saved)
     co_return saved.error();
   sign_in_url_ = std::move(*url);

@@ -11,8 +11,8 @@ namespace roomhost::oauth {
 /// twice, and requests that were refused alike share one answer.
 class Bearer final : public Authorizer, public std::enable_shared_from_this<Bearer> {
 public:
-  /// Without a `keeper`, only client credentials work.
-  Bearer(std::shared_ptr<Dialer> dialer, std::shared_ptr<Keeper> keeper, SignInOptions options,
+  /// Without a `worker`, only client credentials work.
+  Bearer(std::shared_ptr<Dialer> dialer, std::shared_ptr<VaultWorker> worker, SignInOptions options,
          Account account);
 
   bool ready() const override;
@@ -61,7 +61,7 @@ private:
   Outcome<bool> refresh(Hold held);
 
   std::shared_ptr<Dialer> dialer_;
-  std::shared_ptr<Keeper> keeper_;
+  std::shared_ptr<VaultWorker> worker_;
   SignInOptions options_;
   Account account_;
 
@@ -72,9 +72,9 @@ private:
   std::string sign_in_url_;
   bool lacks_only_scope_ = false;
 
-  /// The first is under way, on `trip_`.
+  /// The first is under way, on `task_`.
   std::deque<std::pair<Job, std::vector<Handler<bool>>>> jobs_;
-  std::shared_ptr<Trip> trip_;
+  std::shared_ptr<Task> task_;
   bool refreshing_ = false;
   bool closed_ = false;
   std::vector<std::function<void()>> closers_;

@@ -151,7 +151,7 @@ bool has_signed_in_too_often(const Record& record) {
          wall_now() < record.completed.front() + sign_in_pause;
 }
 
-Outcome<std::string> offer_sign_in(Trip& trip, const HttpServer& server, const Authority& authority,
+Outcome<std::string> offer_sign_in(Task& task, const HttpServer& server, const Authority& authority,
                                    HeldRecord& held, std::string callback_url) {
   const auto& spec = server.oauth;
   const auto redirect_url = spec.redirect_url.empty() ? callback_url : spec.redirect_url;
@@ -166,14 +166,14 @@ Outcome<std::string> offer_sign_in(Trip& trip, const HttpServer& server, const A
   if (const auto checked = check_pkce(spec, authority); !checked)
     co_return checked.error();
   const auto endpoint = authority.metadata["authorization_endpoint"].string();
-  const auto vetted = co_await trip.vet("its sign-in page", endpoint);
+  const auto vetted = co_await task.vet("its sign-in page", endpoint);
   if (!vetted)
     co_return vetted.error();
   auto client = configured_client(spec, authority);
   if (!client)
     client = recent_client(held.record, redirect_url, scopes);
   if (!client) {
-    const auto registered = co_await register_client(trip, authority, redirect_url, scopes);
+    const auto registered = co_await register_client(task, authority, redirect_url, scopes);
     if (!registered)
       co_return registered.error();
     client = *registered;
@@ -186,19 +186,19 @@ Outcome<std::string> offer_sign_in(Trip& trip, const HttpServer& server, const A
   co_return attempts.back().url;
 }
 
-Outcome<std::string> begin_sign_in(Trip& trip, Account account, std::string callback_url) {
+Outcome<std::string> begin_sign_in(Task& task, Account account, std::string callback_url) {
   const auto& server = account.server;
   const auto url = HttpUrl::parse(server.url);
   if (!url)
     co_return url.error();
-  trip.aim(server.ca_file, std::nullopt);
+  task.aim(server.ca_file, std::nullopt);
   const auto request = request_for_challenge(server, *url);
-  auto head = co_await trip.exchange().send(request);
+  auto head = co_await task.exchange().send(request);
   if (!head) {
     head.error().detail.insert(0, "it ");
     co_return head.error();
   }
-  const auto held = co_await trip.hold(account);
+  const auto held = co_await task.hold(account);
   if (!held)
     co_return held.error();
   auto& record = (*held)->record;
@@ -206,7 +206,7 @@ Outcome<std::string> begin_sign_in(Trip& trip, Account account, std::string call
   // A server may challenge only its calls.
   if (!challenge.bearer)
     challenge.metadata_url = record.metadata_url;
-  const auto authority = co_await discover(trip, server, trip.exchange().peer(), challenge);
+  const auto authority = co_await discover(task, server, task.exchange().peer(), challenge);
   if (!authority)
     co_return authority.error();
   if (!*authority) {
@@ -215,20 +215,20 @@ Outcome<std::string> begin_sign_in(Trip& trip, Account account, std::string call
   }
   if (auto noted = note_challenge(record, server.oauth, **authority, challenge); !noted)
     co_return noted.error();
-  auto offered = co_await offer_sign_in(trip, server, **authority, **held, callback_url);
+  auto offered = co_await offer_sign_in(task, server, **authority, **held, callback_url);
   if (!offered)
     co_return offered;
-  const auto saved = co_await trip.save(*held);
+  const auto saved = co_await task.save(*held);
   if (!saved)
     co_return saved.error();
   co_return offered;
 }
 
-Outcome<SignedIn> finish_sign_in(Trip& trip, Form callback) {
+Outcome<SignedIn> finish_sign_in(Task& task, Form callback) {
   const auto slot = slot_of_state(callback["state"]);
   if (!slot)
     co_return unknown_sign_in();
-  const auto held = co_await trip.hold(*slot);
+  const auto held = co_await task.hold(*slot);
   if (!held)
     co_return held.error().code == Errc::not_found ? unknown_sign_in() : held.error();
   auto& record = (*held)->record;
@@ -238,13 +238,13 @@ Outcome<SignedIn> finish_sign_in(Trip& trip, Form callback) {
   // Scopes that have been withdrawn would otherwise be asked for again and again.
   if (callback.contains("error") && callback["error"] == "invalid_scope")
     record.scopes.clear();
-  const auto spent = co_await trip.save(*held);
+  const auto spent = co_await task.save(*held);
   const auto grant = spent ? code_grant(*attempt, callback) : spent.error();
   if (!grant)
     co_return grant.error();
 
-  trip.aim(attempt->ca_file, attempt->session.source.reach);
-  auto session = co_await request_tokens(trip, attempt->session, *grant);
+  task.aim(attempt->ca_file, attempt->session.source.address_policy);
+  auto session = co_await request_tokens(task, attempt->session, *grant);
   if (!session) {
     Error failed{Errc::server_failed,
                  fmt::format("server {} gave no token: {}", in_quotes(record.server),
@@ -252,7 +252,7 @@ Outcome<SignedIn> finish_sign_in(Trip& trip, Form callback) {
     co_return failed;
   }
   complete(record, std::move(*session));
-  const auto saved = co_await trip.save(*held);
+  const auto saved = co_await task.save(*held);
   if (!saved)
     co_return saved.error();
   SignedIn who{slot->room, record.server};

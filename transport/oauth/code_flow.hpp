@@ -17,12 +17,12 @@ bool has_signed_in_too_often(const Record& record);
 
 /// The URL of an attempt for the record's scopes: a recent one, or else one that it adds to the
 /// record. The caller saves that.
-Outcome<std::string> offer_sign_in(Trip& trip, const HttpServer& server, const Authority& authority,
+Outcome<std::string> offer_sign_in(Task& task, const HttpServer& server, const Authority& authority,
                                    HeldRecord& held, std::string callback_url);
 
 /// Asks the server for its challenge, and begins a sign-in whether or not there is one already.
-Outcome<std::string> begin_sign_in(Trip& trip, Account account, std::string callback_url);
+Outcome<std::string> begin_sign_in(Task& task, Account account, std::string callback_url);
 
-Outcome<SignedIn> finish_sign_in(Trip& trip, Form callback);
+Outcome<SignedIn> finish_sign_in(Task& task, Form callback);
 
 } // namespace roomhost::oauth

@@ -41,12 +41,12 @@ struct Lookup {
 
 /// The first document that has `key`. A passing failure is not a missing document, which would
 /// make a sign-in look obsolete.
-Outcome<Lookup> find_metadata(Trip& trip, std::string what, std::vector<std::string> urls,
+Outcome<Lookup> find_metadata(Task& task, std::string what, std::vector<std::string> urls,
                               std::string_view key) {
   const HttpRequest get;
   Lookup found;
   for (const auto& url : urls) {
-    const auto reply = co_await trip.fetch(what, url, get);
+    const auto reply = co_await task.fetch(what, url, get);
     if (!reply)
       co_return reply.error();
     if (reply->passing())
@@ -60,12 +60,12 @@ Outcome<Lookup> find_metadata(Trip& trip, std::string what, std::vector<std::str
   co_return found;
 }
 
-Outcome<Lookup> find_issuer_metadata(Trip& trip, std::string issuer) {
+Outcome<Lookup> find_issuer_metadata(Task& task, std::string issuer) {
   const auto url = HttpUrl::parse(issuer);
   if (!url)
     co_return bad_metadata("its authorization server is not an http or https URL");
   const auto urls = issuer_metadata_urls(*url);
-  co_return co_await find_metadata(trip, "its authorization server", urls, "issuer");
+  co_return co_await find_metadata(task, "its authorization server", urls, "issuer");
 }
 
 /// Empty for what is not a URL.
@@ -77,21 +77,21 @@ std::string origin_of(std::string_view text) {
 /// For a server that has `named` another issuer than the operator, or else has its own origin stand
 /// for one. Metadata there may state the operator's issuer, but anyone can write that: it is used
 /// only if it leads nowhere else.
-Outcome<Lookup> find_operators_issuer(Trip& trip, const HttpServer& server, std::string named,
+Outcome<Lookup> find_operators_issuer(Task& task, const HttpServer& server, std::string named,
                                       bool by_metadata) {
   const auto& spec = server.oauth;
   const auto trusted = origin_of(spec.issuer);
   const bool third_party = origin_of(named) != trusted && origin_of(named) != origin_of(server.url);
   if (third_party && !(spec.client_secret.empty() && spec.private_key.empty()))
     co_return issuer_not_named(named);
-  auto theirs = co_await find_issuer_metadata(trip, named);
+  auto theirs = co_await find_issuer_metadata(task, named);
   const bool states_it = theirs && same_issuer(theirs->issuer(), spec.issuer);
   if (states_it && origin_of(theirs->document["token_endpoint"].string()) == trusted &&
       origin_of(theirs->document["authorization_endpoint"].string()) == trusted)
     co_return theirs;
   if (by_metadata && !states_it)
     co_return theirs ? issuer_not_named(named) : theirs.error();
-  auto own = co_await find_issuer_metadata(trip, spec.issuer);
+  auto own = co_await find_issuer_metadata(task, spec.issuer);
   if (states_it && !(own && own->document.present()))
     co_return bad_metadata(
         "no metadata can be had from oauth.issuer, and what stands for it leads to another origin; "
@@ -127,7 +127,7 @@ Json default_endpoints(const std::string& origin) {
       .json();
 }
 
-Outcome<std::optional<Authority>> follow_challenge(Trip& trip, const HttpServer& server,
+Outcome<std::optional<Authority>> follow_challenge(Task& task, const HttpServer& server,
                                                    const std::string& peer,
                                                    const Challenge& challenge, bool& recognised) {
   const auto& spec = server.oauth;
@@ -139,8 +139,8 @@ Outcome<std::optional<Authority>> follow_challenge(Trip& trip, const HttpServer&
   auto& source = authority.source;
   source.issuer = url->origin();
   source.resource = canonical_resource(*url);
-  source.reach = {url->origin(), peer, trusted ? trusted->origin() : ""};
-  trip.aim(server.ca_file, source.reach);
+  source.address_policy = {url->origin(), peer, trusted ? trusted->origin() : ""};
+  task.aim(server.ca_file, source.address_policy);
 
   const bool named = !challenge.metadata_url.empty();
   auto urls = resource_metadata_urls(*url);
@@ -148,7 +148,7 @@ Outcome<std::optional<Authority>> follow_challenge(Trip& trip, const HttpServer&
     std::erase(urls, challenge.metadata_url);
     urls.insert(urls.begin(), challenge.metadata_url);
   }
-  const auto resource = co_await find_metadata(trip, "its metadata", urls, "resource");
+  const auto resource = co_await find_metadata(task, "its metadata", urls, "resource");
   if (!resource)
     co_return resource.error();
   const bool described = resource->document.present();
@@ -160,8 +160,8 @@ Outcome<std::optional<Authority>> follow_challenge(Trip& trip, const HttpServer&
       co_return taken.error();
 
   auto lookup = trusted && !same_issuer(source.issuer, spec.issuer)
-                    ? find_operators_issuer(trip, server, source.issuer, described)
-                    : find_issuer_metadata(trip, source.issuer);
+                    ? find_operators_issuer(task, server, source.issuer, described)
+                    : find_issuer_metadata(task, source.issuer);
   const auto found = co_await std::move(lookup);
   if (!found)
     co_return found.error();
@@ -186,10 +186,10 @@ std::string issuer_advice(std::string_view issuer) {
   return "set oauth.issuer to " + shown_issuer(issuer);
 }
 
-Outcome<std::optional<Authority>> discover(Trip& trip, const HttpServer& server, std::string peer,
+Outcome<std::optional<Authority>> discover(Task& task, const HttpServer& server, std::string peer,
                                            Challenge challenge) {
   bool recognised = challenge.bearer || server.oauth != OAuthSpec{};
-  auto found = co_await follow_challenge(trip, server, peer, challenge, recognised);
+  auto found = co_await follow_challenge(task, server, peer, challenge, recognised);
   if (!found && !recognised)
     found = std::optional<Authority>{};
   co_return found;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/transport/oauth/trip.hpp>
+#include <roomhost/transport/oauth/task.hpp>
 
 namespace roomhost::oauth {
 
@@ -24,7 +24,7 @@ std::string issuer_advice(std::string_view issuer);
 
 /// Follows a challenge that came from the address `peer`. Nothing if the server shows no sign of
 /// OAuth.
-Outcome<std::optional<Authority>> discover(Trip& trip, const HttpServer& server, std::string peer,
+Outcome<std::optional<Authority>> discover(Task& task, const HttpServer& server, std::string peer,
                                            Challenge challenge);
 
 } // namespace roomhost::oauth

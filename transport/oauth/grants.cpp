@@ -183,7 +183,7 @@ std::optional<Client> configured_client(const OAuthSpec& spec, const Authority& 
   return client;
 }
 
-Outcome<Client> register_client(Trip& trip, const Authority& authority, std::string redirect_url,
+Outcome<Client> register_client(Task& task, const Authority& authority, std::string redirect_url,
                                 Scopes scopes) {
   const auto endpoint = authority.metadata["registration_endpoint"].string();
   if (endpoint.empty()) {
@@ -195,30 +195,30 @@ Outcome<Client> register_client(Trip& trip, const Authority& authority, std::str
   Client client;
   client.method = method_to_register(authority);
   auto request = registration_request(redirect_url, client.method, scopes);
-  auto reply = co_await trip.fetch(what, endpoint, request);
+  auto reply = co_await task.fetch(what, endpoint, request);
   // Keycloak and oidc-provider refuse to register some scopes that a client may yet ask for.
   if (reply && !reply->ok() && !reply->passing() && !scopes.empty()) {
     request = registration_request(redirect_url, client.method, {});
-    reply = co_await trip.fetch(what, endpoint, request);
+    reply = co_await task.fetch(what, endpoint, request);
   }
   if (!reply)
     co_return reply.error();
   co_return registered_client(*reply, authority, client);
 }
 
-Outcome<Session> request_tokens(Trip& trip, Session session, Form form) {
+Outcome<Session> request_tokens(Task& task, Session session, Form form) {
   const std::string what = "its token endpoint";
   Secrets secrets;
   const auto request = token_request(session, form, secrets);
   if (!request)
     co_return request.error();
-  const auto reply = co_await trip.fetch(what, session.source.token_url, *request);
+  const auto reply = co_await task.fetch(what, session.source.token_url, *request);
   if (!reply)
     co_return reply.error();
   if (auto& client = session.client;
       client.may_post && client.method == basic_method && refuses_client(*reply)) {
     client.method = post_method;
-    co_return co_await request_tokens(trip, std::move(session), std::move(form));
+    co_return co_await request_tokens(task, std::move(session), std::move(form));
   }
   const bool says_why = reply->document["error"].is_string();
   if (reply->ok() && !says_why)

@@ -13,12 +13,12 @@ const std::string& configured_proof(const OAuthSpec& spec);
 std::optional<Client> configured_client(const OAuthSpec& spec, const Authority& authority);
 
 /// A client that may ask for `scopes`.
-Outcome<Client> register_client(Trip& trip, const Authority& authority, std::string redirect_url,
+Outcome<Client> register_client(Task& task, const Authority& authority, std::string redirect_url,
                                 Scopes scopes);
 
 /// `session` with new tokens, for the grant that `form` describes. Fails with `credentials_refused`
 /// when asking again in the same way cannot help.
-Outcome<Session> request_tokens(Trip& trip, Session session, Form form);
+Outcome<Session> request_tokens(Task& task, Session session, Form form);
 
 /// The scopes to ask for: `earlier`, and what the spec or else the server wants now.
 Result<Scopes> wanted_scopes(const OAuthSpec& spec, const Authority& authority,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/spec.hpp>
-#include <roomhost/transport/http/reach.hpp>
+#include <roomhost/transport/http/address_policy.hpp>
 #include <roomhost/transport/oauth/wire.hpp>
 
 #include <algorithm>
@@ -29,7 +29,7 @@ struct TokenSource {
   std::string issuer;
   std::string token_url;
   std::string resource;
-  Reach reach;
+  AddressPolicy address_policy;
 };
 
 /// roomhost, as one authorization server knows it.

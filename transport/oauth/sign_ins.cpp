@@ -46,46 +46,46 @@ SignIns::SignIns(boost::asio::io_context& loop, const std::filesystem::path& sta
                                                                             std::move(options)} {
   const auto key = environment.extract(sign_in_key_variable);
   if (!state_dir.empty())
-    keeper_ = std::make_shared<oauth::Keeper>(
+    worker_ = std::make_shared<oauth::VaultWorker>(
         loop, oauth::Vault{state_dir, state_dir / "rooms", key ? key.mapped() : ""});
 }
 
 std::shared_ptr<Authorizer> SignIns::authorizer(RoomId room, std::string name,
                                                 HttpServer server) const {
-  const auto keeper = room.valid() ? keeper_ : nullptr;
+  const auto worker = room.valid() ? worker_ : nullptr;
   return std::make_shared<oauth::Bearer>(
-      dialer_, keeper, options_,
+      dialer_, worker, options_,
       oauth::Account{std::move(room), std::move(name), std::move(server)});
 }
 
 template <class T, class Work>
 void SignIns::run(Work work, Handler<T> done) {
-  if (!keeper_)
+  if (!worker_)
     return done(Error{Errc::invalid_config, "a sign-in needs a host with a state folder"});
-  if (trips_.size() == most_callbacks_at_once)
+  if (tasks_.size() == most_callbacks_at_once)
     return done(Error{Errc::at_capacity, "too many sign-ins are being finished", true});
-  const auto trip = *trips_.insert(std::make_shared<oauth::Trip>(dialer_, keeper_)).first;
-  trip->template run<T>(
-      work(*trip), [self = shared_from_this(), trip, done = std::move(done)](Result<T> result) {
-        self->trips_.erase(trip);
+  const auto task = *tasks_.insert(std::make_shared<oauth::Task>(dialer_, worker_)).first;
+  task->template run<T>(
+      work(*task), [self = shared_from_this(), task, done = std::move(done)](Result<T> result) {
+        self->tasks_.erase(task);
         done(std::move(result));
       });
 }
 
 void SignIns::begin(RoomId room, std::string name, HttpServer server, Handler<std::string> done) {
   const oauth::Account account{std::move(room), std::move(name), std::move(server)};
-  run([&](oauth::Trip& trip) { return oauth::begin_sign_in(trip, account, options_.callback_url); },
+  run([&](oauth::Task& task) { return oauth::begin_sign_in(task, account, options_.callback_url); },
       std::move(done));
 }
 
 void SignIns::finish(std::string_view query, Handler<SignedIn> done) {
-  run([&](oauth::Trip& trip) { return oauth::finish_sign_in(trip, oauth::decode_form(query)); },
+  run([&](oauth::Task& task) { return oauth::finish_sign_in(task, oauth::decode_form(query)); },
       std::move(done));
 }
 
 void SignIns::stop() {
-  for (const auto& trip : trips_)
-    trip->stop();
+  for (const auto& task : tasks_)
+    task->cancel();
 }
 
 } // namespace roomhost

@@ -15,8 +15,8 @@ class Authorizer;
 class Dialer;
 
 namespace oauth {
-class Trip;
-struct Keeper;
+class Task;
+struct VaultWorker;
 } // namespace oauth
 
 /// Holds the key to all sign-ins, in place of the one in the state folder.
@@ -57,7 +57,7 @@ public:
 
   /// Fails what `begin` and `finish` have under way. They are over once it is `idle`.
   void stop();
-  bool idle() const { return trips_.empty(); }
+  bool idle() const { return tasks_.empty(); }
 
 private:
   template <class T, class Work>
@@ -65,9 +65,9 @@ private:
 
   std::shared_ptr<Dialer> dialer_;
   /// Null without a state folder.
-  std::shared_ptr<oauth::Keeper> keeper_;
+  std::shared_ptr<oauth::VaultWorker> worker_;
   SignInOptions options_;
-  std::set<std::shared_ptr<oauth::Trip>> trips_;
+  std::set<std::shared_ptr<oauth::Task>> tasks_;
 };
 
 } // namespace roomhost

@@ -1,7 +1,6 @@
 #include <roomhost/node/commands/doctor/machine_checks.hpp>
 
-#include <roomhost/agents/omp/providers.hpp>
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/url.hpp>
 
@@ -17,7 +16,7 @@
 namespace roomhost::doctor {
 namespace {
 
-constexpr Millis connect_patience{5000};
+constexpr Millis connect_timeout{5000};
 constexpr int shell_found_nothing = 127;
 
 /// The namespaces and mounts that a room's sandbox needs.
@@ -25,7 +24,7 @@ constexpr const char* sandbox_trial =
     "bwrap --unshare-user --unshare-pid --unshare-ipc --unshare-uts --cap-drop ALL --ro-bind / / "
     "--proc /proc --dev /dev -- /bin/true 2>&1 </dev/null";
 
-/// OMP retries an endpoint that is not there for minutes, so it is worth knowing first.
+/// An agent may retry an endpoint that is not there for minutes, so it is worth knowing first.
 Finding check_model_endpoint(const boost::urls::url& url) {
   using boost::asio::ip::tcp;
   const auto host = url.host_address();
@@ -40,7 +39,7 @@ Finding check_model_endpoint(const boost::urls::url& url) {
     failure = boost::asio::error::timed_out;
     boost::asio::async_connect(
         socket, addresses, [&](boost::system::error_code code, const auto&) { failure = code; });
-    loop.run_for(connect_patience);
+    loop.run_for(connect_timeout);
   }
   if (!failure)
     return {Verdict::ok, "model", fmt::format("{} listens on port {}", host, port)};
@@ -71,9 +70,9 @@ std::optional<Finding> sandbox_obstacle() {
 Finding check_model_access(const AgentSpec& agent) {
   if (const auto url = parse_url(agent.base_url))
     return check_model_endpoint(*url);
-  if (const auto key = omp::check_provider_key(agent); !key)
+  if (const auto key = kind_of(agent).check_key(agent); !key)
     return {Verdict::failed, "key", key.error().detail};
-  for (const auto& name : provider_key_names(agent.model))
+  for (const auto& name : kind_of(agent).key_names(agent.model))
     if (agent.provider_env.contains(name) || agent.env.contains(name))
       return {Verdict::ok, "key", name + " is set (the provider was not asked if it is good)"};
   return {Verdict::ok, "key", agent.model + " is not known to need one"};

@@ -1,5 +1,6 @@
 #include <roomhost/node/commands/doctor/trials.hpp>
 
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -21,8 +22,8 @@ constexpr auto remedies = std::to_array<Remedy>({
     {"*sandbox.read adds*", "add the program's folder to sandbox.read, if it is installed"},
     {"*startTimeoutMs*", "see that it starts by hand, and raise startTimeoutMs if it is just slow"},
     {"agent_failed: *install*", ""},
-    {"agent_failed: *", "check agent.model, agent.command and agent.args, and that `omp --version` "
-                        "runs; in a sandbox, sandbox.read must hold OMP and Bun"},
+    {"agent_failed: *", "check agent.model, agent.command and agent.args, and that `{command}` "
+                        "runs; in a sandbox, sandbox.read must hold {programs}"},
     {"resolver_failed: *",
      R"(give it {"room": "r", "workspace": "/tmp", "generation": 1} by hand: it must answer )"
      R"({"mcpServers": {...}})"},
@@ -42,12 +43,14 @@ constexpr auto remedies = std::to_array<Remedy>({
     {"*", R"(check its "command" or "url", and that the server runs and speaks MCP)"},
 });
 
-std::string remedy_for(const Error& error) {
+std::string remedy_for(const Error& error, const RoomSettings& settings = {}) {
   const auto message = error.message();
-  for (const auto& remedy : remedies)
-    if (glob_matches(remedy.symptom, message))
-      return std::string{remedy.advice};
-  return {};
+  const auto matches = [&](const Remedy& remedy) { return glob_matches(remedy.symptom, message); };
+  std::string advice{std::find_if(remedies.begin(), remedies.end(), matches)->advice};
+  const auto& kind = kind_of(settings.agent.value_or(AgentSpec{}));
+  replace_all(advice, "{command}", kind.version_command);
+  replace_all(advice, "{programs}", kind.programs);
+  return advice;
 }
 
 RoomSettings without_parts(RoomSettings settings) {
@@ -126,7 +129,7 @@ std::vector<Finding> judge(const Trial& trial, const Result<RoomStatus>& started
                            const RoomSettings& whole) {
   if (!started)
     return {{is_optional(trial, whole) ? Verdict::warning : Verdict::failed, trial.subject,
-             started.error().detail, remedy_for(started.error())}};
+             started.error().detail, remedy_for(started.error(), whole)}};
   if (trial.subject == "agent")
     return {{Verdict::ok, trial.subject, "starts with the model " + whole.agent->model}};
   if (trial.subject == "room")

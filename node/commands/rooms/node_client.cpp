@@ -34,7 +34,8 @@ public:
   }
 
   Result<Json> ask(Call call) override {
-    HttpExchange exchange{client_};
+    CancelScope scope{loop_};
+    HttpExchange exchange{client_, scope};
     if (auto sent = send(exchange, std::move(call)); !sent)
       return sent.error();
     auto body = wait(exchange.read_all(most_answer_bytes));
@@ -44,7 +45,8 @@ public:
   }
 
   Result<void> follow(Call call, const std::function<Result<void>(const Json&)>& take) override {
-    HttpExchange exchange{client_};
+    CancelScope scope{loop_};
+    HttpExchange exchange{client_, scope};
     call.headers["Accept"] = "text/event-stream";
     if (auto sent = send(exchange, std::move(call)); !sent)
       return sent;

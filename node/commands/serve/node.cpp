@@ -1,5 +1,6 @@
 #include <roomhost/node/commands/serve/node.hpp>
 
+#include <roomhost/actors/host_listener.hpp>
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/node/api/api.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
@@ -10,6 +11,7 @@
 #include <roomhost/node/service/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <fmt/core.h>
 
@@ -22,7 +24,7 @@ std::vector<std::filesystem::path> secret_folders(const NodeParts& parts) {
   return {parts.state_dir, parts.rooms_dir};
 }
 
-class Node {
+class Node final : HostListener {
 public:
   Node(boost::asio::io_context& loop, NodeParts parts, Log& log)
       : loop_{loop}, parts_{std::move(parts)}, log_{log} {}
@@ -72,7 +74,32 @@ private:
             .sign_ins = sign_ins_,
             .max_starting_agents = parts_.config.node.max_starting_agents,
             // The node knows which rooms are its own, and sweeps only those.
-            .sweep_overlays = false};
+            .sweep_overlays = false,
+            .listener = {std::shared_ptr<void>{}, static_cast<HostListener*>(this)}};
+  }
+
+  void on_room_busy(const RoomId& room) override {
+    tell_cluster([room](auto& ownership) { ownership.on_busy(room); });
+  }
+
+  void on_room_idle(const RoomId& room, bool has_error) override {
+    tell_cluster([room, has_error](auto& ownership) { ownership.on_idle(room, has_error); });
+  }
+
+  void tell_cluster(std::function<void(cluster::RoomOwnership&)> news) {
+    if (parts_.cluster_view)
+      post(loop_, [this, news = std::move(news)] {
+        if (cluster_)
+          news(cluster_->ownership());
+      });
+  }
+
+  void on_host_failed(const Error& error) override {
+    post(loop_, [this, error] {
+      outcome_ = error;
+      if (!services_.stopping)
+        stop();
+    });
   }
 
   std::shared_ptr<SignIns> make_sign_ins() {
@@ -105,7 +132,6 @@ private:
   void record(const Event& event) {
     log_.record(event);
     metrics_.record(event);
-    rooms_.observe(event);
     if (cluster_)
       cluster_->observe(event);
   }
@@ -200,11 +226,11 @@ private:
               fmt::format("stopping; active turns have {} ms", parts_.drain.count()));
     const auto after_both = [this, awaited = std::make_shared<int>(2)] {
       if (--*awaited == 0)
-        turns_.when_quiet([this] { store_outcomes(); });
+        turns_.when_confirmed([this] { store_outcomes(); });
     };
     changes_.close(after_both);
     host_.shutdown(parts_.drain, [this, after_both](const Result<void>& closed) {
-      if (!closed)
+      if (outcome_)
         outcome_ = closed;
       after_both();
     });
@@ -245,11 +271,12 @@ private:
   std::shared_ptr<RetryingStore> store_ =
       std::make_shared<RetryingStore>(loop_, parts_.store, RetryingStore::Bounds{});
   EventIntake intake_{loop_, [this](const Event& event) { record(event); }};
-  std::unique_ptr<Host> owned_host_ = std::make_unique<Host>(loop_, host_options());
+  std::unique_ptr<Host> owned_host_ =
+      std::make_unique<Host>(parts_.make_engine(host_options(), &loop_, nullptr));
   Host& host_ = *owned_host_;
   ChangeQueue changes_{loop_, log_};
   Rooms rooms_{{loop_, host_, *store_, changes_, *rules_, log_, parts_.rooms_dir}};
-  Turns turns_{host_, *store_, changes_};
+  TurnHistory turns_{host_, *store_};
   McpEndpoint mcp_{loop_};
   Services services_{
       host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& starts) {

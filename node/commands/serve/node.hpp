@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/actors/facade/engine.hpp>
 #include <roomhost/config/file/config_file.hpp>
 #include <roomhost/node/api/request.hpp>
 #include <roomhost/node/cluster/settings.hpp>
@@ -28,12 +29,14 @@ struct NodeParts {
   std::string own_host;
   std::string admin_hash;
   Millis drain{};
+  std::function<decltype(roomhost::make_engine)> make_engine = roomhost::make_engine;
 };
 
 /// Reads and checks the config, at the start and at each reload.
 Result<Config> load_node_config(const std::filesystem::path& file, const Environment& environment);
 
-/// Serves until a signal stops it. Fails if it could not start, or if a room did not close.
+/// Serves until a signal stops it. Fails if it could not start, if its host crashed, or if a room
+/// did not close.
 Result<void> run_node(boost::asio::io_context& loop, NodeParts parts, Log& log);
 
 } // namespace roomhost::serve

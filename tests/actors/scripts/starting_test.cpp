@@ -174,7 +174,7 @@ TEST_CASE_METHOD(Story, "a native start needs tools from each required server", 
   CHECK(asked("*: initialize") == 0);
 }
 
-TEST_CASE("the room that has been quiet longest makes way", "[limits]") {
+TEST_CASE("the room that has been quiet longest is retired for the next", "[limits]") {
   Story story{2};
   const RoomId second{"second"};
   const RoomId third{"third"};

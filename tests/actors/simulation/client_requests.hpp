@@ -32,9 +32,12 @@ struct ClientRequest {
   std::size_t progress_checked = 0;
   std::size_t events_checked = 0;
   std::size_t asides_checked = 0;
+  bool acceptance_checked = false;
   /// What a call asks for.
   Method method = Method::call_tool;
   std::string uri;
+  /// A turn's idempotency key.
+  std::string key;
 };
 
 struct ClientRequests {

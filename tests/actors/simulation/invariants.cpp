@@ -39,6 +39,7 @@ void Invariants::require(bool holds, std::string_view id, std::string_view what)
 void Invariants::put(const RoomId& room, const RoomSettings& settings) {
   auto& view = rooms_[room];
   view.ever_had_static_servers = view.ever_had_static_servers || !settings.resolver;
+  view.ever_had_browser = view.ever_had_browser || settings.platform;
   view.names_off = !settings.tool_names_in_activity;
   view.names_surely_off = view.names_surely_off && view.names_off;
 }
@@ -82,11 +83,14 @@ void Invariants::check_all_answered() {
     require(!owed(request), "L2", "a request was never answered");
   for (const auto& handle : rig_.world().handles())
     if (const auto* server = dynamic_cast<const FakeServer*>(handle.get());
-        server && server->alive() && !has_lost_a_session(*server))
+        server && server->alive() && !server->modern() && !has_lost_a_session(*server))
       for (const auto& asked : server->elicitations())
         require(!asked.answers.empty(), "M5", "a server's request was never answered");
   for (const auto& [id, room] : rooms_)
     require(!room.held || room.held > room.retiring, "L5", "a retirement did not go on to its end");
+  require(crashes_reported_ >= crashes_, "L12", "an actor threw, and no warning said so");
+  require(crashes_reported_ == 0 || crashes_ > 0, "L12", "an actor threw that was not made to");
+  check_ledger();
   check();
 }
 

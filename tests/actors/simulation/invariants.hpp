@@ -5,6 +5,7 @@
 #include <roomhost/actors/world_messages.hpp>
 #include <roomhost/messages/protocol/children.hpp>
 #include <roomhost/messages/protocol/host.hpp>
+#include <roomhost/testkit/fakes/ledger.hpp>
 
 namespace roomhost::simulation {
 
@@ -20,6 +21,10 @@ public:
 
   /// A room's new spec has been sent.
   void put(const RoomId& room, const RoomSettings& settings);
+
+  void use_ledger() { ledger_ = &rig_.world().use_ledger(); }
+  /// An actor is throwing, which must be reported.
+  void expect_crash() { ++crashes_; }
 
   /// After each step. Throws `Failure`.
   void check();
@@ -41,12 +46,24 @@ private:
     bool resolved = false;
     bool overlay = false;
     bool ever_had_static_servers = false;
+    bool ever_had_browser = false;
     bool names_off = false;
     /// All has been quiet since names were switched off, so the feed must know.
     bool names_surely_off = false;
     std::set<caf::actor_id> running_turns;
     TurnId last_started;
     std::size_t pending_calls = 0;
+    /// The generations that started an agent for native delivery, and those that started a server.
+    std::set<Generation> native;
+    std::set<Generation> connected;
+    /// After a removal its ids and keys start afresh, and the checks cannot tell exactly when.
+    bool ever_removed = false;
+    Generation last_generation;
+    CallId last_call;
+    std::set<TurnId> accepted;
+    std::set<TurnId> started;
+    /// The first request that had the key accepted, and its turn.
+    std::map<std::string, std::pair<std::uint64_t, TurnId>> keys;
   };
 
   struct AgentCall {
@@ -68,6 +85,7 @@ private:
   // -- resources.cpp ------------------------------------------------------------------------------
   void on_act(const FakeWorld::Act& act);
   void on_open(RoomView& room, FakeHandle& handle);
+  void check_ledger();
   void check_handles();
   void check_elicitations(const FakeServer& server);
 
@@ -76,6 +94,7 @@ private:
   void check_asides(ClientRequest<ToolResult>& call);
   void check_listener(ClientRequest<void>& listener);
   void check_turn(ClientRequest<TurnOutcome>& turn);
+  void check_acceptance(ClientRequest<TurnOutcome>& turn);
   void check_retirements();
   void check_room_events();
   void check_names(const Event& event, bool own_client);
@@ -94,6 +113,10 @@ private:
   std::set<caf::actor_id> announced_turns_;
   std::map<std::pair<caf::actor_id, std::string>, AgentCall> agent_calls_;
   std::size_t events_checked_ = 0;
+  const FakeLedger* ledger_ = nullptr;
+  bool shut_down_ = false;
+  std::size_t crashes_ = 0;
+  std::size_t crashes_reported_ = 0;
 };
 
 } // namespace roomhost::simulation

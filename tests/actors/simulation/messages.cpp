@@ -1,5 +1,7 @@
 #include "invariants.hpp"
 
+#include <roomhost/actors/runtime/spawn.hpp>
+
 #include <fmt/core.h>
 
 // What the order of messages shows. A room's own mailbox is the order in which things happen to it.
@@ -10,7 +12,17 @@ void Invariants::on_deliver(const Flow& flow) {
   if (!flow.has_message())
     return;
   const auto to = flow.to();
-  if (to == "room") {
+  if (flow.as<msg::Throw>() != nullptr) {
+    expect_crash();
+    // A host that has shut down has no feed left to tell.
+    crashes_reported_ += to == "host" && shut_down_ ? 1 : 0;
+  } else if (flow.as<msg::Shutdown>() != nullptr) {
+    shut_down_ = true;
+  } else if (const auto* remove = flow.as<msg::Remove>()) {
+    rooms_[remove->room].ever_removed = true;
+  } else if (const auto* forget = flow.as<msg::Forget>()) {
+    rooms_[forget->room].ever_removed = true;
+  } else if (to == "room") {
     on_client_message(flow);
     if (const auto* claimed = flow.as<msg::Claimed>()) {
       auto& room = rooms_[room_actors_.at(flow.receiver())];

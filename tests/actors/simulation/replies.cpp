@@ -77,20 +77,53 @@ void Invariants::check_call(ClientRequest<ToolResult>& call) {
           "T5", "a result crossed the fence");
 }
 
+void Invariants::check_acceptance(ClientRequest<TurnOutcome>& turn) {
+  const auto& acceptances = turn.replies->acceptances;
+  require(acceptances.size() <= 1, "L13", "a request was accepted twice");
+  require(!acceptances.empty() || turn.replies->events.empty(), "L13",
+          "an event came before its turn was accepted");
+  auto& room = rooms_[turn.replies->room];
+  if (acceptances.empty() || std::exchange(turn.acceptance_checked, true) || room.ever_removed)
+    return;
+  const auto& [ticket, id, joined] = acceptances.front();
+  require(joined || room.accepted.insert(id).second, "L12", "a turn's number was used again");
+  require(!joined || !turn.key.empty(), "L13", "a request with no key joined a turn");
+  if (!turn.key.empty())
+    require(room.keys.try_emplace(turn.key, turn.nonce, id).first->second ==
+                std::pair{turn.nonce, id},
+            "L13", "a key had two turns, or two prompts");
+}
+
 void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
   const auto& replies = *turn.replies;
+  check_acceptance(turn);
+  const bool joined = !replies.acceptances.empty() && replies.acceptances.front().joined;
   while (turn.events_checked < replies.events.size()) {
     const auto& event = replies.events[turn.events_checked++];
-    require(turn.answers_checked == 0, "L4", "a turn's event came after its outcome");
+    require(turn.answers_checked == 0 || (joined && turn.left), "L4",
+            "a turn's event came after its outcome");
     check_names(event, true);
-    if (std::holds_alternative<event::TurnStarted>(event.body))
+    if (std::holds_alternative<event::TurnStarted>(event.body) && !joined)
       require(event.generation > turn.retiring, "L6", "a retiring generation was given a turn");
   }
   if (std::exchange(turn.answers_checked, replies.answers.size()) == replies.answers.size())
     return;
   require(replies.answers.size() == 1, "L10", "a turn was answered twice");
-  require(!replies.answers.back() || replies.seen<event::TurnEnded>().size() == 1, "L4",
+  const auto& outcome = replies.answers.back();
+  if (!outcome)
+    return require(replies.acceptances.empty() || (joined && turn.left), "L13",
+                   "an accepted turn had no outcome");
+  require(!replies.acceptances.empty() && replies.acceptances.front().turn == outcome->turn, "L13",
+          "an outcome is not that of the turn that was accepted");
+  require(joined || replies.seen<event::TurnEnded>().size() == 1, "L4",
           "a turn's outcome came without its last event");
+  const auto& saved = rig_.world().saved_turns();
+  const auto is_it = [&](const auto& each) {
+    return each.first == replies.room && each.second.turn == outcome->turn &&
+           each.second.status == outcome->status;
+  };
+  require(!outcome->stored || std::any_of(saved.begin(), saved.end(), is_it), "L13",
+          "an outcome that is said to be stored is not");
 }
 
 void Invariants::check_retirements() {
@@ -121,12 +154,29 @@ void Invariants::check_room_events() {
     const auto& event = all_events_.events[events_checked_++];
     auto& room = rooms_[event.room];
     check_names(event, false);
+    if (const auto* warning = std::get_if<event::Warning>(&event.body);
+        warning && warning->error.code == Errc::internal) {
+      ++crashes_reported_;
+      require(warning->error.detail.find("token-") == std::string::npos, "P5",
+              "an exception's text is in an event");
+    }
+    if (std::holds_alternative<event::RoomChanged>(event.body) && !room.ever_removed)
+      require(std::exchange(room.last_generation, event.generation) <= event.generation, "L12",
+              "a generation's number went back");
+    if (const auto* call = std::get_if<event::CallStarted>(&event.body); call && !room.ever_removed)
+      require(std::exchange(room.last_call, call->call) < call->call, "L12",
+              "a call's id went back");
+    if (std::holds_alternative<event::TurnStarted>(event.body))
+      require(room.started.insert(event.turn).second || room.ever_removed, "L13",
+              "a turn ran twice");
     if (std::holds_alternative<event::TurnStarted>(event.body))
       room.last_started = event.turn;
     else if (std::holds_alternative<Activity>(event.body))
       require(event.turn == room.last_started, "A4", "an earlier turn reported activity");
     else if (std::holds_alternative<event::CallStarted>(event.body))
-      require(++room.pending_calls <= limits_.pending_calls, "T2", "too many calls are pending");
+      require(++room.pending_calls <=
+                  limits_.pending_calls + (room.ever_had_browser ? limits_.browser_calls : 0),
+              "T2", "too many calls are pending");
     else if (std::holds_alternative<event::CallEnded>(event.body))
       require(room.pending_calls-- > 0, "T1", "a call ended twice");
   }

@@ -58,9 +58,17 @@ void Invariants::on_open(RoomView& room, FakeHandle& handle) {
           "a child opened something after it was told to close");
   have_opened_.insert(opener);
 
-  if (auto* agent = dynamic_cast<FakeAgent*>(&handle))
+  if (auto* agent = dynamic_cast<FakeAgent*>(&handle)) {
     agent->on_line = [this](const Json& line) { on_agent_line(line); };
-  if (const auto* server = dynamic_cast<const FakeServer*>(&handle)) {
+    if (const auto& argv = agent->process().argv; std::count(argv.begin(), argv.end(), "rpc-ui"))
+      room.native.insert(owner.generation);
+  } else if (dynamic_cast<FakeServer*>(&handle) != nullptr) {
+    room.connected.insert(owner.generation);
+  }
+  require(!room.native.contains(owner.generation) || !room.connected.contains(owner.generation),
+          "N3", "a native generation connected to a server itself");
+  if (const auto* server = dynamic_cast<const FakeServer*>(&handle);
+      server && server->name() != "hub") {
     const bool is_static = server->credential().empty();
     require(!is_static || (room.ever_had_static_servers && !room.resolved), "R3",
             "a static server was used in a room with a resolver");
@@ -81,6 +89,23 @@ void Invariants::check_elicitations(const FakeServer& server) {
   }
 }
 
+/// Once all has ended. A failed save leaves a number with no outcome, and says so.
+void Invariants::check_ledger() {
+  if (ledger_ == nullptr)
+    return;
+  for (const auto& [id, kept] : ledger_->rooms()) {
+    for (const auto& turn : kept.turns) {
+      const auto& events = all_events_.events;
+      const auto ends_it = [&, &room = id](const Event& event) {
+        return event.room == room && event.turn == turn.turn &&
+               std::holds_alternative<event::TurnEnded>(event.body);
+      };
+      require(std::any_of(events.begin(), events.end(), ends_it), "L13",
+              "the ledger numbered a turn that never ended");
+    }
+  }
+}
+
 /// Only while no message is on its way.
 void Invariants::check_handles() {
   for (const auto& handle : rig_.world().handles()) {
@@ -90,6 +115,9 @@ void Invariants::check_handles() {
       continue;
     check_elicitations(*server);
     for (const auto& seen : server->calls()) {
+      require(server->name() != "hub" || !seen.arguments["url"].present() ||
+                  seen.arguments["url"].equals("https://id.test/"),
+              "T11", "the browser was given a URL that it must not open");
       const auto nonce = seen.arguments["nonce"].integer();
       for (const auto& call : requests_.calls) {
         if (call.nonce != nonce)

@@ -1,5 +1,7 @@
 #include "simulation.hpp"
 
+#include <fmt/core.h>
+
 namespace roomhost::simulation {
 namespace {
 
@@ -10,6 +12,9 @@ constexpr std::size_t most_steps = 200'000;
 Limits tight_limits() {
   Limits limits;
   limits.pending_calls = 3;
+  limits.pending_bytes = 600;
+  limits.browser_calls = 2;
+  limits.browser_timeout = 3s;
   limits.queued_turns = 3;
   limits.subscriptions = 2;
   limits.input_requests = 2;
@@ -27,11 +32,23 @@ Limits tight_limits() {
 
 Simulation::Simulation(std::uint64_t seed, bool traced)
     : random_{seed}, fault_percent_{std::array{0U, 3U, 8U, 20U}[below(4)]},
-      retire_percent_{std::array{4U, 10U, 25U}[below(3)]}, max_live_{chance(20) ? 1 + below(2) : 0},
-      limits_{tight_limits()}, rig_{max_live_, traced, chance(40) ? 1U : 0U},
-      auditor_{rig_.add_client()}, all_events_{auditor_.send(msg::Watch{})},
-      invariants_{rig_, requests_, all_events_, limits_, max_live_} {
+      retire_percent_{std::array{4U, 10U, 25U}[below(3)]}, crash_percent_{std::array{
+                                                               0U, 0U, 3U, 12U}[below(4)]},
+      max_live_{chance(20) ? 1 + below(2) : 0}, limits_{tight_limits()},
+      rig_{max_live_, traced, chance(40) ? 1U : 0U}, auditor_{rig_.add_client()},
+      all_events_{auditor_.send(msg::Watch{})}, invariants_{rig_, requests_, all_events_, limits_,
+                                                            max_live_} {
   auto& world = rig_.world();
+  if (chance(50))
+    invariants_.use_ledger();
+  // From inside a handler, where `crash_an_actor` comes only between two.
+  world.on_act = [this, judge = world.on_act](const FakeWorld::Act& act) {
+    if (faulty_ && chance(crash_percent_ / 3)) {
+      invariants_.expect_crash();
+      throw std::runtime_error{"token-of-the-world"};
+    }
+    judge(act);
+  };
   world.resolver_answer.servers = {chance(50) ? http_server("one") : stdio_server("one")};
   if (chance(30))
     world.resolver_answer.servers.emplace_back(stdio_server("two")).required = chance(50);
@@ -41,7 +58,15 @@ Simulation::Simulation(std::uint64_t seed, bool traced)
     world.offer(server) = {{std::string{tool_word}},
                            {{"first", "second", "third"}},
                            {{server + "://listed"}},
-                           {{server + "://{any}"}}};
+                           {{server + "://{any}"}},
+                           chance(35)};
+  for (auto& server : world.resolver_answer.servers)
+    if (world.offer(server.name).modern || chance(20))
+      server.era.reset();
+  world.tools("hub") = {fmt::format("{}_tab", tool_word)};
+  if (chance(85))
+    for (const auto* server : {"one", "two", "hub"})
+      world.agent_tools().push_back(fmt::format("mcp__room_{}_{}", server, tool_word));
 
   clients_ = {&rig_.add_client(), &rig_.add_client()};
   for (auto count = 1 + below(3); count > 0; --count)
@@ -58,21 +83,31 @@ void Simulation::run() {
       peer_acts();
     if (chance(20))
       answer_a_server();
+    if (chance(crash_percent_))
+      crash_an_actor();
     checkpoint();
-    for (auto steps = below(pace); steps > 0 && take_step(true);)
+    for (auto steps = below(pace); steps > 0 && take_step();)
       --steps;
     if (chance(12))
       rig_.stage().advance_to(rig_.stage().now() + Millis{below(chance(25) ? 6000 : 500)});
   }
 
   rig_.stage().note("faults stop");
+  faulty_ = false;
   for (auto* client : clients_)
     client->catch_up();
-  if (chance(25))
+  const bool host_crashes = chance(crash_percent_);
+  const bool shuts_down = chance(25);
+  if (shuts_down)
     requests_.requests.push_back(
         {&auditor_, &auditor_.send(msg::Shutdown{Millis{below(2) * 500}})});
-  settle(10min);
+  if (host_crashes)
+    rig_.stage().crash(rig_.host().id());
+  settle(4min);
   invariants_.check_all_answered();
+  if (!host_crashes && !shuts_down)
+    for (const auto& room : rooms_)
+      use_up_every_limit(room);
 
   for (auto* lasting : {&requests_.watches, &requests_.listeners})
     for (auto& request : *lasting)
@@ -81,13 +116,57 @@ void Simulation::run() {
   settle(2h);
   const auto& starts = auditor_.send(msg::InspectStartQueue{});
   settle(0s);
-  if (starts.value().starting + starts.value().waiting > 0)
+  if (host_crashes == (starts.outcome() == "ok"))
+    throw Failure{"L12: a host must fail its operations if it has crashed, and only then"};
+  if (!host_crashes && starts.value().starting + starts.value().waiting > 0)
     throw Failure{"Q1: a slot for starting an agent is still held or awaited"};
   invariants_.check_nothing_left();
 }
 
+/// The host is spared, since nothing could follow. So are the clients, which are the test's.
+void Simulation::crash_an_actor() {
+  constexpr std::array kinds{"room", "room",  "feed", "connection", "call",
+                             "turn", "agent", "turn", "resolution", "listing"};
+  auto& stage = rig_.stage();
+  stage.crash(stage.newest(any_of(kinds)));
+}
+
+/// All has ended, so every count must be back at zero: the room takes all that its limits allow.
+void Simulation::use_up_every_limit(const RoomId& room) {
+  const auto& before = auditor_.send(msg::Inspect{room});
+  settle(0s);
+  if (before.outcome() != "ok")
+    return;
+  const auto& status = before.value();
+  if (status.pending_calls > 0 || status.active_turn || !status.queued_turns.empty())
+    throw Failure{"T3: a room that has no work still counts some"};
+
+  // They are sent at once, so the room has them all before any can end.
+  std::vector<const Replies<ToolResult>*> calls;
+  std::vector<const Replies<void>*> pages;
+  const auto bytes = limits_.pending_bytes / limits_.pending_calls;
+  for (std::size_t i = 0; i < limits_.pending_calls; ++i)
+    calls.push_back(&auditor_.send(
+        msg::Call{.room = room,
+                  .tool = fmt::format("one__{}", tool_word),
+                  .arguments = Json::trusted('{' + std::string(bytes - 2, ' ') + '}')}));
+  for (std::size_t i = 0; i < limits_.browser_calls; ++i)
+    pages.push_back(&auditor_.send(msg::OpenAuthorizationUrl{room, {}, "https://id.test/"}));
+  settle(1min);
+  const auto is_full = [](const auto* replies) {
+    return replies->outcome() == "at_capacity" &&
+           replies->error().detail.find("maxLiveGenerations") == std::string::npos;
+  };
+  // A result that is still counted as unwritten would keep the room from reading these.
+  const auto is_unread = [](const auto* replies) { return replies->outcome() == "timed_out"; };
+  if (std::any_of(calls.begin(), calls.end(), is_full) ||
+      std::any_of(calls.begin(), calls.end(), is_unread) ||
+      std::any_of(pages.begin(), pages.end(), is_full))
+    throw Failure{"T3: a room that has no work cannot take all that its limits allow"};
+}
+
 /// One actor takes one message, or the world ends one action. Says whether there was any.
-bool Simulation::take_step(bool faulty) {
+bool Simulation::take_step() {
   auto& stage = rig_.stage();
   auto& actions = rig_.actions();
   const auto waiting = actions.waiting().size();
@@ -96,11 +175,12 @@ bool Simulation::take_step(bool faulty) {
   } else if (waiting > 0) {
     const auto action = below(waiting);
     const auto& name = actions.waiting()[action].name;
-    // Turns and calls are kept pending more often than the rest, so that more runs into them.
-    const bool lingers = name == "agent: finish" || name.find(": call") != std::string::npos;
-    if (faulty && lingers && chance(70))
+    // Turns, calls and the ledger are slower than the rest, so that more runs into them.
+    const bool lingers = name == "agent: finish" || name.ends_with(" turn") ||
+                         name.find(": call") != std::string::npos;
+    if (faulty_ && lingers && chance(70))
       return true;
-    if (faulty && chance(fault_percent_ * (name.starts_with("close") ? 2 : 1)))
+    if (faulty_ && chance(fault_percent_ * (name.starts_with("close") ? 2 : 1)))
       actions.fail(action);
     else
       actions.release(action);
@@ -122,7 +202,7 @@ void Simulation::checkpoint() {
 void Simulation::settle(caf::timespan duration) {
   auto& stage = rig_.stage();
   for (const auto end = stage.now() + duration;; stage.advance_to(*stage.next_timer())) {
-    while (take_step(false))
+    while (take_step())
       continue;
     if (stage.next_timer().value_or(Time::max()) > end)
       return;

@@ -29,14 +29,17 @@ private:
   }
 
   // -- simulation.cpp: what happens next ----------------------------------------------------------
-  bool take_step(bool faulty);
+  bool take_step();
   void checkpoint();
   void settle(caf::timespan duration);
+  void crash_an_actor();
+  void use_up_every_limit(const RoomId& room);
 
   // -- workload.cpp: what clients and peers do ----------------------------------------------------
   void put(const RoomId& room);
   void client_acts();
   void client_calls(Client& client, const RoomId& room);
+  void client_prompts(Client& client, const RoomId& room);
   void client_leaves();
   void answer_a_server();
   void answer_a_question(Client& client);
@@ -49,6 +52,7 @@ private:
   /// Each seed has its own mix, so that runs differ in kind.
   unsigned fault_percent_;
   unsigned retire_percent_;
+  unsigned crash_percent_;
   std::size_t max_live_;
   Limits limits_;
   std::vector<RoomId> rooms_;
@@ -60,6 +64,7 @@ private:
   Replies<void>& all_events_;
   Invariants invariants_;
   std::vector<Client*> clients_;
+  bool faulty_ = true;
   std::uint64_t nonce_ = 0;
   std::size_t steps_ = 0;
 };

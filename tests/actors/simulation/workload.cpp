@@ -16,6 +16,11 @@ void Simulation::put(const RoomId& room) {
     settings.servers = {stdio_server("one")};
     settings.resolver = chance(85) ? std::optional{fake_resolver()} : std::nullopt;
     settings.agent = chance(60) ? std::optional{fake_agent()} : std::nullopt;
+    if (settings.agent && chance(15))
+      settings.agent->delivery = Delivery::native;
+    settings.platform.reset();
+    if (chance(25))
+      settings.platform = {"hub", stdio_server("hub"), "", "", fmt::format("{}_tab", tool_word)};
     settings.tool_names_in_activity = chance(60);
     spec.workspace = chance(25) ? "/work/shared" : "/work/" + room.value;
   }
@@ -41,10 +46,14 @@ void Simulation::client_acts() {
     return;
   }
   const auto act = below(100);
-  if (act < 40) {
+  if (act < 36) {
     client_calls(client, room);
-  } else if (act < 58) {
-    requests_.turns.push_back({&client, &client.send(msg::Turn{room, {}, {"prompt"}})});
+  } else if (act < 40) {
+    constexpr std::array urls{"https://id.test/", "https://id.test/", "https://me:pw@id.test/",
+                              "file:///etc/passwd"};
+    request(msg::OpenAuthorizationUrl{room, {}, any_of(urls)});
+  } else if (act < 60) {
+    client_prompts(client, room);
   } else if (act < 74) {
     client_leaves();
   } else if (act < 79) {
@@ -71,6 +80,15 @@ void Simulation::client_acts() {
     client.die();
     std::replace(clients_.begin(), clients_.end(), &client, &rig_.add_client());
   }
+}
+
+/// So few keys that most are retries, and now and then one comes with another prompt.
+void Simulation::client_prompts(Client& client, const RoomId& room) {
+  const auto key = chance(50) ? std::to_string(below(3)) : "";
+  const auto nonce = key.empty() ? ++nonce_ : chance(10) ? 1 : 0;
+  auto& replies = client.send(
+      msg::Turn{.room = room, .prompt = {std::to_string(nonce)}, .idempotency_key = key});
+  requests_.turns.push_back({.client = &client, .replies = &replies, .nonce = nonce, .key = key});
 }
 
 void Simulation::client_calls(Client& client, const RoomId& room) {
@@ -149,7 +167,10 @@ void Simulation::peer_acts() {
   if (peers.empty())
     return;
   auto& peer = *any_of(peers);
-  if (chance(fault_percent_ / 2)) {
+  if (chance(fault_percent_ / 2) && peer.name() == "one") {
+    rig_.stage().note("a server wants a sign-in");
+    peer.die({ChannelEnded::Cause::sign_in_required, "wants a sign-in", "https://id.test/"});
+  } else if (chance(fault_percent_ / 2)) {
     rig_.stage().note("a lease runs out");
     rig_.world().lose_claim(any_of(rooms_));
   } else if (chance(fault_percent_)) {

@@ -138,7 +138,7 @@ TEST_CASE("an agent that could never start is refused with what to do", "[omp]")
       {AgentSpec{.model = "ollama/m", .builtin_tools = std::vector<std::string>{"read,bash"}},
        "agent.builtinTools"},
   }));
-  const auto checked = check_agent(agent);
+  const auto checked = kind_of(agent).check(agent);
   REQUIRE_FALSE(checked);
   CHECK_THAT(checked.error().message(), Catch::StartsWith("invalid_config") && Contains(advice));
 }
@@ -150,9 +150,9 @@ TEST_CASE("a provider's key is required unless it can do without", "[omp]") {
   inputs.agent.env["ANTHROPIC_OAUTH_TOKEN"] = "token";
   CHECK(inputs.plan());
   CHECK(PlanInputs{{.model = "ollama/qwen3:8b"}}.plan());
-  CHECK(provider_key_names("huggingface/org/model") ==
+  CHECK(kind_of({}).key_names("huggingface/org/model") ==
         std::vector<std::string>{"HUGGINGFACE_HUB_TOKEN", "HF_TOKEN"});
-  CHECK(provider_key_names("unheard-of/model").empty());
+  CHECK(kind_of({}).key_names("unheard-of/model").empty());
 }
 
 TEST_CASE("a native stdio server is launched by the guard from a file of literal values",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/agents/plan.hpp>
+#include <roomhost/agents/kinds.hpp>
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
@@ -16,7 +16,8 @@ struct PlanInputs {
   std::vector<ServerSpec> servers;
 
   Result<AgentPlan> plan() const {
-    return plan_agent({agent, limits, host_context, "/work", "/state/rooms/r", identity, servers});
+    return kind_of(agent).plan(
+        {agent, limits, host_context, "/work", "/state/rooms/r", identity, servers});
   }
 };
 

@@ -74,6 +74,30 @@ test(
 );
 
 test(
+  "a node that is chosen for a room takes it, although its mirror still shows the last owner",
+  Cluster.play(async (cluster) => {
+    const [first] = await cluster.grow(1);
+    const [moving, staying] = await times(2, (i) => first.room(`r${i}`));
+    for (const room of [moving, staying]) await generationOf(first, room);
+    const [behind] = await cluster.grow(1, { relayed: true });
+    behind.etcdRelays[0].cut();
+    await first.post(`${moving.path}/retire`);
+    await eventually("the room to have no owner", async () => !(await cluster.ownerOf(moving, first)));
+
+    behind.peerRelay.recording = true;
+    const served = generationOf(first, moving);
+    await until(
+      () => "the request to be forwarded",
+      () => behind.peerRelay.sent.includes(moving.path),
+    );
+    await behind.get("/healthz");
+    behind.etcdRelays[0].heal();
+    assert.equal(await served, 2);
+    assert.equal(await cluster.ownerOf(moving), behind);
+  }),
+);
+
+test(
   "L1, L2: work that comes to all nodes at once starts one generation, in a workspace of its own",
   Cluster.play(async (cluster) => {
     const nodes = await cluster.grow(3);

@@ -3,13 +3,13 @@ import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
 import { withNode } from "../api/node.mjs";
 
-const patienceMs = 120_000;
+const timeoutMs = 120_000;
 
 export function launch() {
   const noBus = "unix:path=/nonexistent";
   return chromium.launch({
     executablePath: "/usr/bin/chromium",
-    timeout: patienceMs,
+    timeout: timeoutMs,
     args: [
       "--disable-background-networking",
       "--disable-gpu",
@@ -20,7 +20,7 @@ export function launch() {
   });
 }
 
-/** A page with words for the console's parts. Each that waits fails when its patience ends. */
+/** A page with words for the console's parts. Each that waits fails at its timeout. */
 export class Console {
   /** Script errors, breaches of the page's policy, and requests to anywhere but the node. */
   faults = [];
@@ -28,7 +28,7 @@ export class Console {
   static async open(browser, node, options) {
     const page = await browser.newPage({ viewport: { width: 1360, height: 850 }, ...options });
     const ui = Object.assign(new Console(), { page, node });
-    page.setDefaultTimeout(patienceMs);
+    page.setDefaultTimeout(timeoutMs);
     page.on("pageerror", (error) => ui.faults.push(error.stack));
     page.on("console", (message) => {
       if (/Content Security|Trusted/.test(message.text())) ui.faults.push(message.text());

@@ -1,4 +1,4 @@
-#include <roomhost/transport/http/reach.hpp>
+#include <roomhost/transport/http/address_policy.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -59,7 +59,7 @@ bool is_public(const Address& address) {
                       [&](std::string_view block) { return is_in_block(judged, block); });
 }
 
-bool Reach::admits(const HttpUrl& url, const std::string& dialled) const {
+bool AddressPolicy::admits(const HttpUrl& url, const std::string& dialled) const {
   const auto theirs = parse_address(dialled);
   const auto own = parse_address(address);
   if (url.origin() == trusted_origin)
@@ -68,7 +68,7 @@ bool Reach::admits(const HttpUrl& url, const std::string& dialled) const {
                     (own && is_localhost_address(*own) && is_localhost_address(*theirs)));
 }
 
-bool Reach::is_safe_for_secrets(const HttpUrl& url) const {
+bool AddressPolicy::is_safe_for_secrets(const HttpUrl& url) const {
   const auto literal = parse_address(url.host);
   return url.secure || url.origin() == origin || url.origin() == trusted_origin ||
          url.host == "localhost" ||

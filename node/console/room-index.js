@@ -8,7 +8,7 @@ const restPerListing = 50;
 const shortestRestMs = 3000;
 const longestRestMs = 60_000;
 
-export class Directory {
+export class RoomIndex {
   /** @type {Map<string, Status>} */
   #rooms = new Map();
   /** What has happened since the listing that is under way began. @type {RoomEvent[] | undefined} */

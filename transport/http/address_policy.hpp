@@ -19,7 +19,7 @@ bool is_in_block(const Address& address, std::string_view block);
 bool is_public(const Address& address);
 
 /// Where URLs that a server has named may lead: to public addresses, and back to the server.
-struct Reach {
+struct AddressPolicy {
   /// The server's own.
   std::string origin;
   /// The address that the server answered from. Empty if it did so through a proxy.

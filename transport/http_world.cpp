@@ -1,4 +1,4 @@
-#include <roomhost/transport/http/http_world.hpp>
+#include <roomhost/transport/http_world.hpp>
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/http/authorizer.hpp>

@@ -1,4 +1,4 @@
-#include <roomhost/transport/oauth/trip.hpp>
+#include <roomhost/transport/oauth/task.hpp>
 
 #include <roomhost/transport/http/dialer.hpp>
 
@@ -23,52 +23,35 @@ bool has_moved(const HttpResponseHead& head) {
 
 } // namespace
 
-Trip::Trip(std::shared_ptr<Dialer> dialer, std::shared_ptr<Keeper> keeper)
-    : dialer_{std::move(dialer)}, loop_{dialer_->loop()}, keeper_{std::move(keeper)},
-      patience_{std::make_shared<Patience>(loop_)}, pause_{loop_},
-      deadline_{loop_, boost::asio::steady_timer::time_point::max()} {}
+Task::Task(std::shared_ptr<Dialer> dialer, std::shared_ptr<VaultWorker> worker)
+    : CancelScope{dialer->loop()}, dialer_{std::move(dialer)}, loop_{dialer_->loop()},
+      worker_{std::move(worker)} {}
 
-void Trip::stop() {
-  stopped_ = true;
-  if (exchange_) {
-    exchange_->abort();
+void Task::finish() {
+  cancel();
+  if (client_)
     client_->close_idle();
-  }
-  patience_->end();
-  pause_.cancel();
-  deadline_.cancel();
 }
 
-void Trip::stop_within(Millis time) {
-  if (stopped_)
-    return;
-  deadline_.expires_at(std::min(deadline_.expiry(), std::chrono::steady_clock::now() + time));
-  deadline_.async_wait([weak = weak_from_this()](boost::system::error_code cancelled) {
-    if (const auto self = weak.lock(); self && !cancelled)
-      self->stop();
-  });
-}
-
-void Trip::aim(const std::string& ca_file, std::optional<Reach> reach) {
+void Task::aim(const std::string& ca_file, std::optional<AddressPolicy> address_policy) {
   exchange_.reset();
   client_.emplace(dialer_, ca_file);
-  reach_ = reach ? std::make_shared<const Reach>(std::move(*reach)) : nullptr;
-  client_->confine_to(reach_);
-  exchange_.emplace(*client_);
-  if (stopped_)
-    exchange_->abort();
+  address_policy_ =
+      address_policy ? std::make_shared<const AddressPolicy>(std::move(*address_policy)) : nullptr;
+  client_->confine_to(address_policy_);
+  exchange_.emplace(*client_, *this);
 }
 
-Result<HttpUrl> Trip::check(std::string_view what, std::string_view url) const {
+Result<HttpUrl> Task::check(std::string_view what, std::string_view url) const {
   auto parsed = HttpUrl::parse(url);
   if (!parsed || !parsed->authorization.empty())
     return said_of(what, {Errc::forbidden, "is not an http or https URL without a user"});
-  if (!reach_->is_safe_for_secrets(*parsed))
+  if (!address_policy_->is_safe_for_secrets(*parsed))
     return said_of(what, {Errc::forbidden, fmt::format("is at {}, not https", parsed->origin())});
   return parsed;
 }
 
-Outcome<Reply> Trip::fetch(std::string what, std::string url, HttpRequest request) {
+Outcome<Reply> Task::fetch(std::string what, std::string url, HttpRequest request) {
   auto target = check(what, url);
   if (!target)
     co_return target.error();
@@ -81,7 +64,7 @@ Outcome<Reply> Trip::fetch(std::string what, std::string url, HttpRequest reques
     *sent = false;
     const auto head = co_await exchange_->send(request);
     // Only a redirect proves that a request which was sent did not arrive.
-    if (!head && is_get && *sent && !exchange_->may_have_arrived() && !stopped_)
+    if (!head && is_get && *sent && !exchange_->may_have_arrived() && !cancelled())
       break;
     if (!head)
       co_return said_of(what, head.error());
@@ -102,7 +85,7 @@ Outcome<Reply> Trip::fetch(std::string what, std::string url, HttpRequest reques
   co_return none;
 }
 
-Outcome<void> Trip::vet(std::string what, std::string url) {
+Outcome<void> Task::vet(std::string what, std::string url) {
   const auto target = check(what, url);
   if (!target)
     co_return target.error();
@@ -113,40 +96,38 @@ Outcome<void> Trip::vet(std::string what, std::string url) {
 }
 
 template <class T>
-Outcome<T> Trip::off_loop(const std::function<Result<T>()>& work) {
-  const std::function start = [&](Handler<T> done) { keeper_->thread.run(work, std::move(done)); };
-  co_return co_await patience_->wait_for(start);
+Outcome<T> Task::off_loop(const std::function<Result<T>()>& work) {
+  const std::function start = [&](Handler<T> done) { worker_->thread.run(work, std::move(done)); };
+  co_return co_await wait_for(start);
 }
 
-Outcome<Record> Trip::read(Account account) {
-  const std::function work = [keeper = keeper_, account] { return keeper->vault.read(account); };
+Outcome<Record> Task::read(Account account) {
+  const std::function work = [worker = worker_, account] { return worker->vault.read(account); };
   co_return co_await off_loop(work);
 }
 
-Outcome<Hold> Trip::hold(Account account) {
-  const std::function work = [keeper = keeper_, account] { return keeper->vault.hold(account); };
+Outcome<Hold> Task::hold(Account account) {
+  const std::function work = [worker = worker_, account] { return worker->vault.hold(account); };
   co_return co_await wait_to_hold(work);
 }
 
-Outcome<Hold> Trip::hold(Slot slot) {
-  const std::function work = [keeper = keeper_, slot] { return keeper->vault.hold(slot); };
+Outcome<Hold> Task::hold(Slot slot) {
+  const std::function work = [worker = worker_, slot] { return worker->vault.hold(slot); };
   co_return co_await wait_to_hold(work);
 }
 
-Outcome<Hold> Trip::wait_to_hold(const std::function<Result<Hold>()>& attempt) {
-  while (!stopped_) {
+Outcome<Hold> Task::wait_to_hold(const std::function<Result<Hold>()>& attempt) {
+  while (!cancelled()) {
     auto held = co_await off_loop(attempt);
-    if (!stopped_ && (!held || *held))
+    if (!cancelled() && (!held || *held))
       co_return held;
-    boost::system::error_code woken;
-    pause_.expires_after(lock_interval);
-    co_await pause_.async_wait(boost::asio::redirect_error(boost::asio::use_awaitable, woken));
+    co_await pause_until(Clock::now() + lock_interval);
   }
   Error busy{Errc::unavailable, "its sign-in stayed locked for too long", true};
   co_return busy;
 }
 
-Outcome<void> Trip::save(Hold held) {
+Outcome<void> Task::save(Hold held) {
   const std::function work = [held, text = write_record(held->record)] { return held->save(text); };
   co_return co_await off_loop(work);
 }

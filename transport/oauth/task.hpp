@@ -2,7 +2,6 @@
 
 #include <roomhost/transport/blocking_pool.hpp>
 #include <roomhost/transport/http/http_client.hpp>
-#include <roomhost/transport/http/patience.hpp>
 #include <roomhost/transport/oauth/vault.hpp>
 
 #include <boost/asio/co_spawn.hpp>
@@ -13,8 +12,8 @@ template <class T>
 using Outcome = boost::asio::awaitable<Result<T>>;
 
 /// The vault, and the thread that it is used on.
-struct Keeper {
-  Keeper(boost::asio::io_context& loop, Vault kept) : thread{loop}, vault{std::move(kept)} {}
+struct VaultWorker {
+  VaultWorker(boost::asio::io_context& loop, Vault kept) : thread{loop}, vault{std::move(kept)} {}
 
   BlockingPool thread;
   Vault vault;
@@ -34,33 +33,28 @@ struct Reply {
   }
 };
 
-/// All that one piece of OAuth work can wait for: requests and the vault. Stopping the trip, which
-/// its deadline does too, fails them, so the work always runs to its end.
-class Trip : public std::enable_shared_from_this<Trip> {
+/// One piece of OAuth work: its requests and its use of the vault, under one scope.
+class Task : public CancelScope, public std::enable_shared_from_this<Task> {
 public:
-  /// Without a `keeper`, the vault is not used.
-  Trip(std::shared_ptr<Dialer> dialer, std::shared_ptr<Keeper> keeper);
+  /// Without a `worker`, the vault is not used.
+  Task(std::shared_ptr<Dialer> dialer, std::shared_ptr<VaultWorker> worker);
 
-  /// `done` keeps alive whatever the work refers to, apart from this trip.
+  /// `done` keeps alive whatever the work refers to, apart from this task.
   template <class T>
   void run(Outcome<T> work, Handler<T> done) {
-    stop_within(longest);
+    cancel_within(longest);
     boost::asio::co_spawn(loop_, std::move(work),
                           [self = shared_from_this(), done = std::move(done)](
                               const std::exception_ptr& thrown, Result<T> result) {
                             if (thrown)
                               std::rethrow_exception(thrown);
-                            self->stop();
+                            self->finish();
                             done(std::move(result));
                           });
   }
 
-  void stop();
-  /// Never puts off an earlier deadline.
-  void stop_within(Millis time);
-
-  /// Must come before any request. Only a request to the server itself goes without a `reach`.
-  void aim(const std::string& ca_file, std::optional<Reach> reach);
+  /// Must come before any request. Only a request to the server itself goes without a policy.
+  void aim(const std::string& ca_file, std::optional<AddressPolicy> address_policy);
   HttpExchange& exchange() { return *exchange_; }
 
   /// For a URL that was discovered. An error's detail has `what`, such as "its token endpoint", as
@@ -73,12 +67,13 @@ public:
   /// Each waits for whoever holds the record.
   Outcome<Hold> hold(Account account);
   Outcome<Hold> hold(Slot slot);
-  /// It is saved even if the trip has been stopped.
+  /// It is saved even if the task has been cancelled.
   Outcome<void> save(Hold held);
 
 private:
   static constexpr Millis longest{30'000};
 
+  void finish();
   Result<HttpUrl> check(std::string_view what, std::string_view url) const;
   Outcome<Hold> wait_to_hold(const std::function<Result<Hold>()>& attempt);
   template <class T>
@@ -86,14 +81,10 @@ private:
 
   std::shared_ptr<Dialer> dialer_;
   boost::asio::io_context& loop_;
-  std::shared_ptr<Keeper> keeper_;
-  std::shared_ptr<const Reach> reach_;
+  std::shared_ptr<VaultWorker> worker_;
+  std::shared_ptr<const AddressPolicy> address_policy_;
   std::optional<HttpClient> client_;
   std::optional<HttpExchange> exchange_;
-  std::shared_ptr<Patience> patience_;
-  boost::asio::steady_timer pause_;
-  boost::asio::steady_timer deadline_;
-  bool stopped_ = false;
 };
 
 } // namespace roomhost::oauth

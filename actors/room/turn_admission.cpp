@@ -1,0 +1,126 @@
+#include <roomhost/actors/room/turn_admission.hpp>
+
+#include <roomhost/messages/text.hpp>
+#include <roomhost/messages/to_json.hpp>
+
+#include <algorithm>
+
+namespace roomhost {
+namespace {
+
+constexpr std::size_t most_waiting = 256;
+
+/// Ledgers store these hashes, so how they are made is part of the stored format.
+Idempotency idempotency_of(const msg::Turn& turn) {
+  if (turn.idempotency_key.empty())
+    return {};
+  auto parts = sha256_hex(turn.prompt.text);
+  for (const auto& image : turn.prompt.images)
+    parts += sha256_hex(image.data) + sha256_hex(image.mime_type);
+  return {sha256_hex(turn.idempotency_key), sha256_hex(parts)};
+}
+
+} // namespace
+
+void TurnAdmission::add(msg::Turn& turn, Promise<TurnOutcome> done) {
+  if (waiting_.size() >= most_waiting)
+    return done.answer(Error{Errc::at_capacity,
+                             std::to_string(most_waiting) + " turns already wait for a number",
+                             true});
+  auto idempotency = idempotency_of(turn);
+  waiting_.push_back({std::move(turn), std::move(done), std::move(idempotency)});
+}
+
+void TurnAdmission::settle() {
+  while (!waiting_.empty() && !asking_) {
+    auto& next = waiting_.front();
+    auto* ledger = room_.world->ledger();
+    if (queue_.join(next.turn, next.idempotency, next.done)) {
+      waiting_.pop_front();
+    } else if (ledger == nullptr) {
+      decide_from_record(take_next());
+    } else if (const auto allowed = queue_.has_room({}); allowed) {
+      ledger->number_turn(room_.id, next.idempotency, room_.actor.mailer<msg::TurnNumbered>());
+      asking_ = true;
+    } else if (!next.idempotency.key.empty()) {
+      ledger->find_turn(room_.id, next.idempotency, room_.actor.mailer<msg::TurnNumbered>());
+      asking_ = true;
+      unless_found_ = allowed.error();
+    } else {
+      take_next().done.answer(allowed.error());
+    }
+  }
+}
+
+void TurnAdmission::decide_from_record(Request request) {
+  for (const auto& earlier : room_.record.keyed_turns) {
+    if (earlier.idempotency.key != request.idempotency.key)
+      continue;
+    if (earlier.idempotency.request != request.idempotency.request)
+      return request.done.answer(reused_idempotency_key());
+    return answer_retry(std::move(request), *earlier.outcome);
+  }
+  const auto id = request.turn.turn ? request.turn.turn : TurnId{room_.record.turn.value + 1};
+  if (const auto allowed = queue_.has_room(id); !allowed)
+    return request.done.answer(allowed.error());
+  accept(std::move(request), id);
+}
+
+void TurnAdmission::on(msg::TurnNumbered& numbered) {
+  asking_ = false;
+  const auto no_room = std::exchange(unless_found_, std::nullopt);
+  auto request = take_next();
+  if (!numbered.result) {
+    const auto& error = numbered.result.error();
+    if (error.code == Errc::storage_failed)
+      room_.report(event::Warning{{error.code, "a turn was refused: " + error.detail, true}});
+    return request.done.answer(no_room && error.code == Errc::not_found ? *no_room : error);
+  }
+  const auto& stored = numbered.result->stored;
+  if (!numbered.result->joined)
+    return accept(std::move(request), stored.turn);
+  // It is not in the queue, so it has ended.
+  answer_retry(std::move(request), stored.outcome.present() ? turn_outcome_in(stored.outcome)
+                                                            : unsaved_turn(stored.turn));
+}
+
+void TurnAdmission::accept(Request request, TurnId id) {
+  queue_.add(id, request.turn, std::move(request.idempotency), std::move(request.done));
+  if (const auto& refusal = request.refusal)
+    queue_.cancel(id, refusal->code == Errc::cancelled ? std::nullopt : refusal);
+}
+
+void TurnAdmission::answer_retry(Request request, TurnOutcome outcome) const {
+  room_.actor.tell(request.turn.submitter,
+                   msg::TurnAccepted{request.turn.ticket, outcome.turn, true});
+  request.done.answer(std::move(outcome));
+}
+
+bool TurnAdmission::leave(const Departure& departure) {
+  const auto found = std::find_if(waiting_.begin(), waiting_.end(), [&](const Request& each) {
+    return each.turn.ticket == departure.ticket && each.done.asker() == departure.who;
+  });
+  if (found == waiting_.end())
+    return false;
+  found->refusal = Error{Errc::cancelled, "the request was cancelled"};
+  if (!asking_ || found != waiting_.begin()) {
+    found->done.answer(*found->refusal);
+    waiting_.erase(found);
+  }
+  return true;
+}
+
+void TurnAdmission::refuse_all(const Error& error) {
+  for (; waiting_.size() > (asking_ ? 1U : 0U); waiting_.pop_back())
+    waiting_.back().done.answer(error);
+  if (asking_)
+    waiting_.front().refusal = error;
+}
+
+TurnAdmission::Request TurnAdmission::take_next() {
+  auto next = std::move(waiting_.front());
+  waiting_.pop_front();
+  return next;
+}
+
+} // namespace roomhost

@@ -1,0 +1,67 @@
+#include <roomhost/agents/omp/kind.hpp>
+
+#include <roomhost/agents/omp/command.hpp>
+#include <roomhost/agents/omp/driver.hpp>
+#include <roomhost/agents/omp/providers.hpp>
+#include <roomhost/agents/omp/settings.hpp>
+
+namespace roomhost::omp {
+namespace {
+
+/// OMP splits what is over 1 MiB into chunks. The rest is room for a later version's larger frames.
+constexpr std::size_t longest_agent_line = 4 * mib;
+
+std::shared_ptr<const Secrets> secrets_of(const AgentContext& context) {
+  auto secrets = std::make_shared<Secrets>();
+  secrets->add(context.agent);
+  for (const auto& server : context.servers)
+    secrets->add(server);
+  return secrets;
+}
+
+Result<void> check_agent(const AgentSpec& agent) {
+  if (auto model = check_model(agent); !model)
+    return model;
+  return check_command(agent);
+}
+
+Result<AgentPlan> plan_agent(const AgentContext& context) {
+  if (auto valid = check_agent(context.agent); !valid)
+    return valid.error();
+  if (auto key = check_provider_key(context.agent); !key)
+    return key.error();
+
+  const Layout layout{context.folder};
+  AgentPlan plan{layout.empty_overlay(), command(context, layout), longest_agent_line,
+                 secrets_of(context)};
+  add_settings(plan.overlay, context.agent, layout);
+  NativeNames names;
+  if (context.agent.delivery == Delivery::native) {
+    names = NativeNames{context.servers};
+    if (auto added = add_plugin(plan.overlay, context, names, layout); !added)
+      return added.error();
+  }
+  plan.driver =
+      std::make_shared<Driver>(context.agent, context.limits, std::move(names), plan.secrets);
+  return plan;
+}
+
+} // namespace
+
+AgentKind kind() {
+  return {.check = check_agent,
+          .check_key = check_provider_key,
+          .plan = plan_agent,
+          .key_names = [](std::string_view model) { return key_names(provider_of(model)); },
+          .overlay_paths =
+              [](const std::filesystem::path& folder) {
+                return Layout{folder}.empty_overlay().transient;
+              },
+          .own_tool_names = own_tool_names(),
+          .project_config = ".omp/mcp.json",
+          .home_config = ".omp/agent/mcp.json",
+          .programs = "OMP and Bun",
+          .version_command = "omp --version"};
+}
+
+} // namespace roomhost::omp

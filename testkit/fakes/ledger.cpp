@@ -1,0 +1,73 @@
+#include <roomhost/testkit/fakes/ledger.hpp>
+
+#include <roomhost/messages/to_json.hpp>
+
+namespace roomhost::testkit {
+
+template <class T, class Job>
+void FakeLedger::in_order(const RoomId& room, std::string name, Handler<T> done, Job job) {
+  auto& queue = queues_[room];
+  const auto finish = [this, &queue, done = std::move(done)](Result<T> result) {
+    done(std::move(result));
+    queue.pop_front();
+    if (!queue.empty())
+      actions_.add(std::move(queue.front()));
+  };
+  queue.push_back({std::move(name), [finish, job = std::move(job)] { finish(job()); },
+                   [finish] {
+                     finish(Error{Errc::storage_failed, "the disk is full"});
+                   }});
+  if (queue.size() == 1)
+    actions_.add(std::move(queue.front()));
+}
+
+void FakeLedger::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
+  in_order(room, "save turn", std::move(done), [=, this]() -> Result<void> {
+    auto& turns = rooms_[room].turns;
+    if (outcome.turn.value > turns.size())
+      return Error{Errc::not_found, "there is no such turn"};
+    turns[outcome.turn.value - 1].outcome = to_json(outcome).json();
+    return {};
+  });
+}
+
+Result<NumberedTurn> FakeLedger::find(const RoomId& room, const Idempotency& idempotency) {
+  for (const auto& turn : rooms_[room].turns) {
+    if (idempotency.key.empty() || turn.idempotency.key != idempotency.key)
+      continue;
+    if (turn.idempotency.request != idempotency.request)
+      return reused_idempotency_key();
+    return NumberedTurn{turn, true};
+  }
+  return Error{Errc::not_found, "there is no such turn"};
+}
+
+void FakeLedger::find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
+  in_order(room, "find turn", std::move(done), [=, this] { return find(room, idempotency); });
+}
+
+void FakeLedger::number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
+  in_order(room, "number turn", std::move(done), [=, this]() -> Result<NumberedTurn> {
+    if (auto same = find(room, idempotency); same || same.error().code != Errc::not_found)
+      return same;
+    auto& turns = rooms_[room].turns;
+    turns.push_back({{turns.size() + 1}, {}, idempotency});
+    return NumberedTurn{turns.back()};
+  });
+}
+
+void FakeLedger::replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) {
+  in_order(room, "save error", std::move(done), [=, this] {
+    rooms_[room].last_error = error;
+    return Result<void>{};
+  });
+}
+
+void FakeLedger::delete_room(RoomId room, Handler<void> done) {
+  in_order(room, "delete room", std::move(done), [=, this] {
+    rooms_.erase(room);
+    return Result<void>{};
+  });
+}
+
+} // namespace roomhost::testkit

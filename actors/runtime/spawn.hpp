@@ -5,10 +5,6 @@
 
 #include <array>
 
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#endif
-
 namespace roomhost {
 
 namespace msg {
@@ -36,23 +32,6 @@ public:
     state_.reset();
     setup_.reset();
   }
-
-#ifdef __SANITIZE_THREAD__
-  // Debian's CAF is not instrumented, so the sanitizer is told what CAF orders: a message comes
-  // after its sending, and one actor's steps come one after another.
-  void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* unit) override {
-    __tsan_release(&this->mailbox());
-    State::Handle::base::enqueue(std::move(mail), unit);
-  }
-  using State::Handle::base::enqueue;
-
-  caf::resumable::resume_result resume(caf::execution_unit* unit, std::size_t) override {
-    const std::lock_guard lock{running_};
-    __tsan_acquire(&this->mailbox());
-    return State::Handle::base::resume(unit, 1);
-  }
-  std::mutex running_;
-#endif
 
 private:
   using Behavior = typename State::Handle::behavior_type;

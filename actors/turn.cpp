@@ -211,13 +211,14 @@ private:
     }
     outcome_.status = status;
     outcome_.error = std::move(error);
+    outcome_.stored = false;
+    auto to_save = outcome_;
+    to_save.stored = true;
     if (agent_)
       report(Activity{});
-    ask(setup_.feed, msg::ReportTurnEnd{generation_, outcome_},
+    ask(setup_.feed, msg::ReportTurnEnd{generation_, to_save},
         [this](const Result<void>&) { announcing_ = false; });
     announcing_ = true;
-    auto to_save = outcome_;
-    outcome_.stored = false;
     setup_.world->save_turn(setup_.room_id, std::move(to_save), mailer<msg::TurnSaved>());
     save_deadline_.start(save_timeout, [this] {
       const auto late = unsaved({Errc::storage_failed, "the store did not answer in time"});

@@ -23,7 +23,7 @@ struct Serial {
   auto operator<=>(const Serial&) const = default;
 };
 
-/// One life of a room, from claim to release. Its number is the fence.
+/// One run of a room, from claim to release. Its number is the fence.
 using Generation = Serial<struct GenerationTag>;
 using TurnId = Serial<struct TurnTag>;
 using QuestionId = Serial<struct QuestionTag>;
@@ -31,7 +31,7 @@ using QuestionId = Serial<struct QuestionTag>;
 using CallId = Serial<struct CallTag>;
 /// The JSON-RPC id of a request to a server. Never reused on a connection.
 using RequestId = Serial<struct RequestTag>;
-/// An event's place in one stream of events.
+/// An event's position in one stream of events.
 using EventId = Serial<struct EventTag>;
 /// A caller's own name for something that it asked for. A caller never reuses one.
 using Ticket = Serial<struct TicketTag>;

@@ -7,7 +7,7 @@
 
 namespace roomhost::etcd {
 
-/// One life of a node in the cluster. It ends with its lease.
+/// One membership of a node in the cluster. It ends with its lease.
 struct Member {
   LeaseId lease;
   std::string url;

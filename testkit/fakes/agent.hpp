@@ -7,7 +7,7 @@
 
 namespace roomhost::testkit {
 
-/// One life of an agent that speaks OMP's RPC mode. Its actions are `agent: start`, `agent: abort`
+/// One run of an agent that speaks OMP's RPC mode. Its actions are `agent: start`, `agent: abort`
 /// and `agent: take result`, whose failure is its death; `agent: take tools`, whose failure loses a
 /// tool; and `agent: finish`, whose failure is an error from the model. Hold that to keep a turn
 /// running.

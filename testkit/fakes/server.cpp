@@ -106,9 +106,11 @@ void FakeServer::take_list(RequestId id, const Json& request, std::string member
 }
 
 void FakeServer::withdraw(RequestId request, std::string notice) {
+  // In the modern era over HTTP, closing a request's stream is the notice.
+  const bool by_closing = modern() && notice.empty();
   const auto cancelled = Json::trusted(std::move(notice))["params"]["requestId"].integer();
   for (auto& call : calls_)
-    if (call.id == request && cancelled == request.value)
+    if (call.id == request && (by_closing || cancelled == request.value))
       call.cancelled = true;
 }
 

@@ -5,7 +5,7 @@
 
 namespace roomhost {
 
-/// One life of the MCP server whose tools are functions. One thread uses it, and on that thread the
+/// One run of the MCP server whose tools are functions. One thread uses it, and on that thread the
 /// functions are called and their tokens are stopped.
 class FunctionSession {
 public:

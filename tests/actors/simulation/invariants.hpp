@@ -115,6 +115,8 @@ private:
   std::size_t events_checked_ = 0;
   const FakeLedger* ledger_ = nullptr;
   bool shut_down_ = false;
+  /// It kills the rooms that are stuck, whose turns then end with no last event.
+  bool host_crashed_ = false;
   std::size_t crashes_ = 0;
   std::size_t crashes_reported_ = 0;
 };

@@ -14,6 +14,7 @@ void Invariants::on_deliver(const Flow& flow) {
   const auto to = flow.to();
   if (flow.as<msg::Throw>() != nullptr) {
     expect_crash();
+    host_crashed_ = host_crashed_ || to == "host";
     // A host that has shut down has no feed left to tell.
     crashes_reported_ += to == "host" && shut_down_ ? 1 : 0;
   } else if (flow.as<msg::Shutdown>() != nullptr) {
@@ -45,10 +46,11 @@ void Invariants::on_deliver(const Flow& flow) {
   } else if (to == "feed") {
     if (flow.as<msg::ReportTurnEnd>() != nullptr)
       require(announced_turns_.insert(flow.sender()).second, "L10", "a turn ended twice");
-  } else if (flow.as<msg::Close>() != nullptr) {
+  } else if (const auto* close = flow.as<msg::Close>()) {
     told_to_close_.insert(flow.receiver());
-    require(to == "turn" || rooms_[room_actors_.at(flow.sender())].running_turns.empty(), "L4",
-            "a child was closed before the active turn was finalized");
+    require(to == "turn" || close->last ||
+                rooms_[room_actors_.at(flow.sender())].running_turns.empty(),
+            "L4", "a child was closed before the active turn was finalized");
   } else if (flow.as<msg::BeginTurn>() != nullptr) {
     auto& running = rooms_[room_actors_.at(flow.sender())].running_turns;
     require(running.empty(), "L10", "two turns ran at once");

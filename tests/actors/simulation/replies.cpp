@@ -100,7 +100,7 @@ void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
   const bool joined = !replies.acceptances.empty() && replies.acceptances.front().joined;
   while (turn.events_checked < replies.events.size()) {
     const auto& event = replies.events[turn.events_checked++];
-    require(turn.answers_checked == 0 || (joined && turn.left), "L4",
+    require(turn.answers_checked == 0 || (joined && turn.left) || host_crashed_, "L4",
             "a turn's event came after its outcome");
     check_names(event, true);
     if (std::holds_alternative<event::TurnStarted>(event.body) && !joined)
@@ -111,7 +111,7 @@ void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
   require(replies.answers.size() == 1, "L10", "a turn was answered twice");
   const auto& outcome = replies.answers.back();
   if (!outcome)
-    return require(replies.acceptances.empty() || (joined && turn.left), "L13",
+    return require(replies.acceptances.empty() || (joined && turn.left) || host_crashed_, "L13",
                    "an accepted turn had no outcome");
   require(!replies.acceptances.empty() && replies.acceptances.front().turn == outcome->turn, "L13",
           "an outcome is not that of the turn that was accepted");

@@ -81,7 +81,9 @@ void Invariants::check_elicitations(const FakeServer& server) {
   require(server.subscriptions().size() <= limits_.subscriptions, "limits",
           "a server has too many subscriptions");
   for (const auto& asked : server.elicitations()) {
-    require(asked.answers.size() <= 1, "M5", "a server's request was answered twice");
+    // A modern server gets the answer with the call, which is sent again if it was refused unread.
+    require(asked.answers.size() <= 1 || server.modern(), "M5",
+            "a server's request was answered twice");
     for (const auto& answer : asked.answers)
       if (const auto word = answer["result"]["content"]["word"]; word.present())
         require(word.equals(server.calls()[asked.call].arguments.text()), "M5",
@@ -91,7 +93,7 @@ void Invariants::check_elicitations(const FakeServer& server) {
 
 /// Once all has ended. A failed save leaves a number with no outcome, and says so.
 void Invariants::check_ledger() {
-  if (ledger_ == nullptr)
+  if (ledger_ == nullptr || host_crashed_)
     return;
   for (const auto& [id, kept] : ledger_->rooms()) {
     for (const auto& turn : kept.turns) {

@@ -9,6 +9,13 @@ target_link_libraries(roomhost_node
   PRIVATE roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog
     ${PROMETHEUS_CORE_LIBRARY})
 
+# A call makes some ninety small allocations: see docs/performance.md. Sanitizers bring their own.
+if(NOT ROOMHOST_SANITIZE AND NOT ROOMHOST_SANITIZE_THREADS)
+  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+  target_link_libraries(roomhost_node PRIVATE ${JEMALLOC_LIBRARY})
+  target_compile_definitions(roomhost_node PRIVATE ROOMHOST_JEMALLOC)
+endif()
+
 # The OpenAPI document is built into the program.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS api/openapi.json)
 file(READ api/openapi.json openapi)

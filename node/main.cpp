@@ -1,5 +1,4 @@
 #include <roomhost/node/commands/commands.hpp>
-#include <roomhost/node/commands/serve/heap.hpp>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -19,7 +18,6 @@ void occupy_standard_streams() {
 
 int main(int argc, char** argv) {
   occupy_standard_streams();
-  roomhost::serve::use_one_heap();
   // A reader that has gone is then an error from write, and the room is still closed in order.
   std::signal(SIGPIPE, SIG_IGN);
   try {

@@ -5,7 +5,6 @@
 #include <roomhost/node/api/api.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
 #include <roomhost/node/cluster/cluster.hpp>
-#include <roomhost/node/commands/serve/main_loop.hpp>
 #include <roomhost/node/commands/serve/process.hpp>
 #include <roomhost/node/service/event_intake.hpp>
 #include <roomhost/node/service/tokens.hpp>
@@ -44,7 +43,8 @@ public:
       join_cluster(loaded);
     else
       restore(loaded);
-    run_main_loop(loop_, log_, finished_);
+    while (!finished_)
+      run_one_handler();
     for (sign_ins_->stop(); !sign_ins_->idle();)
       loop_.run_one();
     // What is still queued refers to this object.
@@ -58,6 +58,15 @@ public:
   }
 
 private:
+  void run_one_handler() {
+    try {
+      loop_.run_one();
+    } catch (const std::bad_alloc&) {
+      // If even this gets no memory, the node cannot go on.
+      log_.note(LogLevel::error, "a piece of work was dropped for lack of memory");
+    }
+  }
+
   HostOptions host_options() {
     // A resolver command gets all the rest.
     auto environment = parts_.environment;

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/commands/room_config.hpp>
+#include <roomhost/node/commands/serve/heap.hpp>
 #include <roomhost/node/commands/serve/node.hpp>
 #include <roomhost/node/commands/serve/process.hpp>
 #include <roomhost/node/service/tokens.hpp>
@@ -99,6 +100,7 @@ namespace roomhost {
 ExitStatus serve_command(const ServeOptions& options) {
   if (auto prepared = serve::prepare_process(); !prepared)
     return fail_with(prepared.error());
+  serve::return_memory_in_background();
   serve::Log log{options.log_format == "json" ? serve::LogFormat::json : serve::LogFormat::text,
                  serve::log_level_named(options.log_level)};
   boost::asio::io_context loop{1};

@@ -17,7 +17,7 @@ test(
   withNode(withServer(), async (node) => {
     const { path } = await node.room("a");
     const say = (text) => node.post(`${path}/tools/f__say`, { text });
-    // After one large block is freed, glibc takes the next ones from the heap.
+    // An allocator may treat large blocks differently once one has been freed.
     await node.post(`${path}/tools/f__echo`, '{"a":1}'.padEnd(15 * mib));
     const before = bytesOf(node, "RssAnon");
     const uploads = [];

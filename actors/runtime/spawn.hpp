@@ -64,9 +64,7 @@ private:
     }
   }
 
-  void deliver(msg::Throw&) {
-    throw std::runtime_error{"as asked"};
-  }
+  void deliver(msg::Throw&) { throw std::runtime_error{"as asked"}; }
 
   std::optional<typename State::Setup> setup_;
   std::optional<State> state_;

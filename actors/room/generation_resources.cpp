@@ -36,7 +36,10 @@ GenerationResources::~GenerationResources() {
     for (const auto& [id, child] : children_)
       caf::anon_send_exit(child.handle, caf::exit_reason::kill);
   } else if (claim_) {
-    const std::shared_ptr<LastRelease> rest{new LastRelease{room_.world, overlay_, claim_}};
+    const auto rest = std::make_shared<LastRelease>();
+    rest->world = room_.world;
+    rest->overlay = std::move(overlay_);
+    rest->claim = std::move(claim_);
     for (const auto& [id, child] : children_) {
       child.handle->attach_functor([rest] {});
       caf::anon_send(child.handle, msg::Close{.last = true});

@@ -30,7 +30,7 @@ export const idle = ({ runs, seconds, amount }) =>
     await mapRange(rooms, 128, (room) => node.putRoom(`r${room}`, withHttpServer(port, room)));
     made.add(kibEach());
 
-    // The benchmark's connections close after 2 s, and the node may then take 4 s to trim its heap.
+    // The benchmark's connections close after 2 s, and the allocator then gives their memory back.
     await pause(8000 * seconds);
     const before = node.usage.cpuSeconds();
     await pause(5000 * seconds);

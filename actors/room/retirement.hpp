@@ -23,6 +23,7 @@ public:
   /// the room that was put since, and so is held back until then.
   void admit(msg::Watch watch);
   void admit(msg::Listen listen);
+  bool removing() const { return removing_; }
 
   /// For a room that holds nothing: erases the conversation and the ledger's record if that is
   /// wanted, and then answers. Says whether it is over, so that the next generation may start.

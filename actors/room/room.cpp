@@ -56,9 +56,9 @@ RoomActor::~RoomActor() {
 }
 
 void RoomActor::settle() {
-  admission_.settle();
   for (auto before = std::optional<State>{}; before != state_;) {
     before = state_;
+    admit_turns();
     track_generation();
     switch (state_) {
     case State::idle:
@@ -88,6 +88,12 @@ void RoomActor::settle() {
                 saving_errors_ == 0);
 }
 
+/// A removal erases the numbers and keys of turns, so those of a room put since must come after it.
+void RoomActor::admit_turns() {
+  if (!retirement_.removing())
+    admission_.settle();
+}
+
 void RoomActor::tell_listener(bool idle) {
   if (!listener_ || std::exchange(told_idle_, idle) == idle)
     return;
@@ -106,6 +112,7 @@ void RoomActor::while_idle() {
   refuse_set_aside();
   if (!turns_.finalized() || admission_.owes_outcome() || !retirement_.conclude())
     return state_timer_.stop();
+  admit_turns();
   if (wanted()) {
     enter(State::starting);
     refused_ = false;

@@ -92,6 +92,7 @@ private:
   void on_crash(const Error& error) override;
   RoomState outward_state() const;
   void set_last_error(std::optional<Error> error);
+  void admit_turns();
   void tell_listener(bool idle);
 
   void serve(Work&& work);

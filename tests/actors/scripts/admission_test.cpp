@@ -151,6 +151,24 @@ TEST_CASE_METHOD(LedgerStory, "a room that the ledger cannot delete is still the
   CHECK(ledger.rooms().empty());
 }
 
+TEST_CASE_METHOD(AdmissionStory, "a room that is put during its removal has none of the old turns",
+                 "[L13]") {
+  const auto* ledger = GENERATE(true, false) ? &world().use_ledger() : nullptr;
+  done(keyed("k", "old"));
+  hold("erase conversation");
+  auto& removed = done(send(msg::Remove{room}));
+  put();
+  auto& first = done(keyed("k", "new"));
+  auto& second = done(turn());
+  release("erase conversation");
+  CHECK(done(removed).outcome() == "ok");
+  CHECK(first.value().status == TurnStatus::completed);
+  CHECK(second.value().turn > first.value().turn);
+  CHECK(done(turn()).value().turn > second.value().turn);
+  if (ledger != nullptr)
+    CHECK(ledger->rooms().at(room).turns.size() == 3);
+}
+
 TEST_CASE_METHOD(Story, "a room whose spec cannot be used takes no work", "[limits]") {
   const Error why{Errc::invalid_config, "it does not fit"};
   room = {"broken"};

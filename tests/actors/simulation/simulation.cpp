@@ -133,6 +133,9 @@ void Simulation::crash_an_actor() {
 
 /// All has ended, so every count must be back at zero: the room takes all that its limits allow.
 void Simulation::use_up_every_limit(const RoomId& room) {
+  // A failed server's pause before its next start (L11) is as long as a call's deadline here.
+  rig_.stage().advance_to(rig_.stage().now() + limits_.call_timeout);
+  settle(0s);
   const auto& before = auditor_.send(msg::Inspect{room});
   settle(0s);
   if (before.outcome() != "ok")

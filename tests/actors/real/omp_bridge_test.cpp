@@ -86,13 +86,18 @@ TEST_CASE("the run that OMP starts after a background job has its calls served",
   OmpHost real;
   FaultServer server{real, "s"};
   const auto room = real.put("a", real.settings({server.spec}));
+  // Not just any text: an earlier turn's may reach a watcher after that turn's outcome.
+  const auto jobs_begun = [&] {
+    return std::ranges::count_if(real.seen<event::TurnText>(), [](const auto& text) {
+      return text.delta.find("Backgrounded") != std::string::npos;
+    });
+  };
   // The scripted model takes the job's output for its next script.
   const auto begin_job = [&](const std::string& gate, const std::string& tool) {
-    const auto before = real.seen<event::TurnText>().size();
+    const auto before = jobs_begun();
     auto turn = real.begin_turn(room, R"(CALL bash {"async":true,"command":"until [ -e )" + gate +
                                           " ]; do sleep 0.05; done; echo CALL " + tool + R"("})");
-    real.run_until("the first run's answer",
-                   [&] { return real.seen<event::TurnText>().size() > before; });
+    real.run_until("the first run's answer", [&] { return jobs_begun() > before; });
     return turn;
   };
 

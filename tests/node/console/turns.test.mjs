@@ -37,6 +37,8 @@ async function aRoomThatIsMadeAgainHasNoOldAnswers(ui, node) {
   const quiet = [];
   await unaware.page.route(`**${path}/events`, (route) => quiet.push(route));
   await unaware.signIn();
+  // An address that changes while the page signs in can open the room twice, with two streams.
+  await unaware.says("Connected");
   await unaware.page.goto(`${node.url}/#/rooms/again`);
   await eventually("the stream to be asked for", () => quiet.length > 0);
   await quiet[0].fulfill({ body: "" });

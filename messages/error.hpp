@@ -41,6 +41,7 @@ enum class Errc {
   unavailable,
   timed_out,
   already_exists,
+  not_running,
 };
 
 std::string_view name_of(Errc code);

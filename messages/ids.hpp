@@ -9,6 +9,7 @@
 namespace roomhost {
 
 using Millis = std::chrono::milliseconds;
+using WallTime = std::chrono::system_clock::time_point;
 
 /// A number that counts one kind of thing, from 1. Zero means none.
 template <class Tag>

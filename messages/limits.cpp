@@ -36,6 +36,7 @@ constexpr auto all_limit_keys = std::to_array<LimitKey>({
     {"listedItems", &Limits::listed_items, 1, most_items},
     {"subscriptions", &Limits::subscriptions, 1, most_items},
     {"inputRequests", &Limits::input_requests, 1, most_items},
+    {"journalValueBytes", &Limits::journal_value_bytes, 64, most_bytes},
     {"startTimeoutMs", &Limits::start_timeout, 1, 24 * hour_ms},
     {"callTimeoutMs", &Limits::call_timeout, 1, hour_ms},
     {"browserTimeoutMs", &Limits::browser_timeout, 1, hour_ms},

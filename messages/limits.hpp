@@ -43,6 +43,7 @@ struct Limits {
   Millis idle_timeout = std::chrono::minutes{30};
   Millis turn_timeout = std::chrono::hours{2};
   Millis question_timeout = std::chrono::minutes{10};
+  std::size_t journal_value_bytes = 256 * kib;
 
   bool operator==(const Limits&) const = default;
 };

@@ -166,6 +166,18 @@ enum class Approval { never, writes, always };
 /// `full` adds a server's complaint about the arguments, and `structuredContent` beside text.
 enum class ToolResults { basic, full };
 
+/// What becomes of the turns that a dead agent or a stopped host leaves unfinished.
+enum class Recovery { fail, resume };
+
+/// Names of built-in tools, and `server/tool` globs. The more specific pattern wins, and a tie
+/// asks. A tool that none matches runs unasked.
+struct ApprovalRules {
+  std::vector<std::string> ask;
+  std::vector<std::string> allow;
+
+  bool operator==(const ApprovalRules&) const = default;
+};
+
 struct AgentSpec {
   std::vector<std::string> command{"omp"};
   std::vector<std::string> args;
@@ -188,6 +200,9 @@ struct AgentSpec {
   /// Whether the model takes images.
   std::optional<bool> images;
   ToolResults tool_results = ToolResults::basic;
+  /// When set, they decide in place of `approval`.
+  std::optional<ApprovalRules> approval_rules;
+  Recovery recovery = Recovery::fail;
 
   bool operator==(const AgentSpec&) const = default;
 };

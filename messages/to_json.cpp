@@ -30,28 +30,29 @@ void add_nullable(JsonObject& out, std::string_view key, const std::optional<Err
 }
 
 void add_outcome(JsonObject& out, const TurnOutcome& outcome) {
-  const auto& usage = outcome.usage;
   out.add("status", name_of(outcome.status)).add("text", outcome.text).add("model", outcome.model);
-  out.add("usage", JsonObject{}
-                       .add("input", usage.input)
-                       .add("output", usage.output)
-                       .add("cacheRead", usage.cache_read)
-                       .add("cacheWrite", usage.cache_write)
-                       .add("cost", usage.cost));
-  out.add("error", json_of(outcome.error));
+  out.add("usage", to_json(outcome.usage)).add("error", json_of(outcome.error));
+}
+
+void add_question(JsonObject& out, const Question& question) {
+  out.add("id", question.id).add("title", question.title);
+  out.add("server", unless_empty(question.server)).add("url", unless_empty(question.url));
+  if (!question.schema.empty())
+    out.add("schema", JsonView{question.schema});
+  else if (question.options.empty())
+    out.add("schema", JsonObject{}.add("type", "string"));
+  else
+    out.add("options", question.options);
+  if (question.tool)
+    out.add("tool", to_json(*question.tool));
+}
+
+std::uint64_t count_in(JsonView number) {
+  return number.integer().value_or(0);
 }
 
 JsonObject& add_activity(JsonObject& out, const Activity& activity) {
   return out.add("kind", name_of(activity.kind)).add("tool", unless_empty(activity.tool));
-}
-
-std::string rfc3339(std::chrono::system_clock::time_point time) {
-  const auto millis = std::chrono::duration_cast<Millis>(time.time_since_epoch()).count();
-  // Events come many to a second, and the calendar is slow.
-  thread_local std::pair<std::int64_t, std::string> last_second{-1, {}};
-  if (std::exchange(last_second.first, millis / 1000) != millis / 1000)
-    last_second.second = fmt::format("{:%FT%T}.", fmt::gmtime(millis / 1000));
-  return last_second.second + std::to_string(1000 + millis % 1000).substr(1) + 'Z';
 }
 
 void add_details(JsonObject& out, const Event& event) {
@@ -79,17 +80,7 @@ void add_details(JsonObject& out, const Event& event) {
                    out.add("durationMs", static_cast<double>(call.duration.count()) / 1000);
                    out.add("error", json_of(call.error));
                  },
-                 [&](const Question& question) {
-                   out.add("id", question.id).add("title", question.title);
-                   out.add("server", unless_empty(question.server));
-                   out.add("url", unless_empty(question.url));
-                   if (!question.schema.empty())
-                     out.add("schema", JsonView{question.schema});
-                   else if (question.options.empty())
-                     out.add("schema", JsonObject{}.add("type", "string"));
-                   else
-                     out.add("options", question.options);
-                 },
+                 [&](const Question& question) { add_question(out, question); },
                  [&](const event::SignInNeeded& needed) {
                    out.add("server", needed.server).add("url", needed.url);
                  },
@@ -100,6 +91,15 @@ void add_details(JsonObject& out, const Event& event) {
 }
 
 } // namespace
+
+std::string rfc3339(WallTime time) {
+  const auto millis = std::chrono::duration_cast<Millis>(time.time_since_epoch()).count();
+  // Events come many to a second, and the calendar is slow.
+  thread_local std::pair<std::int64_t, std::string> last_second{-1, {}};
+  if (std::exchange(last_second.first, millis / 1000) != millis / 1000)
+    last_second.second = fmt::format("{:%FT%T}.", fmt::gmtime(millis / 1000));
+  return last_second.second + std::to_string(1000 + millis % 1000).substr(1) + 'Z';
+}
 
 std::string_view name_of(RoomState state) {
   return nth_name(state, {"idle", "starting", "live", "retiring", "stuck"});
@@ -157,15 +157,35 @@ JsonObject to_json(const TurnOutcome& outcome) {
   return out;
 }
 
+JsonObject to_json(const Usage& usage) {
+  JsonObject out;
+  out.add("input", usage.input).add("output", usage.output);
+  out.add("cacheRead", usage.cache_read).add("cacheWrite", usage.cache_write);
+  return out.add("cost", usage.cost);
+}
+
+JsonObject to_json(const ToolUse& tool) {
+  JsonObject out;
+  out.add("id", tool.id).add("name", tool.name).add("server", unless_empty(tool.server));
+  return out.add_if_present("arguments", tool.arguments);
+}
+
+JsonObject to_json(const OpenQuestion& open) {
+  JsonObject out;
+  add_question(out.add("turn", open.turn), open.question);
+  return out.add("expiresAt", rfc3339(open.expires_at));
+}
+
+Usage usage_in(JsonView json) {
+  return {count_in(json["input"]), count_in(json["output"]), count_in(json["cacheRead"]),
+          count_in(json["cacheWrite"]), json["cost"].number().value_or(0)};
+}
+
 TurnOutcome turn_outcome_in(JsonView json) {
-  const auto count = [](JsonView number) -> std::uint64_t { return number.integer().value_or(0); };
-  const auto usage = json["usage"];
-  TurnOutcome outcome{.turn = {count(json["turn"])},
+  TurnOutcome outcome{.turn = {count_in(json["turn"])},
                       .text = json["text"].string(),
                       .model = json["model"].string(),
-                      .usage = {count(usage["input"]), count(usage["output"]),
-                                count(usage["cacheRead"]), count(usage["cacheWrite"]),
-                                usage["cost"].number().value_or(0)},
+                      .usage = usage_in(json["usage"]),
                       .stored = !json["stored"].is_false()};
   for (const auto status : {TurnStatus::cancelled, TurnStatus::failed})
     if (json["status"].equals(name_of(status)))

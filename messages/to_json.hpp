@@ -23,11 +23,18 @@ JsonObject to_json(const Tool& tool);
 JsonObject to_json(const TurnOutcome& outcome);
 JsonObject to_json(const RoomStatus& status);
 JsonObject to_json(const Event& event);
+JsonObject to_json(const Usage& usage);
+JsonObject to_json(const ToolUse& tool);
+JsonObject to_json(const OpenQuestion& open);
+
+/// As in `2026-01-31T12:00:00.000Z`.
+std::string rfc3339(WallTime time);
 
 /// The same, without the room, the generation and the time.
 JsonObject what_happened(const Event& event);
 
 /// Reads back what `to_json` wrote.
 TurnOutcome turn_outcome_in(JsonView json);
+Usage usage_in(JsonView json);
 
 } // namespace roomhost

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/error.hpp>
 #include <roomhost/messages/ids.hpp>
+#include <roomhost/messages/json/json.hpp>
 
 #include <optional>
 #include <string>
@@ -47,11 +48,22 @@ inline TurnOutcome failed_turn(TurnId turn, Error cause) {
   return {.turn = turn, .status = TurnStatus::failed, .error = std::move(cause)};
 }
 
-/// What makes a retry join its turn. Both are hashes: neither the key nor the prompt is kept.
+/// What makes a retry join its turn. Both are hashes, so the key is not kept.
 struct Idempotency {
   /// Empty: the request is never a retry.
   std::string key;
   std::string request;
+};
+
+/// One call of a tool, as the journal names it.
+struct ToolUse {
+  /// Unique in its room.
+  std::string id;
+  /// For an MCP tool, what its server calls it.
+  std::string name;
+  /// Empty for a built-in tool.
+  std::string server;
+  Json arguments;
 };
 
 /// What the agent, or a server that it calls, asks the room's client.
@@ -66,6 +78,14 @@ struct Question {
   std::string schema;
   /// Set when the server asks for consent to have this page opened.
   std::string url;
+  /// Set for an approval: the call that will run if the answer is `Approve`.
+  std::optional<ToolUse> tool;
+};
+
+struct OpenQuestion {
+  TurnId turn;
+  Question question;
+  WallTime expires_at;
 };
 
 /// One of the options, or text. Nothing is a refusal.

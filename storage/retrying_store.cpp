@@ -98,8 +98,8 @@ void RetryingStore::find_turn(RoomId room, Idempotency idempotency, Handler<Numb
   inner_->find_turn(room, std::move(idempotency), filling_in(room, std::move(done)));
 }
 
-void RetryingStore::number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
-  inner_->number_turn(room, std::move(idempotency), filling_in(room, std::move(done)));
+void RetryingStore::number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) {
+  inner_->number_turn(room, std::move(turn), filling_in(room, std::move(done)));
 }
 
 void RetryingStore::read_turns(RoomId room, TurnId newest, PageLimit limit,

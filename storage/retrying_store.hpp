@@ -28,11 +28,15 @@ public:
 
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;
   void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override;
-  void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override;
+  void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override;
   void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) override;
   void delete_room(RoomId room, Handler<void> done) override;
 
   std::shared_ptr<Lease> lease() const override { return inner_->lease(); }
+  JournalLedger* journal() override { return inner_->journal(); }
+  void rooms_with_open_turns(Handler<std::vector<RoomId>> done) override {
+    inner_->rooms_with_open_turns(std::move(done));
+  }
   Result<void> health() const override { return inner_->health(); }
   void load_rooms(Handler<std::vector<StoredRoom>> done) override {
     inner_->load_rooms(std::move(done));

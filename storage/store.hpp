@@ -32,7 +32,7 @@ struct TurnPage {
 
   /// Whether the turn fits. If not, the page ends before it.
   bool add(StoredTurn turn, PageLimit& limit) {
-    const bool fits = limit.take(turn.outcome.text().size());
+    const bool fits = limit.take(turn.outcome.text().size() + turn.details.text().size());
     if (fits)
       turns.push_back(std::move(turn));
     else
@@ -40,11 +40,6 @@ struct TurnPage {
     return fits;
   }
 };
-
-/// What a turn reads as when its node went away.
-inline TurnOutcome interrupted_turn(TurnId turn) {
-  return failed_turn(turn, {Errc::unavailable, "the node stopped before the turn ended"});
-}
 
 /// All that a node keeps. What has succeeded survives a crash at any later moment, and what has
 /// failed has changed nothing.
@@ -59,6 +54,11 @@ public:
 
   /// In order of id.
   virtual void load_rooms(Handler<std::vector<StoredRoom>> done) = 0;
+
+  /// Those with an open turn, which `Host::recover` finishes. None where there is no journal.
+  virtual void rooms_with_open_turns(Handler<std::vector<RoomId>> done) {
+    done(std::vector<RoomId>{});
+  }
 
   /// Fails if the id is taken.
   virtual void create_room(StoredRoom room, Handler<void> done) = 0;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <roomhost/messages/json/json.hpp>
-#include <roomhost/messages/turn.hpp>
+#include <roomhost/messages/journal.hpp>
 
 #include <memory>
 
@@ -24,11 +23,26 @@ public:
   virtual std::shared_ptr<Lease> lease() const { return nullptr; }
 };
 
+/// A turn as it was asked for.
+struct NewTurn {
+  Idempotency idempotency;
+  /// It has its images only if it `resumes`.
+  Prompt prompt;
+  /// An object, or absent.
+  Json metadata;
+  WallTime queued_at;
+  /// Whether it was accepted under `Recovery::resume`.
+  bool resumes = false;
+};
+
 struct StoredTurn {
   TurnId turn;
   /// As `to_json` spells it. Absent until the turn has ended.
   Json outcome;
   Idempotency idempotency;
+  /// An object with those of `prompt`, `metadata`, `queuedAt`, `startedAt` and `endedAt` that are
+  /// known. Absent where there is no journal. Rooms do not read it.
+  Json details;
 };
 
 struct NumberedTurn {
@@ -49,6 +63,61 @@ inline TurnOutcome unsaved_turn(TurnId turn) {
   return outcome;
 }
 
+/// What a turn reads as when its host went away.
+inline TurnOutcome interrupted_turn(TurnId turn) {
+  return failed_turn(turn, {Errc::unavailable, "the node stopped before the turn ended"});
+}
+
+/// What the room needs to finish a turn after a crash. It is the room's own, and is never shown.
+struct TurnState {
+  TurnId turn;
+  /// Absent: nothing is left to finish.
+  Json state;
+};
+
+struct JournalWrite {
+  /// In order, with no gap after the last one that is stored.
+  std::vector<JournalEntry> entries;
+  /// Each replaces that turn's last.
+  std::vector<TurnState> states;
+};
+
+/// A turn is open from `number_turn`, or from any write that gives it a state, until a write gives
+/// it an absent one.
+struct OpenTurn {
+  StoredTurn stored;
+  /// Its prompt and metadata are needed only while it has no outcome.
+  NewTurn request;
+  /// Absent if it has had none.
+  Json state;
+};
+
+struct JournalHead {
+  Seq last;
+  /// Oldest first.
+  std::vector<OpenTurn> open;
+};
+
+/// Keeps journals. Its calls are in one order with those of the `RoomLedger` that it belongs to. A
+/// room has at most one `append` under way.
+class JournalLedger {
+public:
+  virtual ~JournalLedger() = default;
+
+  /// Comes before a room's first write, each time that the room begins to write.
+  virtual void open_journal(RoomId room, Handler<JournalHead> done) = 0;
+
+  /// Stores all of it or none. After a failure the room sends it again, perhaps with more, so an
+  /// entry whose `seq` is already stored is skipped. A `turn.ended` gives its turn that outcome, if
+  /// `save_turn` has not given it one.
+  virtual void append(RoomId room, JournalWrite write, Handler<void> done) = 0;
+
+  virtual void read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) = 0;
+
+  /// Erases every entry, and the prompts of the turns that have ended. `seq` goes on.
+  virtual void erase_journal(RoomId room, Handler<void> done) = 0;
+};
+
 /// A ledger that keeps the rooms too. It numbers their turns, and remembers idempotency keys. The
 /// calls about one room take effect, and complete, in order.
 class RoomLedger : public Ledger {
@@ -57,15 +126,19 @@ public:
   /// `invalid_request`.
   virtual void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) = 0;
 
-  /// The same, but if there is none it adds a turn with the room's next number. Until `save_turn`,
-  /// a crash makes that turn a failed one.
-  virtual void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) = 0;
+  /// The same, but if there is none it adds a turn with the room's next number. With no journal it
+  /// needs only the idempotency, and a crash before `save_turn` makes the turn a failed one.
+  virtual void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) = 0;
 
   /// Its `upstream` is not kept.
   virtual void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) = 0;
 
-  /// Erases the room with its turns.
+  /// Erases the room with its turns and its journal.
   virtual void delete_room(RoomId room, Handler<void> done) = 0;
+
+  /// Null if it keeps none. Entries then reach only those who follow at the time, and no turn
+  /// outlives the host.
+  virtual JournalLedger* journal() { return nullptr; }
 };
 
 } // namespace roomhost

@@ -21,7 +21,8 @@ std::size_t FeedEntry::text_bytes() const {
                         [](const event::TurnEnded& ended) { return ended.outcome.text.size(); },
                         [](const Question& question) {
                           return question.title.size() + question.schema.size() +
-                                 question.url.size();
+                                 question.url.size() +
+                                 (question.tool ? question.tool->arguments.text().size() : 0);
                         },
                         [](const auto&) { return std::size_t{0}; },
                     },

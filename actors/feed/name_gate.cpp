@@ -19,7 +19,7 @@ template <class AnyBody>
 PartOf<AnyBody, std::string>* tool_in(AnyBody& body) {
   return std::visit(
       []<class Body>(Body& each) -> PartOf<AnyBody, std::string>* {
-        if constexpr (requires(Body b) { b.tool; })
+        if constexpr (requires(Body b) { b.tool.clear(); })
           return &each.tool;
         return nullptr;
       },
@@ -69,7 +69,8 @@ void hide_tool_names(EventBody& body, bool for_own_client) {
 bool shows_tool_names(const EventBody& body) {
   if (const auto* question = std::get_if<Question>(&body))
     return question->title != hidden_question || !question->options.empty() ||
-           !question->server.empty() || !question->schema.empty() || !question->url.empty();
+           !question->server.empty() || !question->schema.empty() || !question->url.empty() ||
+           question->tool;
   const auto* tool = tool_in(body);
   const auto* error = error_in(body);
   return (tool != nullptr && !tool->empty()) ||

@@ -40,7 +40,7 @@ void TurnAdmission::settle() {
     } else if (ledger == nullptr) {
       decide_from_record(take_next());
     } else if (const auto allowed = queue_.has_room({}); allowed) {
-      ledger->number_turn(room_.id, next.idempotency, room_.actor.mailer<msg::TurnNumbered>());
+      ledger->number_turn(room_.id, {next.idempotency}, room_.actor.mailer<msg::TurnNumbered>());
       asking_ = true;
     } else if (!next.idempotency.key.empty()) {
       ledger->find_turn(room_.id, next.idempotency, room_.actor.mailer<msg::TurnNumbered>());

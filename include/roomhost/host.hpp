@@ -8,3 +8,4 @@
 #include <roomhost/messages/functions.hpp>
 #include <roomhost/messages/to_json.hpp>
 #include <roomhost/messages/version.hpp>
+#include <roomhost/transport/ledger.hpp>

@@ -113,7 +113,8 @@ public:
     });
   }
 
-  void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
+  void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override {
+    const auto idempotency = std::move(turn.idempotency);
     in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
       Transaction reads;
       reads.get({.key = layout::rooms + room.value, .keys_only = true});

@@ -163,8 +163,8 @@ public:
     });
   }
 
-  void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
-    jobs_.submit(std::move(done), [room, idempotency](Database& db) {
+  void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override {
+    jobs_.submit(std::move(done), [room, idempotency = turn.idempotency](Database& db) {
       return number_or_join(db, room.value, idempotency);
     });
   }

@@ -46,8 +46,9 @@ void FakeLedger::find_turn(RoomId room, Idempotency idempotency, Handler<Numbere
   in_order(room, "find turn", std::move(done), [=, this] { return find(room, idempotency); });
 }
 
-void FakeLedger::number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
+void FakeLedger::number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) {
   in_order(room, "number turn", std::move(done), [=, this]() -> Result<NumberedTurn> {
+    const auto& idempotency = turn.idempotency;
     if (auto same = find(room, idempotency); same || same.error().code != Errc::not_found)
       return same;
     auto& turns = rooms_[room].turns;

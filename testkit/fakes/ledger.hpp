@@ -25,7 +25,7 @@ public:
   }
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;
   void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override;
-  void number_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override;
+  void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override;
   void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) override;
   void delete_room(RoomId room, Handler<void> done) override;
 

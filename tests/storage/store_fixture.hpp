@@ -57,7 +57,7 @@ struct StoreFixture {
   std::vector<StoredRoom> rooms() { return *ask<std::vector<StoredRoom>>(&Store::load_rooms); }
 
   Result<NumberedTurn> number(const RoomId& room, Idempotency idempotency = {}) {
-    return ask<NumberedTurn>(&Store::number_turn, room, std::move(idempotency));
+    return ask<NumberedTurn>(&Store::number_turn, room, NewTurn{std::move(idempotency)});
   }
 
   Result<void> end(const RoomId& room, std::uint64_t turn, std::string text = "said") {

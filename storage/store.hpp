@@ -41,6 +41,10 @@ struct TurnPage {
   }
 };
 
+inline Error no_such(std::string_view what) {
+  return {Errc::not_found, "there is no such " + std::string{what}};
+}
+
 /// All that a node keeps. What has succeeded survives a crash at any later moment, and what has
 /// failed has changed nothing.
 ///

@@ -3,8 +3,6 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
-#include <fmt/core.h>
-
 #include <deque>
 
 namespace roomhost::etcd {
@@ -15,10 +13,6 @@ constexpr std::size_t largest_outcome = 1 << 20;
 constexpr std::size_t turns_dropped_at_once = 32;
 /// etcd can limit a read only by count, and this many may be a whole page.
 constexpr std::size_t turns_read_at_once = PageLimit::usual_bytes / largest_outcome;
-
-Error no_such(std::string_view what) {
-  return {Errc::not_found, fmt::format("there is no such {}", what)};
-}
 
 /// A handler that passes an error on to `done`, and gives a success to `then`.
 template <class T, class Done, class Then>

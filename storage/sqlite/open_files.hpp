@@ -13,6 +13,7 @@ namespace roomhost::sqlite {
 /// replaced, where no restart will find it.
 class OpenFiles {
 public:
+  OpenFiles() = default;
   explicit OpenFiles(const std::vector<std::filesystem::path>& paths);
 
   /// Whether each path still leads to the file that it led to at first. Any thread may ask.

@@ -1,5 +1,8 @@
 #include <roomhost/storage/sqlite/schema.hpp>
 
+#include <roomhost/messages/to_json.hpp>
+#include <roomhost/transport/ledger.hpp>
+
 #include <fmt/core.h>
 #include <sqlite3.h>
 
@@ -11,9 +14,10 @@ namespace {
 
 /// "room" in ASCII.
 constexpr std::uint64_t application_id = 0x726F6F6D;
-constexpr std::uint64_t schema_version = 1;
+constexpr std::uint64_t schema_version = 2;
 
-constexpr std::string_view tables = R"(
+/// A new database begins as format 1 too, so there is one way to the present format.
+constexpr std::string_view format_1 = R"(
   CREATE TABLE rooms (
     id TEXT PRIMARY KEY,
     spec TEXT NOT NULL,
@@ -34,15 +38,57 @@ constexpr std::string_view tables = R"(
   CREATE INDEX unfinished_turns ON turns (room, turn) WHERE outcome IS NULL;
 )";
 
-/// A release that does not know these leaves them alone, so they need no new version.
-constexpr const char* added_tables = R"(
+/// Some databases of format 1 have `last_errors`. `sql::History` tells what the others are for.
+constexpr const char* to_format_2 = R"(
   CREATE TABLE IF NOT EXISTS last_errors (
     room TEXT PRIMARY KEY REFERENCES rooms ON DELETE CASCADE,
     code TEXT NOT NULL,
     detail TEXT NOT NULL,
     retryable INTEGER NOT NULL
   ) STRICT;
+  CREATE TABLE histories (
+    room TEXT PRIMARY KEY REFERENCES rooms ON DELETE CASCADE,
+    last_turn INTEGER NOT NULL DEFAULT 0,
+    last_seq INTEGER NOT NULL DEFAULT 0
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO histories (room, last_turn) SELECT id, last_turn FROM rooms;
+  ALTER TABLE rooms DROP COLUMN last_turn;
+  DROP INDEX unfinished_turns;
+  ALTER TABLE turns ADD COLUMN started_at TEXT;
+  ALTER TABLE turns ADD COLUMN ended_at TEXT;
+  CREATE TABLE requests (
+    room TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    queued_at INTEGER NOT NULL,
+    resumes INTEGER NOT NULL,
+    metadata TEXT,
+    prompt TEXT,
+    images TEXT,
+    PRIMARY KEY (room, turn),
+    FOREIGN KEY (room, turn) REFERENCES turns ON DELETE CASCADE
+  ) STRICT;
+  CREATE TABLE open_turns (
+    room TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    state TEXT,
+    PRIMARY KEY (room, turn),
+    FOREIGN KEY (room, turn) REFERENCES turns ON DELETE CASCADE
+  ) STRICT;
+  CREATE TABLE entries (
+    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
+    seq INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    entry TEXT NOT NULL,
+    PRIMARY KEY (room, seq)
+  ) STRICT;
+  CREATE INDEX entries_by_turn ON entries (room, turn, seq);
+  PRAGMA user_version = 2;
 )";
+
+std::filesystem::path log_of(const std::filesystem::path& file) {
+  return file.string() + "-wal";
+}
 
 /// Builds it under another name, so that a crash leaves either no database or a whole one.
 void create_database(const std::filesystem::path& file) {
@@ -53,16 +99,31 @@ void create_database(const std::filesystem::path& file) {
     throw std::system_error{errno, std::generic_category()};
   ::close(descriptor);
   const auto script = fmt::format("PRAGMA journal_mode = MEMORY; BEGIN; {} PRAGMA application_id = "
-                                  "{}; PRAGMA user_version = {}; COMMIT",
-                                  tables, application_id, schema_version);
+                                  "{}; PRAGMA user_version = 1; COMMIT",
+                                  format_1, application_id);
   Database{draft}.execute(script.c_str());
   std::filesystem::rename(draft, file);
 }
 
 std::uint64_t pragma_number(Database& database, const char* sql) {
   auto rows = database.query(sql);
-  rows.next();
-  return rows.number(0);
+  rows->next();
+  return rows->number(0);
+}
+
+/// It is one transaction, so a kill leaves either format whole.
+void upgrade_format_1(Database& database) {
+  database.begin();
+  // Nothing was kept from which these could go on.
+  std::vector<std::pair<std::string, TurnId>> unfinished;
+  for (auto rows = database.query("SELECT room, turn FROM turns WHERE outcome IS NULL");
+       rows->next();)
+    unfinished.emplace_back(rows->text(0), TurnId{rows->number(1)});
+  for (const auto& [room, turn] : unfinished)
+    database.change("UPDATE turns SET outcome = $3 WHERE room = $1 AND turn = $2", room, turn.value,
+                    to_json(interrupted_turn(turn)).take());
+  database.execute(to_format_2);
+  database.execute("COMMIT");
 }
 
 /// Why the database cannot be used, if it cannot.
@@ -77,11 +138,12 @@ std::optional<std::string> objection_to(const std::filesystem::path& file) {
   database.execute("PRAGMA locking_mode = EXCLUSIVE");
   if (pragma_number(database, "PRAGMA application_id") != application_id)
     return "is not a roomhost database";
-  if (const auto found = pragma_number(database, "PRAGMA user_version"); found != schema_version)
+  if (const auto found = pragma_number(database, "PRAGMA user_version");
+      found == 0 || found > schema_version)
     return fmt::format("has schema version {}, and this roomhost reads {}: it needs a newer one",
                        found, schema_version);
   auto check = database.query("PRAGMA quick_check(1)");
-  if (!check.next() || check.text(0) != "ok")
+  if (!check->next() || check->text(0) != "ok")
     return "is damaged (it fails SQLite's integrity check)";
   return std::nullopt;
 }
@@ -91,10 +153,6 @@ Error refusal_of(const std::filesystem::path& file, std::string_view why) {
 }
 
 } // namespace
-
-std::filesystem::path log_of(const std::filesystem::path& file) {
-  return file.string() + "-wal";
-}
 
 Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path& file) {
   try {
@@ -109,7 +167,9 @@ Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path
     database->execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                       "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
                       "PRAGMA journal_size_limit = 8388608");
-    database->execute(added_tables);
+    if (pragma_number(*database, "PRAGMA user_version") == 1)
+      upgrade_format_1(*database);
+    database->commit_only_to(OpenFiles{{file, log_of(file)}});
     return database;
   } catch (const std::runtime_error& cause) {
     const auto* failure = dynamic_cast<const Failure*>(&cause);

@@ -11,8 +11,8 @@ class io_context;
 
 namespace roomhost {
 
-/// Opens `node.db` in an existing folder, and blocks while it checks it. Turns that the last node
-/// left unfinished become failed ones. Each room keeps its last `turns_kept` ended turns.
+/// Opens `node.db` in an existing folder, and blocks while it checks it. Each room keeps its
+/// last `turns_kept` ended turns, with their journal.
 ///
 /// Fails with `unavailable` while another store has the folder, and with `storage_failed` for a
 /// database that is newer or damaged, which is left untouched.

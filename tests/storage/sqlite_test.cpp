@@ -2,6 +2,8 @@
 
 #include "store_fixture.hpp"
 
+#include <roomhost/messages/text.hpp>
+
 #include <sqlite3.h>
 
 #include <fstream>
@@ -37,6 +39,40 @@ void check_refused(StoreFixture& fixture, const std::string& cause) {
   const bool untouched = files_in(fixture.folder) == before;
   CHECK(untouched);
 }
+
+/// format-1/ is what `roomhost serve` of commit 67c3155 left. It made the rooms a and b, ran a turn
+/// in a with the key "first", and was restarted. It ran a second turn, and got SIGKILL while a
+/// third was in a tool call and a fourth was queued. The last three are only in the log.
+struct Format1 : StoreFixture {
+  Format1() {
+    const auto kept = test::source_path("tests/storage/format-1");
+    lay_out(test::read_file(kept / "node.db"), test::read_file(kept / "node.db-wal"));
+  }
+
+  void lay_out(const std::string& database, const std::string& log) {
+    store = nullptr;
+    folder.write("node.db", database);
+    folder.write("node.db-wal", log);
+  }
+
+  void check_upgraded() {
+    reopen();
+    const auto loaded = rooms();
+    REQUIRE(loaded.size() == 2);
+    CHECK(loaded[0].generation.value == 2);
+    CHECK(loaded[0].token_hash.starts_with("7d7b7377"));
+    CHECK(loaded[1].spec.body.ends_with(R"(/workspaces/b"})"));
+    const auto found = turns(a);
+    REQUIRE(found.size() == 4);
+    CHECK(found[0].outcome["error"]["code"].equals("unavailable"));
+    CHECK(found[1].outcome["error"]["code"].equals("unavailable"));
+    CHECK(found[2].outcome["text"].equals("ECHO: SAY two"));
+    CHECK(found[3].details.text() == "{}");
+    const Idempotency first{sha256_hex("first"), found[3].idempotency.request};
+    CHECK(number(a, first)->stored.outcome["text"].equals("ECHO: SAY one"));
+    CHECK(head().open.empty());
+  }
+};
 
 } // namespace
 
@@ -78,36 +114,49 @@ TEST_CASE_METHOD(StoreFixture, "nothing is written to files that are no longer i
   CHECK(create(b));
 }
 
-TEST_CASE_METHOD(StoreFixture, "the first release's database opens, and keeps its version") {
-  store = nullptr;
-  const auto file = folder / "node.db";
-  std::filesystem::remove(file);
-  tamper(file, R"(
-    CREATE TABLE rooms (id TEXT PRIMARY KEY, spec TEXT NOT NULL, base TEXT NOT NULL,
-      token_hash TEXT NOT NULL, generation INTEGER NOT NULL,
-      last_turn INTEGER NOT NULL DEFAULT 0) STRICT;
-    CREATE TABLE turns (room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
-      turn INTEGER NOT NULL, key_hash TEXT, request_hash TEXT NOT NULL, outcome TEXT,
-      PRIMARY KEY (room, turn)) STRICT;
-    CREATE UNIQUE INDEX turns_by_key ON turns (room, key_hash) WHERE key_hash IS NOT NULL;
-    CREATE INDEX unfinished_turns ON turns (room, turn) WHERE outcome IS NULL;
-    INSERT INTO rooms VALUES ('a', '{}', '/', 'hash', 7, 1);
-    INSERT INTO turns VALUES ('a', 1, NULL, '', '{"text":"said"}');
-    PRAGMA application_id = 1919905645; PRAGMA user_version = 1)",
-         false);
-  reopen();
-  CHECK(rooms().at(0).generation.value == 7);
-  CHECK(turns(a).at(0).outcome["text"].equals("said"));
+TEST_CASE_METHOD(StoreFixture, "nothing of an erased journal is left in any file", "[J3]") {
+  REQUIRE(ask<NumberedTurn>(&Store::number_turn, a, NewTurn{.prompt = {"what-was-asked"}}));
+  REQUIRE(append({test::entry(1, 1, "thinking", R"("text":"what-was-thought")")}));
+  REQUIRE(end(a, 1));
+  REQUIRE(ask<void>(&JournalLedger::erase_journal, a));
+  for (const auto& file : files_in(folder))
+    CHECK(file.second.find("what-was-") == std::string::npos);
+}
+
+TEST_CASE_METHOD(Format1, "a folder of format 1 is upgraded when it is opened", "[L10]") {
+  if (GENERATE(false, true))
+    tamper(folder / "node.db",
+           "CREATE TABLE last_errors (room TEXT PRIMARY KEY REFERENCES rooms ON DELETE CASCADE,"
+           " code TEXT NOT NULL, detail TEXT NOT NULL, retryable INTEGER NOT NULL) STRICT",
+           false);
+  check_upgraded();
   CHECK(ask<void>(&Store::replace_last_error, a, Error{Errc::timed_out}));
-  store = nullptr;
-  constexpr std::size_t user_version_offset = 60;
-  CHECK(test::read_file(file).substr(user_version_offset, 4) == std::string{0, 0, 0, 1});
+  CHECK(number(a)->stored.turn.value == 5);
+  CHECK(number(b)->stored.turn.value == 1);
+  CHECK(append({test::entry(1, 5)}));
+  reopen();
+  CHECK(page().entries.size() == 1);
+  CHECK(head().open.size() == 1);
+}
+
+TEST_CASE_METHOD(Format1, "a kill at any point of the upgrade spoils nothing", "[L10]") {
+  const auto before = files_in(folder);
+  reopen();
+  const auto log = test::read_file(folder / "node.db-wal");
+  // So the upgrade only added to the log, and a kill leaves some start of what it added.
+  REQUIRE(test::read_file(folder / "node.db") == before.at("node.db"));
+  REQUIRE(log.starts_with(before.at("node.db-wal")));
+  REQUIRE(log.size() > before.at("node.db-wal").size());
+  for (auto size = before.at("node.db-wal").size(); size < log.size(); size += 3000) {
+    lay_out(before.at("node.db"), log.substr(0, size));
+    check_upgraded();
+  }
 }
 
 TEST_CASE_METHOD(StoreFixture, "a newer database is refused and left untouched") {
   store = nullptr;
-  tamper(folder / "node.db", "PRAGMA user_version = 2", GENERATE(false, true));
-  check_refused(*this, "schema version 2");
+  tamper(folder / "node.db", "PRAGMA user_version = 3", GENERATE(false, true));
+  check_refused(*this, "schema version 3");
 }
 
 TEST_CASE_METHOD(StoreFixture, "the database of another program is refused and left untouched") {

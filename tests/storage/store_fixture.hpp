@@ -8,13 +8,16 @@
 
 #include <boost/asio/io_context.hpp>
 #include <catch2/catch.hpp>
+#include <fmt/core.h>
 
 namespace roomhost::test {
 
+enum class Backend { sqlite, etcd };
+
 /// A store with the room `a`, which keeps three turns and is called as if it blocked.
 struct StoreFixture {
-  explicit StoreFixture(bool on_etcd = false) {
-    if (on_etcd)
+  explicit StoreFixture(Backend backend = Backend::sqlite) {
+    if (backend != Backend::sqlite)
       cluster.emplace(loop);
     reopen();
     REQUIRE(create(a));
@@ -45,7 +48,11 @@ struct StoreFixture {
   template <class T, class Member, class... Arguments>
   Result<T> ask(Member member, Arguments... arguments) {
     Result<T> answer = Error{Errc::internal, "never answered"};
-    ((*store).*member)(arguments..., [&](Result<T> result) { answer = std::move(result); });
+    const auto keep = [&](Result<T> result) { answer = std::move(result); };
+    if constexpr (std::is_invocable_v<Member, Store&, Arguments..., Handler<T>>)
+      std::invoke(member, *store, arguments..., keep);
+    else
+      std::invoke(member, *store->journal(), arguments..., keep);
     settle();
     return answer;
   }
@@ -60,7 +67,10 @@ struct StoreFixture {
     return ask<NumberedTurn>(&Store::number_turn, room, NewTurn{std::move(idempotency)});
   }
 
+  /// As a room does, it closes the turn too.
   Result<void> end(const RoomId& room, std::uint64_t turn, std::string text = "said") {
+    if (auto* journal = store->journal())
+      journal->append(room, {.states = {{TurnId{turn}}}}, [](const auto&) {});
     return ask<void>(&Store::save_turn, room,
                      TurnOutcome{TurnId{turn}, TurnStatus::completed, std::move(text)});
   }
@@ -70,6 +80,17 @@ struct StoreFixture {
     return ask<TurnPage>(&Store::read_turns, room, TurnId{newest}, PageLimit{count})->turns;
   }
 
+  Result<void> append(std::vector<JournalEntry> entries, std::vector<TurnState> states = {}) {
+    return ask<void>(&JournalLedger::append, a,
+                     JournalWrite{std::move(entries), std::move(states)});
+  }
+
+  JournalPage page(JournalQuery query = {}) {
+    return *ask<JournalPage>(&JournalLedger::read_journal, a, query);
+  }
+
+  JournalHead head() { return *ask<JournalHead>(&JournalLedger::open_journal, a); }
+
   const RoomId a{"a"};
   const RoomId b{"b"};
   TempDir folder;
@@ -78,9 +99,21 @@ struct StoreFixture {
   std::shared_ptr<Store> store;
 };
 
-/// Runs a test once on SQLite and once on etcd.
+/// Runs a test once on each backend.
 struct EachStore : StoreFixture {
-  EachStore() : StoreFixture{GENERATE(false, true)} {}
+  EachStore() : StoreFixture{GENERATE(Backend::sqlite, Backend::etcd)} {}
 };
+
+/// The same for those that keep journals.
+struct EachJournal : StoreFixture {
+  EachJournal() : StoreFixture{GENERATE(Backend::sqlite)} {}
+};
+
+inline JournalEntry entry(std::uint64_t seq, std::uint64_t turn, std::string_view type = "message",
+                          std::string_view more = R"("text":"")") {
+  return journal_entry_in(Json::trusted(fmt::format(
+      R"({{"seq":{0},"time":"2026-01-01T00:00:{0:02}.000Z","turn":{1},"type":"{2}",{3}}})", seq,
+      turn, type, more)));
+}
 
 } // namespace roomhost::test

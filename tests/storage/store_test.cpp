@@ -7,6 +7,10 @@ using test::EachStore;
 
 namespace {
 
+struct WithoutJournal : test::StoreFixture {
+  WithoutJournal() : StoreFixture{test::Backend::etcd} {}
+};
+
 std::vector<std::uint64_t> numbers_of(const std::vector<StoredTurn>& turns) {
   std::vector<std::uint64_t> numbers;
   numbers.reserve(turns.size());
@@ -48,7 +52,8 @@ TEST_CASE_METHOD(EachStore, "generation numbers only rise") {
   CHECK(ask<Generation>(&Store::next_generation, a, Generation{2})->value == 9);
 }
 
-TEST_CASE_METHOD(EachStore, "a turn that was cut off reads as failed", "[L10]") {
+TEST_CASE_METHOD(WithoutJournal, "with no journal a turn that was cut off reads as failed",
+                 "[L10]") {
   REQUIRE(number(a));
   REQUIRE(number(a));
   REQUIRE(end(a, 1));
@@ -127,7 +132,7 @@ TEST_CASE_METHOD(EachStore, "a room's last error is kept until it is cleared or 
 }
 
 TEST_CASE("a turn that has read as failed under etcd's next owner stays so", "[L10]") {
-  test::StoreFixture node{true};
+  test::StoreFixture node{test::Backend::etcd};
   REQUIRE(node.number(node.a));
   node.reopen();
   CHECK_FALSE(node.end(node.a, 1));
@@ -159,7 +164,7 @@ TEST_CASE_METHOD(EachStore, "calls complete in order and one that fails harms no
 }
 
 TEST_CASE("etcd refuses every write of a node whose room has gone to another") {
-  test::StoreFixture node{true};
+  test::StoreFixture node{test::Backend::etcd};
   const auto& room = node.a;
   REQUIRE(node.number(room));
   node.cluster->depose(room);
@@ -177,7 +182,7 @@ TEST_CASE("etcd refuses every write of a node whose room has gone to another") {
 }
 
 TEST_CASE("what is too large for etcd is refused if it is a spec, and cut if it is a turn's text") {
-  test::StoreFixture node{true};
+  test::StoreFixture node{test::Backend::etcd};
   const std::string large(1600 << 10, 'x');
   CHECK(node.create(node.b, large).error().code == Errc::limit_exceeded);
   REQUIRE(node.number(node.a));

@@ -1,4 +1,4 @@
-#include <roomhost/storage/sqlite/job_queue.hpp>
+#include <roomhost/storage/sql/job_queue.hpp>
 
 #include <roomhost/transport/blocked_signals.hpp>
 
@@ -7,11 +7,10 @@
 
 #include <algorithm>
 
-namespace roomhost::sqlite {
+namespace roomhost::sql {
 
-JobQueue::JobQueue(boost::asio::io_context& loop, std::unique_ptr<Database> database,
-                   OpenFiles files)
-    : loop_{loop}, database_{std::move(database)}, files_{std::move(files)} {
+JobQueue::JobQueue(boost::asio::io_context& loop, std::unique_ptr<Connection> connection)
+    : loop_{loop}, connection_{std::move(connection)} {
   const auto inherited = BlockedSignals::all();
   thread_ = std::thread{[this] {
     for (auto jobs = take(); !jobs.empty(); jobs = take())
@@ -42,35 +41,45 @@ std::vector<JobQueue::Job> JobQueue::take() {
 }
 
 void JobQueue::run(std::vector<Job> jobs) {
-  // One job's failure is not its neighbours': a read still works on a full disk.
-  if (!commit(jobs))
-    for (auto& job : jobs)
-      if (auto alone = commit({&job, 1}); !alone)
-        job.fail(alone.error());
+  settle(jobs);
   if (std::any_of(jobs.begin(), jobs.end(),
                   [](const Job& job) { return job.residue == Residue::scrubbed; }))
-    database_->try_execute("PRAGMA wal_checkpoint(TRUNCATE)");
+    connection_->scrub();
   for (auto& job : jobs) {
     boost::asio::post(loop_, std::exchange(job.complete, nullptr));
     loop_.get_executor().on_work_finished();
   }
 }
 
-Result<void> JobQueue::commit(std::span<Job> jobs) {
+void JobQueue::settle(std::span<Job> jobs) {
+  auto fault = commit(jobs);
+  if (fault && fault->kind == Failure::Kind::connection_lost)
+    fault = commit(jobs);
+  if (!fault)
+    return;
+  // One job's failure is not its neighbours': a read still works on a full disk.
+  const bool apart = jobs.size() > 1 && fault->kind == Failure::Kind::statement;
+  for (auto& job : jobs)
+    if (apart)
+      settle({&job, 1});
+    else
+      job.fail(fault->error);
+}
+
+std::optional<JobQueue::Fault> JobQueue::commit(std::span<Job> jobs) {
   try {
-    database_->execute("BEGIN");
+    connection_->begin();
     for (auto& job : jobs)
-      job.run(*database_);
-    auto lasting = database_->writing() ? files_.in_place() : Result<void>{};
-    database_->execute(lasting ? "COMMIT" : "ROLLBACK");
-    return lasting;
+      job.run(*connection_);
+    const auto committed = connection_->commit();
+    return committed ? std::nullopt : std::optional{Fault{committed.error()}};
   } catch (const Failure& failure) {
-    database_->try_execute("ROLLBACK");
-    return Error{Errc::storage_failed, std::string{"the node's database: "} + failure.what(), true};
+    connection_->roll_back();
+    return Fault{connection_->error(failure.what()), failure.kind};
   } catch (const std::bad_alloc&) {
-    database_->try_execute("ROLLBACK");
-    return Error{Errc::storage_failed, "the node's database: out of memory", true};
+    connection_->roll_back();
+    return Fault{connection_->error("out of memory")};
   }
 }
 
-} // namespace roomhost::sqlite
+} // namespace roomhost::sql

@@ -1,0 +1,57 @@
+#include <roomhost/storage/sql/history_store.hpp>
+
+namespace roomhost::sql {
+
+void HistoryStore::find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
+  yield(std::move(room), Access::read, std::move(done),
+        [idempotency](History& history) { return history.find_turn(idempotency); });
+}
+
+void HistoryStore::number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) {
+  yield(std::move(room), Access::write, std::move(done),
+        [turn = std::move(turn)](History& history) { return history.number_turn(turn); });
+}
+
+void HistoryStore::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
+  auto save = [outcome = std::move(outcome), kept = turns_kept_](History& history) {
+    return history.save_turn(outcome, kept);
+  };
+  with_history(std::move(room), Access::write, std::move(save), std::move(done));
+}
+
+void HistoryStore::read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) {
+  // As in every store, a room that is not there has no turns.
+  Handler<TurnPage> answer = [done = std::move(done)](Result<TurnPage> page) {
+    done(page || page.error().code != Errc::not_found ? std::move(page) : TurnPage{});
+  };
+  yield(std::move(room), Access::read, std::move(answer),
+        [newest, limit](History& history) { return history.read_turns(newest, limit); });
+}
+
+/// It counts as a write, so that no earlier writer can add to what it yields.
+void HistoryStore::open_journal(RoomId room, Handler<JournalHead> done) {
+  yield(std::move(room), Access::write, std::move(done),
+        [](History& history) { return history.head(); });
+}
+
+void HistoryStore::append(RoomId room, JournalWrite write, Handler<void> done) {
+  auto add = [write = std::move(write), kept = turns_kept_](History& history) {
+    return history.append(write, kept);
+  };
+  with_history(std::move(room), Access::write, std::move(add), std::move(done));
+}
+
+void HistoryStore::read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) {
+  yield(std::move(room), Access::read, std::move(done),
+        [query](History& history) { return history.read_journal(query); });
+}
+
+void HistoryStore::erase_journal(RoomId room, Handler<void> done) {
+  const auto erase = [](History& history) {
+    history.erase_journal();
+    return Result<void>{};
+  };
+  with_history(std::move(room), Access::erase, erase, std::move(done));
+}
+
+} // namespace roomhost::sql

@@ -1,8 +1,11 @@
 #include <roomhost/actors/agent.hpp>
 
 #include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/actors/turn/turn.hpp>
+#include <roomhost/agents/bridge/result.hpp>
 #include <roomhost/messages/elicitation.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/tool_policy.hpp>
 
 #include <fmt/core.h>
 
@@ -55,12 +58,18 @@ public:
     if (!channel_)
       return;
     expect(start_deadline_, "accept its tools", &Limits::start_timeout);
+    for (const auto& tool : *offer.tools) {
+      const auto hints = tool.definition["annotations"];
+      offered_[tool.agent_name] = {tool.server, tool.tool,
+                                   hints["readOnlyHint"].is_true() ||
+                                       hints["idempotentHint"].is_true()};
+    }
     perform(driver_->offer(offer.tools));
   }
 
   void on(msg::RunPrompt& run) {
     if (!channel_)
-      return tell(run.turn, step::PromptEnded{TurnStatus::failed, "", failure_});
+      return tell(run.turn, step::PromptEnded{TurnStatus::failed, "", failure_, true});
     prompting_ = run.turn;
     expect(stop_deadline_, "stop its own run", &Limits::close_timeout);
     perform(driver_->prompt(run.prompt));
@@ -81,6 +90,18 @@ public:
       perform(driver_->answer(given.id, given.answer));
   }
 
+  void on(msg::GivePermit& given) {
+    if (channel_)
+      perform(driver_->permit(given.request, given.allowed, given.remark));
+  }
+
+  void on(msg::Steer& steer, Promise<void> done) {
+    if (!channel_ || prompting_.address() != done.asker())
+      return done.answer(not_running());
+    steerers_.push_back(std::move(done));
+    perform(driver_->steer(steer.text));
+  }
+
   void on(msg::ReadConversation&, Promise<Json> done) {
     if (!channel_)
       return done.answer(failure_);
@@ -91,16 +112,26 @@ public:
     perform(driver_->read_conversation());
   }
 
+  void on(msg::CallCleared& cleared) {
+    if (const auto call = calls_.find(cleared.call); call != calls_.end())
+      tell(context().room, msg::AgentCall{std::move(call->second.unsent)});
+  }
+
+  void on(msg::CallRemark& remark) {
+    if (const auto call = calls_.find(remark.call); call != calls_.end())
+      call->second.remarks.push_back(std::move(remark.text));
+  }
+
   void on(msg::CallProgressed& progressed) {
-    const auto call = call_ids_.find(progressed.ticket);
-    if (call == call_ids_.end())
+    const auto call = calls_.find(progressed.ticket);
+    if (call == calls_.end())
       return;
-    if (auto line = driver_->progress_line(call->second, progressed.progress))
+    if (auto line = driver_->progress_line(call->second.id, progressed.progress))
       channel_->send({std::move(*line), {}, Outgoing::Role::advisory});
   }
 
   void on(msg::CallAside& heard) {
-    if (!call_ids_.contains(heard.ticket))
+    if (!calls_.contains(heard.ticket))
       return;
     if (const auto* withdrawn = std::get_if<InputWithdrawn>(&heard.aside))
       return tell(owner_, msg::ServerAskWithdrawn{heard.ticket, withdrawn->id});
@@ -114,18 +145,37 @@ public:
   }
 
   void on(msg::CallAnswered& answered) {
-    const auto call = call_ids_.extract(answered.ticket);
-    if (!call)
+    const auto found = calls_.extract(answered.ticket);
+    if (!found)
       return;
-    tickets_.erase(call.mapped());
+    const auto& call = found.mapped();
+    tickets_.erase(call.id);
     withdraw_questions(answered.ticket);
-    auto& result = answered.result;
-    channel_->send({.text = driver_->result_line(
-                        call.mapped(), result ? Result<Json>{result->result} : result.error()),
-                    .receipt = result ? std::move(result->receipt) : nullptr});
+    auto& given = answered.result;
+    auto result = given ? Result<Json>{given->result} : given.error();
+    tell(call.turn, msg::CallConcluded{answered.ticket, result});
+    if (result && !call.remarks.empty())
+      result = with_text_added(*result, join(call.remarks, "\n"));
+    channel_->send({.text = driver_->result_line(call.id, result),
+                    .receipt = given ? std::move(given->receipt) : nullptr});
   }
 
 private:
+  struct OfferedTool {
+    std::string server;
+    std::string tool;
+    bool repeatable = false;
+  };
+
+  struct BridgedCall {
+    /// The agent's.
+    std::string id;
+    /// It records the call, and must clear it.
+    msg::RunListener turn;
+    msg::Call unsent;
+    std::vector<std::string> remarks;
+  };
+
   // -- The driver's steps -----------------------------------------------------------------------
 
   void perform(Steps steps) {
@@ -136,10 +186,12 @@ private:
 
   void take(step::Write& write) { channel_->send({std::move(write.line)}); }
   void take(step::Broken& broken) { fail(broken.error); }
-  void take(step::Said& said) { tell(owner_, std::move(said)); }
-  void take(step::Spent& spent) { tell(owner_, spent); }
-  void take(step::Doing& doing) { tell(owner_, std::move(doing)); }
-  void take(step::AskWithdrawn& withdrawn) { tell(owner_, std::move(withdrawn)); }
+
+  /// Most steps are only for the turn to hear.
+  template <Message M>
+  void take(M& step) {
+    tell(owner_, std::move(step));
+  }
 
   void take(step::Up& up) {
     start_deadline_.stop();
@@ -156,8 +208,12 @@ private:
 
   void take(step::Prompted&) {
     stop_deadline_.stop();
+    demonitor(owner_.address());
     owner_ = prompting_;
+    monitor(owner_.address());
   }
+
+  void on_down(const caf::actor_addr& /*owner*/) override { owner_ = nullptr; }
 
   void take(step::PromptEnded& ended) {
     if (!background_)
@@ -179,28 +235,73 @@ private:
       perform(driver_->answer(asked.id, std::nullopt));
   }
 
+  void take(step::SteerHeld& steer) {
+    steerers_.front().answer(steer.held ? Result<void>{} : not_running());
+    steerers_.pop_front();
+  }
+
+  void take(step::ToolStarted& started) {
+    started.tool = as_offered(std::move(started.tool));
+    tell(owner_, std::move(started));
+  }
+
+  void take(step::ToolProposed& proposed) {
+    if (owner_)
+      tell(owner_, std::move(proposed));
+    else
+      perform(driver_->permit(proposed.request, false, outside_any_turn().detail));
+  }
+
   void take(step::ToolCalled& called) {
-    if (!tickets_.emplace(called.id, ++last_ticket_).second) {
+    if (!owner_ &&
+        (may_ask(*context().settings->agent) || journal_ledger(*context().world) != nullptr))
+      return channel_->send({driver_->result_line(called.id, outside_any_turn())});
+    const auto ticket = ++last_ticket_;
+    if (!tickets_.emplace(called.id, ticket).second) {
       const Error repeated{Errc::invalid_request, "a call with this id is already pending"};
       return channel_->send({driver_->result_line(called.id, repeated)});
     }
-    call_ids_.emplace(last_ticket_, std::move(called.id));
-    tell(context().room, msg::AgentCall{{{},
-                                         last_ticket_,
-                                         handle<msg::Caller>(),
-                                         std::move(called.tool),
-                                         std::move(called.arguments),
-                                         true,
-                                         Method::call_tool,
-                                         as_caller_}});
+    calls_[ticket] = {std::move(called.id),
+                      owner_,
+                      {{},
+                       ticket,
+                       handle<msg::Caller>(),
+                       called.tool,
+                       called.arguments,
+                       true,
+                       Method::call_tool,
+                       as_caller_}};
+    const auto offered = offered_.find(called.tool);
+    if (owner_)
+      tell(owner_, msg::CallProposed{
+                       ticket, as_offered({.name = called.tool, .arguments = called.arguments}),
+                       called.tool, offered != offered_.end() && offered->second.repeatable});
+    else
+      tell(handle<msg::Agent>(), msg::CallCleared{ticket});
   }
 
   void take(step::ToolCancelled& cancelled) {
     if (const auto call = tickets_.extract(cancelled.id)) {
-      call_ids_.erase(call.mapped());
-      withdraw_questions(call.mapped());
-      tell(context().room, msg::Leave{{}, call.mapped()});
+      const auto ticket = call.mapped();
+      withdraw_questions(ticket);
+      tell(calls_.extract(ticket).mapped().turn,
+           msg::CallConcluded{ticket, Error{Errc::cancelled, "the agent gave the call up"}});
+      tell(context().room, msg::Leave{{}, ticket});
     }
+  }
+
+  static Error outside_any_turn() {
+    return {Errc::invalid_request, "there is no turn to record or approve this call"};
+  }
+
+  /// Under its server's own names, if it is a bridged tool.
+  ToolUse as_offered(ToolUse tool) const {
+    if (const auto offered = offered_.find(tool.name);
+        offered != offered_.end() && tool.server.empty()) {
+      tool.name = offered->second.tool;
+      tool.server = offered->second.server;
+    }
+    return tool;
   }
 
   void take(step::Conversation& conversation) {
@@ -284,9 +385,10 @@ private:
     failure_ = why;
     for (auto* timer : {&start_deadline_, &stop_deadline_, &read_deadline_})
       timer->stop();
-    call_ids_.clear();
+    calls_.clear();
+    steerers_.clear();
     tickets_.clear();
-    tell(std::exchange(prompting_, nullptr), step::PromptEnded{TurnStatus::failed, "", why});
+    tell(std::exchange(prompting_, nullptr), step::PromptEnded{TurnStatus::failed, "", why, true});
     for (auto& reader : std::exchange(readers_, {}))
       reader.answer(why);
   }
@@ -310,12 +412,15 @@ private:
   /// The agent may use an id again. A ticket is never reused, so a late answer finds no call.
   Ticket last_ticket_;
   std::map<std::string, Ticket> tickets_;
-  std::map<Ticket, std::string> call_ids_;
+  std::map<Ticket, BridgedCall> calls_;
+  /// By the agent's name, which never moves to another tool.
+  std::map<std::string, OfferedTool> offered_;
   /// The calls in which a server has asked something.
   std::set<Ticket> asking_;
   std::shared_ptr<const CallContext> as_caller_ =
       std::make_shared<const CallContext>(CallContext{new_client_id(), elicitation_capability()});
   std::list<Promise<Json>> readers_;
+  std::list<Promise<void>> steerers_;
 };
 
 } // namespace

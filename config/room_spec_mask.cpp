@@ -19,7 +19,7 @@ const config::Keys shown_keys{
     "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "includeTools", "excludeTools",
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
     "era", "sampling", "elicitation", "roots", "grant", "clientId", "scopes", "callbackPort",
-    "model", "delivery", "approval", "instructions", "builtinTools"};
+    "model", "delivery", "approval", "recovery", "instructions", "builtinTools"};
 const config::Keys keys_with_urls{
     "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args", "issuer",
     "redirectUrl", "clientMetadataUrl"};

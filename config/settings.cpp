@@ -65,6 +65,22 @@ PlatformSpec read_platform(const Section& section) {
   return platform;
 }
 
+ApprovalRules read_approval_rules(const Section& section) {
+  section.allow_only({"ask", "allow"});
+  const auto read_patterns = [](const Field& list) {
+    std::vector<std::string> patterns;
+    for (const auto& element : list.elements())
+      if (const auto& pattern = patterns.emplace_back(element.text());
+          pattern.empty() || pattern.starts_with('/') || pattern.ends_with('/'))
+        element.fail(R"(must be a built-in tool or server/tool, as in "bash" or "crm/delete_*")");
+    return patterns;
+  };
+  if (!section["ask"])
+    section.fail(
+        R"(needs "ask": a tool that it does not match runs unasked. To ask about all but those in "allow", write "ask": ["*"])");
+  return {read_patterns(section["ask"]), read_patterns(section["allow"])};
+}
+
 AgentSpec read_agent(const Section& section, AgentSpec agent) {
   section.allow_only(agent_keys);
   if (const auto field = section["command"])
@@ -79,8 +95,14 @@ AgentSpec read_agent(const Section& section, AgentSpec agent) {
     agent.api_key = field.text();
   if (const auto field = section["delivery"])
     agent.delivery = read_choice<Delivery>(field, {"bridge", "native"});
-  if (const auto field = section["approval"])
+  if (const auto field = section["approval"]; field.json().is_object()) {
+    agent.approval_rules = read_approval_rules(Section{field});
+  } else if (field) {
     agent.approval = read_choice<Approval>(field, {"never", "writes", "always"});
+    agent.approval_rules.reset();
+  }
+  if (const auto field = section["recovery"])
+    agent.recovery = read_choice<Recovery>(field, {"fail", "resume"});
   if (const auto field = section["instructions"])
     agent.instructions = field.text(InRoom::yes);
   if (const auto field = section["builtinTools"])

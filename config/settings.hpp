@@ -9,7 +9,7 @@ inline const Keys room_keys{"workspace", "mcpServers", "resolver", "platform", "
 inline const Keys agent_keys{"command",      "args",     "model",       "baseUrl",
                              "apiKey",       "delivery", "approval",    "instructions",
                              "builtinTools", "env",      "providerEnv", "contextWindow",
-                             "maxTokens",    "images",   "toolResults"};
+                             "maxTokens",    "images",   "toolResults", "recovery"};
 inline const Keys sandbox_keys{"read", "write", "network"};
 
 /// Applies one root key, other than the workspace and the servers, to `settings`. `agent` and

@@ -176,6 +176,11 @@ JsonObject to_json(const OpenQuestion& open) {
   return out.add("expiresAt", rfc3339(open.expires_at));
 }
 
+Error stored_error_in(JsonView json) {
+  return {errc_named(json["code"].string()).value_or(Errc::internal), json["detail"].string(),
+          json["retryable"].is_true()};
+}
+
 Usage usage_in(JsonView json) {
   return {count_in(json["input"]), count_in(json["output"]), count_in(json["cacheRead"]),
           count_in(json["cacheWrite"]), json["cost"].number().value_or(0)};
@@ -191,8 +196,7 @@ TurnOutcome turn_outcome_in(JsonView json) {
     if (json["status"].equals(name_of(status)))
       outcome.status = status;
   if (const auto error = json["error"]; error.is_object())
-    outcome.error = Error{errc_named(error["code"].string()).value_or(Errc::internal),
-                          error["detail"].string(), error["retryable"].is_true()};
+    outcome.error = stored_error_in(error);
   return outcome;
 }
 

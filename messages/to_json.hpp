@@ -35,6 +35,7 @@ JsonObject what_happened(const Event& event);
 
 /// Reads back what `to_json` wrote.
 TurnOutcome turn_outcome_in(JsonView json);
+Error stored_error_in(JsonView json);
 Usage usage_in(JsonView json);
 
 } // namespace roomhost

@@ -32,7 +32,43 @@ bool part_allowed(const ToolFilter& policy, std::string_view server, std::string
   });
 }
 
+/// It matches only a part of what the other does.
+bool more_specific(std::string_view pattern, std::string_view other) {
+  return glob_matches(other, pattern) && !glob_matches(pattern, other);
+}
+
+bool rules_ask(const ApprovalRules& rules, std::string_view server, std::string_view tool) {
+  const auto matches = [&](std::string_view pattern) {
+    return server.empty()
+               ? pattern.find('/') == std::string_view::npos && glob_matches(pattern, tool)
+               : policy_matches(pattern, server, tool);
+  };
+  return std::any_of(rules.ask.begin(), rules.ask.end(), [&](const auto& ask) {
+    return matches(ask) &&
+           std::none_of(rules.allow.begin(), rules.allow.end(), [&](const auto& allow) {
+             return matches(allow) && more_specific(allow, ask);
+           });
+  });
+}
+
 } // namespace
+
+bool may_ask(const AgentSpec& agent) {
+  return agent.approval_rules ? !agent.approval_rules->ask.empty()
+                              : agent.approval != Approval::never;
+}
+
+bool needs_approval(const AgentSpec& agent, std::string_view server, std::string_view tool,
+                    bool writes, const std::vector<std::string>& stands_for) {
+  const auto& rules = agent.approval_rules;
+  if (!rules)
+    return agent.approval == Approval::always || (agent.approval == Approval::writes && writes);
+  const bool exempt =
+      std::find(rules->allow.begin(), rules->allow.end(), tool) != rules->allow.end();
+  return rules_ask(*rules, server, tool) ||
+         (!exempt && std::any_of(stands_for.begin(), stands_for.end(),
+                                 [&](const auto& other) { return rules_ask(*rules, {}, other); }));
+}
 
 bool prompts_allowed(const ToolFilter& policy, std::string_view server) {
   return part_allowed(policy, server, "@prompts");

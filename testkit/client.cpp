@@ -7,7 +7,8 @@ namespace roomhost::testkit {
 class Client::State final : public Actor {
 public:
   static constexpr const char* name = "client";
-  using Handle = AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed, msg::TurnAccepted>>;
+  using Handle = AcceptsAll<msg::Caller, msg::Observer,
+                            Accepts<msg::Noticed, msg::TurnAccepted, msg::Entries>>;
   using Setup = Client*;
 
   State(caf::scheduled_actor& self, Client* client) : Actor{self}, client_{*client} {
@@ -45,6 +46,15 @@ public:
       client_.unacknowledged_.push_back({batch.ticket, {}, batch.feed});
     else
       tell(batch.feed, msg::MoreEvents{batch.ticket});
+  }
+
+  void on(msg::Entries& batch) {
+    auto& items = client_.replies_of<void>(batch.ticket).items;
+    std::move(batch.items.begin(), batch.items.end(), std::back_inserter(items));
+    if (client_.slow_observer)
+      client_.unacknowledged_entries_.push_back({batch.ticket, {}, batch.journal});
+    else
+      tell(batch.journal, msg::MoreEntries{batch.ticket});
   }
 
   void on(msg::WatchEnded& ended) {
@@ -87,11 +97,21 @@ Replies<void>& Client::send(msg::Listen listen) {
   return replies;
 }
 
+Replies<void>& Client::send(msg::FollowJournal follow) {
+  auto& replies = open<void>();
+  replies.room = follow.room;
+  follow.ticket = replies.ticket;
+  follow.follower = handle_;
+  actor().tell(host_, std::move(follow));
+  return replies;
+}
+
 void Client::die() {
   if (!alive())
     return;
   receipts_.clear();
   unacknowledged_.clear();
+  unacknowledged_entries_.clear();
   caf::anon_send_exit(handle_, caf::exit_reason::kill);
   stage_.drain(id());
 }
@@ -101,6 +121,8 @@ void Client::catch_up() {
   receipts_.clear();
   for (const auto& batch : std::exchange(unacknowledged_, {}))
     actor().tell(batch.feed, msg::MoreEvents{batch.ticket});
+  for (const auto& batch : std::exchange(unacknowledged_entries_, {}))
+    actor().tell(batch.journal, msg::MoreEntries{batch.ticket});
 }
 
 Actor& Client::actor() {

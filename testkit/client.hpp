@@ -16,6 +16,7 @@ struct Replies {
   std::vector<Aside> asides;
   std::vector<Event> events;
   std::vector<msg::TurnAccepted> acceptances;
+  std::vector<JournalItem> items;
 
   bool answered() const { return !answers.empty(); }
 
@@ -88,6 +89,7 @@ public:
   Replies<ToolResult>& send(msg::Call call);
   Replies<void>& send(msg::Watch watch);
   Replies<void>& send(msg::Listen listen);
+  Replies<void>& send(msg::FollowJournal follow);
   void send(msg::Put put) { actor().tell(host_, std::move(put)); }
   void send(msg::Forget forget) { actor().tell(host_, std::move(forget)); }
 
@@ -100,7 +102,7 @@ public:
   bool alive() const { return actor_ != nullptr; }
   caf::actor_id id() const { return handle_.id(); }
 
-  /// While set, it asks for no more events, or keeps the receipts of its results.
+  /// While set, it asks for no more events or entries, or keeps the receipts of its results.
   bool slow_observer = false;
   bool slow_writer = false;
   /// Clears both, and does what it had put off.
@@ -132,10 +134,12 @@ private:
 
   Stage& stage_;
   msg::HostService host_;
-  AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed, msg::TurnAccepted>> handle_;
+  AcceptsAll<msg::Caller, msg::Observer, Accepts<msg::Noticed, msg::TurnAccepted, msg::Entries>>
+      handle_;
   Actor* actor_ = nullptr;
   std::vector<Slot> slots_;
   std::vector<msg::Events> unacknowledged_;
+  std::vector<msg::Entries> unacknowledged_entries_;
   std::vector<Receipt> receipts_;
 };
 

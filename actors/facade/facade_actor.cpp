@@ -24,6 +24,7 @@ void FacadeActor::call(RoomId room, Ticket ticket, CallRequest request, Handler<
 void FacadeActor::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done) {
   msg::Turn turn{room, ticket, std::move(request.prompt), request.turn};
   turn.idempotency_key = std::move(request.idempotency_key);
+  turn.metadata = std::move(request.metadata);
   if (request.on_accepted)
     turn.submitter = handle<Accepts<msg::TurnAccepted>>();
   if (request.on_events)
@@ -50,6 +51,14 @@ void FacadeActor::listen(Ticket ticket, ListenRequest request, Handler<void> don
   tell(setup_.host, msg::Listen{request.room, ticket, handle<msg::Listener>(), request.client});
   open_.emplace(ticket, Open{std::move(request.room), std::move(done), nullptr, nullptr,
                              std::move(on_aside)});
+}
+
+void FacadeActor::follow(Ticket ticket, FollowRequest request, Handler<void> done) {
+  tell(setup_.host,
+       msg::FollowJournal{request.room, ticket, handle<msg::Follower>(), request.after});
+  open_.emplace(ticket, Open{.room = std::move(request.room),
+                             .done = std::move(done),
+                             .on_items = std::move(request.on_items)});
 }
 
 void FacadeActor::cancel(Ticket ticket) {
@@ -80,19 +89,32 @@ void FacadeActor::on(msg::TurnAccepted& accepted) {
     });
 }
 
-void FacadeActor::on(msg::Events& events) {
-  const auto open = open_.find(events.ticket);
-  if (open == open_.end() || !open->second.on_events)
+template <class More, class Sink, class Batch>
+void FacadeActor::deliver(Ticket ticket, const Sink& sink, Batch batch,
+                          const Accepts<More>& source) {
+  if (!sink)
     return;
-  std::function<void()> more = [task = mailer<msg::FacadeTask>(), feed = events.feed.address(),
-                                ticket = events.ticket] {
+  std::function<void()> more = [task = mailer<msg::FacadeTask>(), source = source.address(),
+                                ticket] {
     task([=](FacadeActor& facade) {
-      facade.tell(caf::actor_cast<Accepts<msg::MoreEvents>>(feed), msg::MoreEvents{ticket});
+      facade.tell(caf::actor_cast<Accepts<More>>(source), More{ticket});
     });
   };
-  setup_.callbacks->post(
-      [sink = open->second.on_events, batch = std::move(events.events),
-       more = std::move(more)]() mutable { sink(std::move(batch), std::move(more)); });
+  setup_.callbacks->post([sink, batch = std::move(batch), more = std::move(more)]() mutable {
+    sink(std::move(batch), std::move(more));
+  });
+}
+
+void FacadeActor::on(msg::Events& events) {
+  if (const auto open = open_.find(events.ticket); open != open_.end())
+    deliver<msg::MoreEvents>(events.ticket, open->second.on_events, std::move(events.events),
+                             events.feed);
+}
+
+void FacadeActor::on(msg::Entries& entries) {
+  if (const auto open = open_.find(entries.ticket); open != open_.end())
+    deliver<msg::MoreEntries>(entries.ticket, open->second.on_items, std::move(entries.items),
+                              entries.journal);
 }
 
 void FacadeActor::on(msg::WatchEnded& ended) {

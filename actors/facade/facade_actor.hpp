@@ -30,7 +30,7 @@ class FacadeActor final : public Actor {
 public:
   static constexpr const char* name = "facade";
   using Handle = AcceptsAll<Accepts<msg::FacadeTask>, msg::Caller, msg::Observer,
-                            Accepts<msg::Noticed, msg::TurnAccepted>>;
+                            Accepts<msg::Noticed, msg::TurnAccepted, msg::Entries>>;
   struct Setup {
     msg::HostService host;
     std::shared_ptr<CallbackExecutor> callbacks;
@@ -58,6 +58,7 @@ public:
   void turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done);
   void watch(Ticket ticket, WatchRequest request, Handler<void> done);
   void listen(Ticket ticket, ListenRequest request, Handler<void> done);
+  void follow(Ticket ticket, FollowRequest request, Handler<void> done);
   void cancel(Ticket ticket);
 
   void on(msg::FacadeTask& task) { task.run(*this); }
@@ -67,12 +68,13 @@ public:
   void on(msg::CallAnswered& answered);
   void on(msg::TurnAccepted& accepted);
   void on(msg::Events& events);
+  void on(msg::Entries& entries);
   void on(msg::WatchEnded& ended);
 
 private:
-  using Completion =
-      std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>, Handler<ToolResult>,
-                   Handler<TurnOutcome>, Handler<Json>, Handler<StartQueueStatus>>;
+  using Completion = std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>,
+                                  Handler<ToolResult>, Handler<TurnOutcome>, Handler<Json>,
+                                  Handler<StartQueueStatus>, Handler<std::vector<OpenQuestion>>>;
 
   /// An operation that has not completed. Whatever comes for any other ticket is dropped.
   struct Open {
@@ -82,6 +84,7 @@ private:
     EventSink on_events;
     std::function<void(Aside)> on_aside;
     std::function<void(TurnId, bool)> on_accepted;
+    JournalSink on_items;
   };
 
   template <class T>
@@ -100,6 +103,9 @@ private:
   /// It may have lost an answer, so the host fails, and with it every operation.
   void on_crash(const Error& error) override { tell(setup_.host, msg::Crashed{error}); }
 
+  /// Gives a batch to a sink, whose `more` sends a `More` to where it came from.
+  template <class More, class Sink, class Batch>
+  void deliver(Ticket ticket, const Sink& sink, Batch batch, const Accepts<More>& source);
   void pass_on(Ticket ticket, Aside aside);
   void fail(Ticket ticket, const Error& error);
 

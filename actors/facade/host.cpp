@@ -180,8 +180,37 @@ Operation Host::cancel_turn(RoomId room, TurnId turn, Handler<void> done) {
 }
 
 Operation Host::answer(RoomId room, QuestionId question, Answer answer, Handler<void> done) {
-  return impl_->request(msg::AnswerQuestion{std::move(room), {}, question, std::move(answer)},
-                        std::move(done));
+  return this->answer(std::move(room), question, std::move(answer), std::string{}, std::move(done));
+}
+
+Operation Host::answer(RoomId room, QuestionId question, Answer answer, std::string reason,
+                       Handler<void> done) {
+  return impl_->request(
+      msg::AnswerQuestion{std::move(room), {}, question, std::move(answer), std::move(reason)},
+      std::move(done));
+}
+
+Operation Host::questions(RoomId room, Handler<std::vector<OpenQuestion>> done) {
+  return impl_->request(msg::ListQuestions{std::move(room)}, std::move(done));
+}
+
+Operation Host::steer(RoomId room, TurnId turn, std::string text, Handler<void> done) {
+  return impl_->request(msg::Steer{std::move(room), {}, turn, std::move(text)}, std::move(done));
+}
+
+Operation Host::follow(FollowRequest request, Handler<void> done) {
+  return impl_->begin(std::move(done), [request = std::move(request)](
+                                           FacadeActor& facade, Ticket ticket, auto done) mutable {
+    facade.follow(ticket, std::move(request), std::move(done));
+  });
+}
+
+Operation Host::suspend(RoomId room, Handler<void> done) {
+  return impl_->request(msg::Retire{.room = std::move(room), .suspends = true}, std::move(done));
+}
+
+Operation Host::recover(RoomId room, Handler<void> done) {
+  return impl_->request(msg::Recover{std::move(room)}, std::move(done));
 }
 
 Operation Host::messages(RoomId room, Handler<Json> done) {

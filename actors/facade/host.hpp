@@ -2,6 +2,7 @@
 
 #include <roomhost/actors/facade/token_for.hpp>
 #include <roomhost/messages/event.hpp>
+#include <roomhost/messages/journal.hpp>
 #include <roomhost/messages/relay.hpp>
 #include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
@@ -30,7 +31,7 @@ struct HostOptions {
   std::filesystem::path guard;
   /// Unset: this process's.
   std::optional<Environment> environment;
-  /// Where generation numbers and turn outcomes are written down, if anywhere.
+  /// Where generation numbers, turns and journals are written down, if anywhere.
   std::shared_ptr<Ledger> ledger;
   /// At this many, the room that has been quiet longest is retired for the next. Zero: no limit.
   std::size_t max_live_generations = 0;
@@ -79,6 +80,17 @@ struct WatchRequest {
   EventSink on_events;
 };
 
+/// Takes a journal's items in order, and calls `more` when it can take the next batch. A slow sink
+/// slows no room. It misses no entry if a ledger keeps the journal, and is ended otherwise.
+using JournalSink = std::function<void(std::vector<JournalItem> items, std::function<void()> more)>;
+
+struct FollowRequest {
+  RoomId room;
+  /// The entries after this one are replayed, as far as a ledger has them.
+  Seq after;
+  JournalSink on_items;
+};
+
 struct CallRequest {
   /// The endpoint name or, failing that, the agent name.
   std::string tool;
@@ -112,6 +124,8 @@ struct TurnRequest {
   /// When set, is called before any event, once the turn is queued or the request has joined one.
   /// Cancelling a request that has joined only stops waiting.
   std::function<void(TurnId turn, bool joined)> on_accepted;
+  /// An object of at most 4 KiB, for the journal.
+  Json metadata;
 };
 
 /// Runs rooms on one event loop with one thread.
@@ -172,6 +186,16 @@ public:
   /// As `remove`, but it leaves the conversation for another host to go on with.
   void forget(RoomId room);
 
+  /// Retires the room for another host. Turns that can resume do not end: their requests complete
+  /// with `unavailable`, and the ledger keeps them. `shutdown` and `forget` do the same.
+  Operation suspend(RoomId room, Handler<void> done);
+  auto suspend(RoomId room, TokenFor<void> auto&& token);
+
+  /// Takes up the turns that an earlier host left open in the ledger. Those that can resume are
+  /// queued, and the rest fail. Call it after `put`; otherwise they wait for the room's next turn.
+  Operation recover(RoomId room, Handler<void> done);
+  auto recover(RoomId room, TokenFor<void> auto&& token);
+
   /// Starts nothing.
   Operation status(RoomId room, Handler<RoomStatus> done);
   auto status(RoomId room, TokenFor<RoomStatus> auto&& token);
@@ -208,7 +232,7 @@ public:
   // -- Turns --------------------------------------------------------------------------------------
 
   /// An error means that the turn was refused. Once queued it has an outcome, even if the room
-  /// fails to start.
+  /// fails to start, unless it is suspended.
   Operation turn(RoomId room, TurnRequest request, Handler<TurnOutcome> done);
   auto turn(RoomId room, TurnRequest request, TokenFor<TurnOutcome> auto&& token);
 
@@ -220,11 +244,30 @@ public:
   Operation answer(RoomId room, QuestionId question, Answer answer, Handler<void> done);
   auto answer(RoomId room, QuestionId question, Answer answer, TokenFor<void> auto&& token);
 
+  /// The same, with a reason that the model reads.
+  Operation answer(RoomId room, QuestionId question, Answer answer, std::string reason,
+                   Handler<void> done);
+  auto answer(RoomId room, QuestionId question, Answer answer, std::string reason,
+              TokenFor<void> auto&& token);
+
+  /// Those that are open, whole also while tool names are off. Starts nothing.
+  Operation questions(RoomId room, Handler<std::vector<OpenQuestion>> done);
+  auto questions(RoomId room, TokenFor<std::vector<OpenQuestion>> auto&& token);
+
+  /// Has the model read `text` at its next step in that turn, or with zero in the running one.
+  /// Completes once the agent holds it, or with `not_running`.
+  Operation steer(RoomId room, TurnId turn, std::string text, Handler<void> done);
+  auto steer(RoomId room, TurnId turn, std::string text, TokenFor<void> auto&& token);
+
+  /// Runs until it is cancelled, or its room is removed or suspended. Starts nothing.
+  Operation follow(FollowRequest request, Handler<void> done);
+  auto follow(FollowRequest request, TokenFor<void> auto&& token);
+
   /// The conversation so far: a JSON array of the agent's messages.
   Operation messages(RoomId room, Handler<Json> done);
   auto messages(RoomId room, TokenFor<Json> auto&& token);
 
-  /// Retires the room and erases its conversation. Work that waits runs in the new one.
+  /// Retires the room and erases its conversation and its journal. Work that waits runs afterwards.
   Operation reset(RoomId room, Handler<void> done);
   auto reset(RoomId room, TokenFor<void> auto&& token);
 

@@ -123,6 +123,37 @@ auto Host::answer(RoomId room, QuestionId question, Answer answer, TokenFor<void
                                 std::move(room), question, std::move(answer));
 }
 
+auto Host::answer(RoomId room, QuestionId question, Answer answer, std::string reason,
+                  TokenFor<void> auto&& token) {
+  return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::answer,
+                                std::move(room), question, std::move(answer), std::move(reason));
+}
+
+auto Host::questions(RoomId room, TokenFor<std::vector<OpenQuestion>> auto&& token) {
+  return detail::initiate<std::vector<OpenQuestion>>(std::forward<decltype(token)>(token), this,
+                                                     &Host::questions, std::move(room));
+}
+
+auto Host::steer(RoomId room, TurnId turn, std::string text, TokenFor<void> auto&& token) {
+  return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::steer,
+                                std::move(room), turn, std::move(text));
+}
+
+auto Host::follow(FollowRequest request, TokenFor<void> auto&& token) {
+  return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::follow,
+                                std::move(request));
+}
+
+auto Host::suspend(RoomId room, TokenFor<void> auto&& token) {
+  return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::suspend,
+                                std::move(room));
+}
+
+auto Host::recover(RoomId room, TokenFor<void> auto&& token) {
+  return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::recover,
+                                std::move(room));
+}
+
 auto Host::messages(RoomId room, TokenFor<Json> auto&& token) {
   return detail::initiate<Json>(std::forward<decltype(token)>(token), this, &Host::messages,
                                 std::move(room));

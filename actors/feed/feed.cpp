@@ -42,7 +42,9 @@ public:
 
   void on(msg::Report& report) {
     tidy(report.body);
-    if (std::holds_alternative<event::TurnStarted>(report.body))
+    // A turn from an earlier host may wait on a question before it starts here.
+    if (std::holds_alternative<event::TurnStarted>(report.body) ||
+        (std::holds_alternative<Question>(report.body) && activity_ == Activity{}))
       activity_owner_ = report.turn;
     if (const auto* activity = std::get_if<Activity>(&report.body)) {
       if (report.turn != activity_owner_ || *activity == activity_)

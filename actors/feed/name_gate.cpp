@@ -27,7 +27,7 @@ PartOf<AnyBody, std::string>* tool_in(AnyBody& body) {
 }
 
 template <class AnyBody>
-PartOf<AnyBody, Error>* error_in(AnyBody& body) {
+PartOf<AnyBody, Error>* error_of(AnyBody& body) {
   using Found = PartOf<AnyBody, Error>*;
   const auto held = [](auto& error) -> Found { return error ? &*error : nullptr; };
   return std::visit(
@@ -53,14 +53,14 @@ bool may_name_a_tool(Errc code) {
 void tidy(EventBody& body) {
   if (auto* tool = tool_in(body))
     *tool = printable(utf8_prefix(*tool, reported_name_bytes));
-  if (auto* error = error_in(body))
+  if (auto* error = error_of(body))
     error->upstream = std::string{};
 }
 
 void hide_tool_names(EventBody& body, bool for_own_client) {
   if (auto* tool = tool_in(body))
     tool->clear();
-  if (auto* error = error_in(body); error != nullptr && may_name_a_tool(error->code))
+  if (auto* error = error_of(body); error != nullptr && may_name_a_tool(error->code))
     error->detail = hidden_cause;
   if (auto* question = std::get_if<Question>(&body); question != nullptr && !for_own_client)
     *question = {question->id, hidden_question, {}};
@@ -72,7 +72,7 @@ bool shows_tool_names(const EventBody& body) {
            !question->server.empty() || !question->schema.empty() || !question->url.empty() ||
            question->tool;
   const auto* tool = tool_in(body);
-  const auto* error = error_in(body);
+  const auto* error = error_of(body);
   return (tool != nullptr && !tool->empty()) ||
          (error != nullptr && may_name_a_tool(error->code) && error->detail != hidden_cause);
 }

@@ -60,6 +60,12 @@ public:
   void on(msg::Call& call) { pass_on<msg::CallAnswered>(call, call.caller); }
   void on(msg::Listen& listen) { pass_on<msg::WatchEnded>(listen, listen.listener); }
 
+  void on(msg::FollowJournal& follow) {
+    if (stopping_)
+      follow.unless_open = refusal();
+    pass_on<msg::WatchEnded>(follow, follow.follower);
+  }
+
   void on(msg::Watch& watch) {
     if (watch.room.value.empty() && !feed_ended_ && !failure_)
       tell(feed_, std::move(watch));
@@ -130,7 +136,7 @@ public:
     const auto removal = room->second.removal = ++last_ticket_;
     ask(wake(*room),
         msg::Retire{forget.room, removal, RetireMode::now, false,
-                    Error{Errc::not_found, "the room was dropped from this host"}, true},
+                    Error{Errc::not_found, "the room was dropped from this host"}, true, true},
         [this, id = forget.room, removal](const Result<void>& outcome) {
           if (outcome || !outcome.error().retryable)
             conclude_removal(id, removal, true);
@@ -227,8 +233,8 @@ private:
   template <class M>
   Result<RoomHandle> route(const RoomId& id) {
     const auto room = rooms_.find(id);
-    if (failure_ ||
-        (stopping_ && (starts_a_room<M> || (room != rooms_.end() && !room->second.actor))))
+    if (failure_ || (stopping_ && (starts_a_room<M> || std::is_same_v<M, msg::Recover> ||
+                                   (room != rooms_.end() && !room->second.actor))))
       return refusal();
     if (room == rooms_.end() || room->second.removal)
       return unknown(id);
@@ -340,7 +346,8 @@ private:
       if (!entry.second.actor)
         continue;
       ++retiring_;
-      ask(wake(entry), msg::Retire{entry.first, ++last_ticket_, mode, false, refusal()},
+      ask(wake(entry),
+          msg::Retire{entry.first, ++last_ticket_, mode, false, refusal(), false, true},
           [this, id = entry.first](const Result<void>& outcome) {
             --retiring_;
             if (!outcome)

@@ -26,6 +26,11 @@ public:
   void write_overlay(Overlay overlay);
   /// A `vital` child never ends unasked.
   void adopt(msg::Closable child, std::string name, bool vital);
+  /// The child outlives the generation.
+  void give_up(const caf::actor_addr& child) {
+    if (children_.erase(child.id()) > 0)
+      room_.actor.demonitor(child);
+  }
 
   const std::shared_ptr<Claim>& claim() const { return claim_; }
   bool has_child(const caf::actor_addr& actor) const { return children_.contains(actor.id()); }

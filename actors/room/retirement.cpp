@@ -22,6 +22,9 @@ void Retirement::join(const msg::Retire& request, Promise<void> done) {
   const bool removes = request.erase_conversation && request.refusal;
   if (removes || request.forgetting)
     let_in();
+  erase_journal_ = erase_journal_ || (request.erase_conversation && !removes &&
+                                      journal_ledger(*room_.world) != nullptr);
+  suspending_ = suspending_ || request.suspends;
   erase_sign_ins_ = erase_sign_ins_ || removes;
   removing_ = removing_ || removes;
   forgetting_ = forgetting_ || request.forgetting;
@@ -62,7 +65,7 @@ void Retirement::leave(const Departure& departure) {
 }
 
 void Retirement::answer(const Result<void>& outcome) {
-  removing_ = false;
+  removing_ = suspending_ = false;
   if (!forgetting_)
     let_in();
   for (auto& waiter : std::exchange(waiters_, {}))
@@ -72,6 +75,8 @@ void Retirement::answer(const Result<void>& outcome) {
 /// The conversation goes before the ledger's record, so a crash in between leaves a room to remove
 /// again, never a conversation that no room owns.
 bool Retirement::conclude() {
+  if (!conclude_journal())
+    return false;
   if (!erasing_ && std::exchange(erase_wanted_, false) &&
       !room_.world->host_context().state_dir.empty()) {
     std::vector folders{room_.folder()};
@@ -91,11 +96,37 @@ bool Retirement::conclude() {
     listeners_.end_all();
     room_.record.last_error.reset();
     room_.record.keyed_turns.clear();
+    room_.record.seq = {};
     room_.actor.tell(room_.feed, msg::ForgetEvents{});
   }
   const auto failure = std::exchange(failure_, std::nullopt);
   answer(failure ? *failure : Result<void>{});
   return true;
+}
+
+bool Retirement::conclude_journal() {
+  if (erasing_)
+    return false;
+  if (needs_journal()) {
+    if (const auto journal = journal_.actor()) {
+      room_.actor.ask(journal, msg::EraseJournal{},
+                      [this](const Result<void>& erased) { on_erased(erased); });
+      erasing_ = true;
+      erase_journal_ = false;
+    }
+    return false;
+  }
+  erase_journal_ = false;
+  if (!closes_journal())
+    return true;
+  journal_.call_off_recovery();
+  journal_.close();
+  return journal_.closed();
+}
+
+void Retirement::on_journal_failed(const Error& error) {
+  if (std::exchange(erase_journal_, false) && !removing_)
+    failure_ = error;
 }
 
 void Retirement::on_erased(const Result<void>& result) {

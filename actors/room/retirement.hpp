@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/room/listeners.hpp>
+#include <roomhost/actors/room/room_journal.hpp>
 #include <roomhost/actors/world_messages.hpp>
 
 #include <list>
@@ -11,7 +12,8 @@ namespace roomhost {
 /// for. However many join, there is one close and one outcome.
 class Retirement {
 public:
-  Retirement(RoomContext& room, Listeners& listeners) : room_{room}, listeners_{listeners} {}
+  Retirement(RoomContext& room, Listeners& listeners, RoomJournal& journal)
+      : room_{room}, listeners_{listeners}, journal_{journal} {}
   ~Retirement();
 
   void join(const msg::Retire& request, Promise<void> done);
@@ -23,13 +25,18 @@ public:
   /// the room that was put since, and so is held back until then.
   void admit(msg::Watch watch);
   void admit(msg::Listen listen);
-  bool removing() const { return removing_; }
+  /// The ledger's record of the room is to be deleted, or left to another host. Until that is done,
+  /// nothing new may be added to it.
+  bool closes_journal() const { return removing_ || suspending_; }
 
   /// For a room that holds nothing: erases the conversation and the ledger's record if that is
   /// wanted, and then answers. Says whether it is over, so that the next generation may start.
   bool conclude();
   /// The close left nothing behind, but the waiters must hear of this.
   void note(std::optional<Error> error) { failure_ = std::move(error); }
+  /// For a reset, the journal must be open.
+  bool needs_journal() const { return erase_journal_ && !removing_; }
+  void on_journal_failed(const Error& error);
   void on_erased(const Result<void>& result);
 
 private:
@@ -44,13 +51,17 @@ private:
   };
 
   void let_in();
+  bool conclude_journal();
 
   RoomContext& room_;
   Listeners& listeners_;
+  RoomJournal& journal_;
   std::list<Waiter> waiters_;
   std::list<HeldBack> held_back_;
   std::optional<Error> failure_;
   bool erase_wanted_ = false;
+  bool erase_journal_ = false;
+  bool suspending_ = false;
   bool erase_sign_ins_ = false;
   bool removing_ = false;
   /// Unlike a removal, it is not called off when a close fails.

@@ -3,6 +3,7 @@
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/messages/backoff.hpp>
 #include <roomhost/messages/overloaded.hpp>
+#include <roomhost/transport/lease.hpp>
 
 //   idle      ── work ──────────────────────────────▶ starting
 //   starting  ── ready ─────────────────────────────▶ live
@@ -40,10 +41,12 @@ RoomActor::~RoomActor() {
   for (auto* queue : {&set_aside_, &waiting_work_})
     for (auto& work : queue->take())
       queue->refuse(work, gone);
-  turns_.abandon();
+  auto outcomes = turns_.abandon();
   tell_listener(true);
+  // The feed ends after the journal, so the room's next actor never meets this one's writes.
   if (ended_by_owner()) {
-    tell(room_.feed, msg::EndFeed{});
+    journal_.end(std::move(outcomes),
+                 [feed = room_.feed](Seq) { caf::anon_send(feed, msg::EndFeed{}); });
     return;
   }
   const Error died{Errc::internal, "the room's actor has died"};
@@ -51,8 +54,13 @@ RoomActor::~RoomActor() {
   calls_.fence();
   room_.report(event::Warning{died});
   room_.report(event::RoomChanged{RoomState::idle, died});
-  tell(room_.feed, msg::RoomDied{room_.id, room_.record});
-  tell(room_.feed, msg::EndFeed{gone});
+  journal_.end(
+      std::move(outcomes),
+      [feed = room_.feed, news = msg::RoomDied{room_.id, room_.record}, gone](Seq last) mutable {
+        news.record.seq = last;
+        caf::anon_send(feed, std::move(news));
+        caf::anon_send(feed, msg::EndFeed{gone});
+      });
 }
 
 void RoomActor::settle() {
@@ -85,13 +93,7 @@ void RoomActor::settle() {
   if (room_.needs_live_slot && std::exchange(quiet_, quiet) != quiet)
     tell(room_.host, msg::QuietChanged{room_.id, quiet});
   tell_listener(state_ == State::idle && turns_.empty() && admission_.empty() &&
-                saving_errors_ == 0);
-}
-
-/// A removal erases the numbers and keys of turns, so those of a room put since must come after it.
-void RoomActor::admit_turns() {
-  if (!retirement_.removing())
-    admission_.settle();
+                saving_errors_ == 0 && !journal_.busy());
 }
 
 void RoomActor::tell_listener(bool idle) {
@@ -110,15 +112,20 @@ void RoomActor::while_idle() {
   if (saving_errors_ > 0)
     return state_timer_.stop();
   refuse_set_aside();
-  if (!turns_.finalized() || admission_.owes_outcome() || !retirement_.conclude())
+  if (!turns_.finalized() || admission_.owes_outcome() || !after_recovery_.empty() ||
+      !retirement_.conclude())
     return state_timer_.stop();
   admit_turns();
   if (wanted()) {
     enter(State::starting);
     refused_ = false;
-    generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()));
-  } else if (!listeners_.empty() || !admission_.empty()) {
+    generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()),
+                        turns_.needs_conversation());
+  } else if (!turns_.empty() || !admission_.empty() || journal_.busy() || journal_.followed()) {
     state_timer_.stop();
+  } else if (!listeners_.empty() || !journal_.closed()) {
+    state_timer_.stop();
+    journal_.close();
   } else if (!offered_to_rest_ && !state_timer_.running()) {
     state_timer_.start(rest_after, [this] {
       offered_to_rest_ = true;
@@ -133,13 +140,14 @@ void RoomActor::while_starting() {
     if (failure->code == Errc::sign_in_required &&
         (!generation_->sign_ins().empty() || calls_.browsing()))
       return;
-    set_work_aside(*failure);
+    starts_again_for_turns(*failure) ? set_requests_aside(*failure) : set_work_aside(*failure);
     close(failure);
   } else if (!wanted()) {
     close();
   } else if (generation_->ready()) {
     enter(State::live);
     last_busy_ = now();
+    failed_starts_ = faulty_starts_ = 0;
     if (refusals_ == 0)
       set_last_error(std::nullopt);
     // What waited is served however old the credentials are, or a short lifetime would never serve
@@ -215,7 +223,7 @@ void RoomActor::while_stuck() {
 
 // -- What moves a room on from outside ------------------------------------------------------------
 
-void RoomActor::retire(RetireMode mode, const std::optional<Error>& refusal) {
+void RoomActor::retire(RetireMode mode) {
   switch (state_) {
   case State::starting:
     // Queued turns wait for the next generation, as they do in a live room.
@@ -227,8 +235,6 @@ void RoomActor::retire(RetireMode mode, const std::optional<Error>& refusal) {
   case State::draining:
     if (mode == RetireMode::drain)
       return enter(State::draining);
-    if (refusal)
-      turns_.cancel_for({refusal->code, "the turn was ended because " + refusal->detail});
     return close();
   case State::stuck:
     return retry_close();
@@ -240,11 +246,17 @@ void RoomActor::retire(RetireMode mode, const std::optional<Error>& refusal) {
 
 void RoomActor::close(std::optional<Error> cause) {
   const bool fails_turn = generation_->claim_lost() || (cause && cause->code == Errc::internal);
+  // A turn may go on without its agent or its lease, but not without its workspace.
+  const bool interrupts =
+      cause && (generation_->claim_lost()
+                    ? cause->retryable || *cause == lease_lost()
+                    : cause->code == Errc::agent_failed || cause->code == Errc::guard_lost);
   generation_->stop();
-  enter(State::closing, std::move(cause));
+  enter(State::closing, cause);
   calls_.fence();
   relay_.fence();
-  turns_.cancel({}, fails_turn ? generation_->failure() : std::nullopt);
+  turns_.stop_active(interrupts ? cause : std::nullopt,
+                     fails_turn ? generation_->failure() : std::nullopt);
 }
 
 /// The room outlives the exception, and so its ids go on. Its generation and its work do not.

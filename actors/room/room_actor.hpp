@@ -12,7 +12,7 @@ class RoomActor final : public Actor {
 public:
   static constexpr const char* name = "room";
   using Handle =
-      AcceptsAll<msg::Supervisor, RoomHandle,
+      AcceptsAll<msg::Supervisor, RoomHandle, msg::JournalOwner,
                  Accepts<msg::Claimed, msg::ClaimLost, msg::ClaimReleased, msg::OverlayWritten,
                          msg::OverlayErased, msg::ConversationErased, msg::TurnNumbered,
                          msg::LastErrorSaved, msg::RoomDeleted>>;
@@ -32,14 +32,29 @@ public:
   void on(msg::ListTools& list, Promise<ToolList> done);
   void on(msg::Call& call);
   void on(msg::OpenAuthorizationUrl& open, Promise<void> done);
-  void on(msg::Turn& turn, Promise<TurnOutcome> done);
-  void on(msg::CancelTurn& cancel, Promise<void> done);
-  void on(msg::AnswerQuestion& answer, Promise<void> done);
   void on(msg::ReadConversation& read, Promise<Json> done);
   void on(msg::Watch& watch);
   void on(msg::Listen& listen);
   void on(msg::Leave& leave);
   void on(msg::Evict&);
+
+  // -- About turns and the journal: room_turns.cpp ------------------------------------------------
+
+  void on(msg::Turn& turn, Promise<TurnOutcome> done);
+  void on(msg::CancelTurn& cancel, Promise<void> done);
+  void on(msg::AnswerQuestion& answer, Promise<void> done);
+  void on(msg::ListQuestions&, Promise<std::vector<OpenQuestion>> done);
+  void on(msg::Steer& steer, Promise<void> done);
+  void on(msg::Recover&, Promise<void> done);
+  void on(msg::FollowJournal& follow);
+
+  void on(msg::TurnNumbered& numbered) { admission_.on(numbered); }
+  void on(msg::TurnInterrupted& interrupted);
+  void on(msg::TurnFinalized& finalized);
+  void on(msg::JournalOpened& opened);
+  void on(msg::JournalStalled& stalled);
+  void on(msg::JournalUse& use) { journal_.on(use); }
+  void on(msg::JournalClosed& closed) { journal_.on(closed); }
 
   // -- From children and the world ----------------------------------------------------------------
 
@@ -58,8 +73,6 @@ public:
   void on(msg::ServerChanged& changed);
   void on(msg::ServerNoticed& noticed);
   void on(msg::AnswerWritten& written) { calls_.on(written); }
-  void on(msg::TurnNumbered& numbered) { admission_.on(numbered); }
-  void on(msg::TurnFinalized& finalized);
   void on(msg::LastErrorSaved& saved);
   void on(msg::Crashed& crashed) { on_crash_of(sender(), crashed.error); }
 
@@ -84,7 +97,7 @@ private:
   void while_closing();
   void while_stuck();
 
-  void retire(RetireMode mode, const std::optional<Error>& refusal = std::nullopt);
+  void retire(RetireMode mode);
   void close(std::optional<Error> cause = std::nullopt);
   void retry_close();
   void enter(State state, std::optional<Error> error = std::nullopt);
@@ -92,7 +105,6 @@ private:
   void on_crash(const Error& error) override;
   RoomState outward_state() const;
   void set_last_error(std::optional<Error> error);
-  void admit_turns();
   void tell_listener(bool idle);
 
   void serve(Work&& work);
@@ -113,6 +125,16 @@ private:
     return generation_ && !generation_->stopped() ? &*generation_ : nullptr;
   }
 
+  // -- room_turns.cpp -----------------------------------------------------------------------------
+
+  void admit_turns();
+  void retire_turns(const msg::Retire& request);
+  void on_journal_lost();
+  void serve_after_recovery(const Result<void>& recovered);
+  bool starts_again_for_turns(const Error& failure);
+  template <class T, class Serve>
+  void once_recovered(Promise<T> done, Serve serve);
+
   // -- room_messages.cpp --------------------------------------------------------------------------
 
   void admit(Work work);
@@ -129,15 +151,24 @@ private:
   StartId starts_;
   WorkQueue waiting_work_{room_};
   CallTable calls_{room_};
-  TurnQueue turns_{room_};
-  TurnAdmission admission_{room_, turns_};
+  RoomJournal journal_{room_};
+  TurnQueue turns_{room_, journal_};
+  TurnAdmission admission_{room_, turns_, journal_};
   Listeners listeners_{room_};
-  Retirement retirement_{room_, listeners_};
+  Retirement retirement_{room_, listeners_, journal_};
   RequestRelay relay_{room_, calls_, listeners_};
 
   /// The work of a start that failed. It is refused once all that the start opened is closed.
   WorkQueue set_aside_{room_};
   std::optional<Error> set_aside_for_;
+
+  /// What must also reach the turns that the ledger has yet to tell of.
+  std::vector<std::function<void(const Result<void>&)>> after_recovery_;
+  /// Starts in a row that failed under turns which outlast that: all, those that may be the room's
+  /// own fault, and when the first was.
+  unsigned failed_starts_ = 0;
+  unsigned faulty_starts_ = 0;
+  Time failing_since_;
 
   unsigned failed_closes_ = 0;
   /// Generations in a row whose credentials a server refused.

@@ -16,8 +16,8 @@ constexpr Millis resolver_slot_time{1000};
 
 } // namespace
 
-RoomGeneration::RoomGeneration(RoomContext& room, StartId start, Millis delay)
-    : room_{room}, start_{start}, workspace_{room.record.spec.workspace},
+RoomGeneration::RoomGeneration(RoomContext& room, StartId start, Millis delay, bool continues)
+    : room_{room}, start_{start}, continues_{continues}, workspace_{room.record.spec.workspace},
       settings_{room.record.spec.settings}, resources_{room, settings_->limits.close_timeout} {
   if (delay > Millis{0})
     timer_.start(delay, [this] { begin(); });
@@ -137,7 +137,8 @@ void RoomGeneration::connect_servers() {
 
 void RoomGeneration::plan_agent_start() {
   const auto& workspace = resources_.claim()->workspace();
-  const auto agent = bound_to(workspace.native(), *settings_->agent);
+  auto agent = bound_to(workspace.native(), *settings_->agent);
+  agent.resume = agent.resume || continues_;
   AgentContext context{agent,     settings_->limits, room_.world->host_context(),
                        workspace, room_.folder(),    identity_variables(*settings_)};
   if (delivers_natively(*settings_))

@@ -15,8 +15,9 @@ namespace roomhost {
 /// It only opens things. They belong to its resources, and the room decides when those close.
 class RoomGeneration {
 public:
-  /// Begins after `delay`.
-  RoomGeneration(RoomContext& room, StartId start, Millis delay);
+  /// Begins after `delay`. With `continues`, its agent has the last conversation whatever the spec
+  /// says.
+  RoomGeneration(RoomContext& room, StartId start, Millis delay, bool continues);
   ~RoomGeneration();
 
   const std::shared_ptr<const RoomSettings>& settings() const { return settings_; }
@@ -78,6 +79,7 @@ private:
 
   RoomContext& room_;
   StartId start_;
+  bool continues_;
   std::string workspace_;
   std::shared_ptr<const RoomSettings> settings_;
   GenerationResources resources_;

@@ -74,11 +74,6 @@ void RoomActor::on(msg::Call& call) {
   admit({std::move(client), std::move(call)});
 }
 
-void RoomActor::on(msg::Turn& turn, Promise<TurnOutcome> done) {
-  heard_from_client();
-  admission_.add(turn, std::move(done));
-}
-
 void RoomActor::on(msg::OpenAuthorizationUrl& open, Promise<void> done) {
   heard_from_client();
   if (state_ != State::live)
@@ -111,6 +106,7 @@ void RoomActor::on(msg::Put& put) {
   if (put.spec_error)
     return;
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
+  journal_.update_settings();
   if (!before.settings || !needs_new_generation(before, room_.record.spec, put.change))
     return;
   refusals_ = 0;
@@ -124,11 +120,19 @@ void RoomActor::on(msg::Put& put) {
 void RoomActor::on(msg::Retire& request, Promise<void> done) {
   heard_from_client();
   retirement_.join(request, std::move(done));
+  retire_turns(request);
+  if (journal_.recovering())
+    after_recovery_.emplace_back([this, request](const Result<void>&) {
+      retire_turns(request);
+      if (request.refusal)
+        turns_.fail_set_aside(*request.refusal);
+    });
   if (request.refusal) {
-    admission_.refuse_all(*request.refusal);
-    set_work_aside(*request.refusal);
+    admission_.refuse_all(*request.refusal, request.suspends);
+    journal_.refuse_waiters(*request.refusal);
+    set_requests_aside(*request.refusal);
   }
-  retire(request.mode, request.refusal);
+  retire(request.mode);
   if (request.refusal && state_ != State::closing)
     refuse_set_aside();
 }
@@ -136,18 +140,6 @@ void RoomActor::on(msg::Retire& request, Promise<void> done) {
 void RoomActor::on(msg::Evict&) {
   if (state_ == State::live)
     retire(RetireMode::drain);
-}
-
-void RoomActor::on(msg::CancelTurn& cancel, Promise<void> done) {
-  heard_from_client();
-  done.answer(turns_.cancel(cancel.turn)
-                  ? Result<void>{}
-                  : Error{Errc::not_found, "no such turn is queued or active"});
-}
-
-void RoomActor::on(msg::AnswerQuestion& answer, Promise<void> done) {
-  heard_from_client();
-  turns_.answer(answer, std::move(done));
 }
 
 void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
@@ -192,11 +184,17 @@ void RoomActor::depart(const Departure& departure) {
   set_aside_.leave(departure);
   retirement_.leave(departure);
   listeners_.leave(departure);
+  journal_.leave(departure);
 }
 
 void RoomActor::on_down(const caf::actor_addr& other) {
   if (calls_.on_down(other) || relay_.on_down(other))
     return;
+  if (const auto in_use = journal_.on_down(other)) {
+    if (*in_use)
+      on_journal_lost();
+    return;
+  }
   depart({other});
   const bool turn_crashed = turns_.on_down(other);
   if (!generation_)
@@ -255,14 +253,6 @@ void RoomActor::on(msg::ServerChanged& changed) {
 void RoomActor::on(msg::ServerNoticed& noticed) {
   if (auto* generation = unfenced())
     relay_.on_notice(*generation, noticed);
-}
-
-void RoomActor::on(msg::TurnFinalized& finalized) {
-  turns_.on(finalized);
-  if (finalized.agent_hung)
-    generation_->fail(over_limit(Errc::agent_failed,
-                                 "the agent did not stop when its turn was aborted",
-                                 generation_->settings()->limits, &Limits::close_timeout));
 }
 
 void RoomActor::on(msg::LastErrorSaved& saved) {

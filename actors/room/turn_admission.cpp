@@ -9,6 +9,7 @@ namespace roomhost {
 namespace {
 
 constexpr std::size_t most_waiting = 256;
+constexpr std::size_t most_metadata_bytes = 4 * kib;
 
 /// Ledgers store these hashes, so how they are made is part of the stored format.
 Idempotency idempotency_of(const msg::Turn& turn) {
@@ -23,6 +24,10 @@ Idempotency idempotency_of(const msg::Turn& turn) {
 } // namespace
 
 void TurnAdmission::add(msg::Turn& turn, Promise<TurnOutcome> done) {
+  if (turn.metadata.present() &&
+      (!turn.metadata.is_object() || turn.metadata.text().size() > most_metadata_bytes))
+    return done.answer(
+        Error{Errc::invalid_request, "metadata must be a JSON object of at most 4 KiB"});
   if (waiting_.size() >= most_waiting)
     return done.answer(Error{Errc::at_capacity,
                              std::to_string(most_waiting) + " turns already wait for a number",
@@ -32,15 +37,19 @@ void TurnAdmission::add(msg::Turn& turn, Promise<TurnOutcome> done) {
 }
 
 void TurnAdmission::settle() {
-  while (!waiting_.empty() && !asking_) {
+  while (!waiting_.empty() && !asking_ && journal_.actor()) {
     auto& next = waiting_.front();
+    next.resumes = resumes_turns(room_.settings());
     auto* ledger = room_.world->ledger();
     if (queue_.join(next.turn, next.idempotency, next.done)) {
       waiting_.pop_front();
     } else if (ledger == nullptr) {
-      decide_from_record(take_next());
+      decide_from_record();
     } else if (const auto allowed = queue_.has_room({}); allowed) {
-      ledger->number_turn(room_.id, {next.idempotency}, room_.actor.mailer<msg::TurnNumbered>());
+      const auto& prompt = next.turn.prompt;
+      NewTurn turn{next.idempotency, next.resumes ? prompt : Prompt{prompt.text},
+                   next.turn.metadata, room_.world->wall_time(), next.resumes};
+      ledger->number_turn(room_.id, std::move(turn), room_.actor.mailer<msg::TurnNumbered>());
       asking_ = true;
     } else if (!next.idempotency.key.empty()) {
       ledger->find_turn(room_.id, next.idempotency, room_.actor.mailer<msg::TurnNumbered>());
@@ -52,41 +61,62 @@ void TurnAdmission::settle() {
   }
 }
 
-void TurnAdmission::decide_from_record(Request request) {
+void TurnAdmission::decide_from_record() {
+  const auto& request = waiting_.front();
   for (const auto& earlier : room_.record.keyed_turns) {
     if (earlier.idempotency.key != request.idempotency.key)
       continue;
     if (earlier.idempotency.request != request.idempotency.request)
-      return request.done.answer(reused_idempotency_key());
-    return answer_retry(std::move(request), *earlier.outcome);
+      return take_next().done.answer(reused_idempotency_key());
+    return answer_retry(take_next(), *earlier.outcome);
   }
   const auto id = request.turn.turn ? request.turn.turn : TurnId{room_.record.turn.value + 1};
   if (const auto allowed = queue_.has_room(id); !allowed)
-    return request.done.answer(allowed.error());
-  accept(std::move(request), id);
+    return take_next().done.answer(allowed.error());
+  record_next(id);
 }
 
 void TurnAdmission::on(msg::TurnNumbered& numbered) {
   asking_ = false;
   const auto no_room = std::exchange(unless_found_, std::nullopt);
-  auto request = take_next();
   if (!numbered.result) {
     const auto& error = numbered.result.error();
     if (error.code == Errc::storage_failed)
       room_.report(event::Warning{{error.code, "a turn was refused: " + error.detail, true}});
-    return request.done.answer(no_room && error.code == Errc::not_found ? *no_room : error);
+    return take_next().done.answer(no_room && error.code == Errc::not_found ? *no_room : error);
   }
   const auto& stored = numbered.result->stored;
   if (!numbered.result->joined)
-    return accept(std::move(request), stored.turn);
+    return record_next(stored.turn);
   // It is not in the queue, so it has ended.
-  answer_retry(std::move(request), stored.outcome.present() ? turn_outcome_in(stored.outcome)
-                                                            : unsaved_turn(stored.turn));
+  answer_retry(take_next(), stored.outcome.present() ? turn_outcome_in(stored.outcome)
+                                                     : unsaved_turn(stored.turn));
+}
+
+/// The ledger has the turn already, so it is accepted even if this write has to be tried again.
+void TurnAdmission::record_next(TurnId id) {
+  const auto& next = waiting_.front();
+  const auto journal = journal_.actor();
+  room_.actor.tell(journal, msg::Record{id,
+                                        {entry::turn_queued(next.turn.prompt, next.turn.metadata)},
+                                        std::make_shared<const TurnProgress>(),
+                                        next.resumes});
+  if (!journal || journal_ledger(*room_.world) == nullptr)
+    return accept(take_next(), id);
+  room_.actor.ask(journal, msg::AwaitStored{false}, [this, id](const Result<void>&) {
+    asking_ = false;
+    accept(take_next(), id);
+  });
+  asking_ = true;
 }
 
 void TurnAdmission::accept(Request request, TurnId id) {
-  queue_.add(id, request.turn, std::move(request.idempotency), std::move(request.done));
-  if (const auto& refusal = request.refusal)
+  queue_.add(id, request.turn, std::move(request.idempotency), request.resumes,
+             std::move(request.done));
+  const auto& refusal = request.refusal;
+  if (refusal && request.suspended && request.resumes && journal_ledger(*room_.world) != nullptr)
+    queue_.hold(*refusal);
+  else if (refusal)
     queue_.cancel(id, refusal->code == Errc::cancelled ? std::nullopt : refusal);
 }
 
@@ -102,6 +132,7 @@ bool TurnAdmission::leave(const Departure& departure) {
   });
   if (found == waiting_.end())
     return false;
+  found->suspended = false;
   found->refusal = Error{Errc::cancelled, "the request was cancelled"};
   if (!asking_ || found != waiting_.begin()) {
     found->done.answer(*found->refusal);
@@ -110,11 +141,13 @@ bool TurnAdmission::leave(const Departure& departure) {
   return true;
 }
 
-void TurnAdmission::refuse_all(const Error& error) {
+void TurnAdmission::refuse_all(const Error& error, bool suspends) {
   for (; waiting_.size() > (asking_ ? 1U : 0U); waiting_.pop_back())
     waiting_.back().done.answer(error);
-  if (asking_)
-    waiting_.front().refusal = error;
+  if (!asking_ || (suspends && waiting_.front().refusal))
+    return;
+  waiting_.front().refusal = error;
+  waiting_.front().suspended = suspends;
 }
 
 TurnAdmission::Request TurnAdmission::take_next() {

@@ -13,9 +13,11 @@ struct TurnNumbered {
 
 /// Decides, in the order they came, whether each request is refused, joins an earlier turn or
 /// becomes a new one. With a ledger that keeps the rooms, a request waits here for its number.
+/// It is accepted once the journal has it.
 class TurnAdmission {
 public:
-  TurnAdmission(RoomContext& room, TurnQueue& queue) : room_{room}, queue_{queue} {}
+  TurnAdmission(RoomContext& room, TurnQueue& queue, RoomJournal& journal)
+      : room_{room}, queue_{queue}, journal_{journal} {}
 
   bool empty() const { return waiting_.empty(); }
   /// A refused request may be getting a number, and then needs an outcome too.
@@ -28,7 +30,8 @@ public:
 
   /// Says whether it was such a request that was left.
   bool leave(const Departure& departure);
-  void refuse_all(const Error& error);
+  /// With `suspends`, one that becomes a turn even so is left to the next host, if it can be.
+  void refuse_all(const Error& error, bool suspends = false);
 
 private:
   struct Request {
@@ -37,17 +40,21 @@ private:
     Idempotency idempotency;
     /// It came too late to stop the ledger, so the turn is queued and ended at once.
     std::optional<Error> refusal;
+    bool suspended = false;
+    bool resumes = false;
   };
 
   Request take_next();
-  void decide_from_record(Request request);
+  void decide_from_record();
+  void record_next(TurnId id);
   void accept(Request request, TurnId id);
   void answer_retry(Request request, TurnOutcome outcome) const;
 
   RoomContext& room_;
   TurnQueue& queue_;
+  RoomJournal& journal_;
   std::list<Request> waiting_;
-  /// The ledger has been asked about the first.
+  /// The ledger or the journal has been asked about the first.
   bool asking_ = false;
   /// Set if it was asked only to find the key, because the queue would refuse a new turn.
   std::optional<Error> unless_found_;

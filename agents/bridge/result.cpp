@@ -2,7 +2,7 @@
 
 #include <roomhost/agents/bridge/structured.hpp>
 #include <roomhost/messages/functions.hpp>
-#include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/json/edit.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>
@@ -92,6 +92,15 @@ Json agent_failure(const Error& error, std::size_t detail_bytes) {
   default:
     return error_result("The tool call failed. The cause was reported to the operator.");
   }
+}
+
+Json with_text_added(const Json& result, std::string_view text) {
+  JsonArray content;
+  for (const auto& block : result["content"].elements())
+    content.add(block);
+  if (const auto structured = result["structuredContent"]; content.empty() && structured.present())
+    content.add(text_block(structured.text()));
+  return with_member(result, "content", content.add(text_block(text)).json());
 }
 
 std::optional<Error> argument_complaint(const Error& error, const Secrets& secrets) {

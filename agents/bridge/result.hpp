@@ -18,6 +18,9 @@ Json agent_failure(const Error& error, std::size_t detail_bytes);
 /// The error as the model may hear it, if it is a server's complaint about a call's arguments.
 std::optional<Error> argument_complaint(const Error& error, const Secrets& secrets);
 
+/// An MCP result with one more block of text at its end.
+Json with_text_added(const Json& result, std::string_view text);
+
 /// How much of a shaped result is the data of images.
 std::size_t image_bytes(const JsonView& shaped);
 

@@ -1,8 +1,10 @@
 #include <roomhost/agents/omp/command.hpp>
 
 #include <roomhost/agents/omp/providers.hpp>
+#include <roomhost/agents/omp/settings.hpp>
 #include <roomhost/messages/environment.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/tool_policy.hpp>
 
 #include <fmt/core.h>
 
@@ -50,7 +52,7 @@ std::string_view extension_flag(const AgentSpec& agent) {
   constexpr std::string_view trusted = "--trusted-extension";
   const bool has_trusted = std::any_of(agent.args.begin(), agent.args.end(),
                                        [&](const auto& word) { return word.starts_with(trusted); });
-  return has_trusted || agent.approval == Approval::always ? trusted : "--extension";
+  return has_trusted || may_ask(agent) ? trusted : "--extension";
 }
 
 std::vector<std::string> command_line(const AgentContext& context, const Layout& layout) {
@@ -136,6 +138,16 @@ Result<void> check_command(const AgentSpec& agent) {
             Errc::invalid_config,
             fmt::format("agent.builtinTools: {} is not the name of a tool, such as \"read\"",
                         in_quotes(name))};
+  // A misspelt name would ask about nothing.
+  const auto rules = agent.approval_rules.value_or(ApprovalRules{});
+  for (const auto& pattern : rules.ask)
+    if (const auto own = own_tool_names(); pattern.find('/') == std::string::npos &&
+                                           std::none_of(own.begin(), own.end(), [&](auto name) {
+                                             return glob_matches(pattern, name);
+                                           }))
+      return Error{Errc::invalid_config, fmt::format("agent.approval.ask: {} is neither a built-in "
+                                                     "tool, such as \"bash\", nor server/tool",
+                                                     in_quotes(pattern))};
   return {};
 }
 

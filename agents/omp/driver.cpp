@@ -4,8 +4,10 @@
 #include <roomhost/agents/omp/command.hpp>
 #include <roomhost/agents/omp/providers.hpp>
 #include <roomhost/agents/omp/settings.hpp>
+#include <roomhost/agents/omp/transcript.hpp>
 #include <roomhost/messages/json/edit.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/tool_policy.hpp>
 
 #include <fmt/core.h>
 
@@ -22,7 +24,6 @@ constexpr std::size_t longest_call_id = 128;
 constexpr std::size_t failure_line_overhead = 512;
 /// How deep a payload lies in the frames that carry it.
 constexpr std::size_t envelope_depth = 16;
-constexpr std::size_t most_tools_in_use = 256;
 
 /// OMP takes a leading `/` for a command, and attaches the file that `@path` names whatever its
 /// tools and approval are. A space undoes the one, and an invisible word joiner the other.
@@ -99,7 +100,7 @@ std::string call_line(std::string_view type, const std::string& id, std::string_
 Driver::Driver(const AgentSpec& agent, const Limits& limits, NativeNames names,
                std::shared_ptr<const Secrets> secrets)
     : program_{agent.command.front()}, reads_freely_{has_builtin_tool(agent, "read") &&
-                                                     agent.approval != Approval::always},
+                                                     !needs_approval(agent, {}, "read", false)},
       discovers_tools_{surely_discovers_tools(agent)},
       function_rules_{agent.base_url.empty() && provider_of(agent.model) == "anthropic"
                           ? SchemaRules::anthropic
@@ -123,9 +124,12 @@ Steps Driver::read(const Json& frame) {
 
 void Driver::dispatch(const Json& frame, Steps& out) {
   const auto type = frame["type"].string();
+  read_transcript(type, frame, *secrets_, out);
   runs_.read(type, frame, out);
   if (runs_.stopping())
-    dialogs_.refuse_all(out);
+    refuse_all(out);
+  if (own_tools_.read(type, frame, runs_.stopping(), out))
+    return;
   if (type == "ready")
     on_ready(frame, out);
   else if (type == "response")
@@ -136,14 +140,13 @@ void Driver::dispatch(const Json& frame, Steps& out) {
     out.emplace_back(step::ToolCancelled{frame["targetId"].string()});
   else if (type == "extension_ui_request")
     dialogs_.read(frame, runs_.stopping(), out);
-  else if (type == "tool_execution_start")
-    on_tool_start(frame);
-  else if (type == "tool_execution_end")
-    std::erase_if(tools_in_use_, [id = frame["toolCallId"].string()](const ToolInUse& tool) {
-      return tool.id == id;
-    });
   else if (type == "agent_end")
-    tools_in_use_.clear();
+    own_tools_.forget_all();
+}
+
+void Driver::refuse_all(Steps& out) {
+  dialogs_.refuse_all(out);
+  own_tools_.refuse_all(out);
 }
 
 step::Write Driver::request(std::string_view type, Request request, JsonObject command) {
@@ -187,6 +190,8 @@ void Driver::on_response(const Json& frame, Steps& out) {
     const auto messages = data["messages"];
     out.emplace_back(step::Conversation{messages.is_array() ? Result<Json>{frame.share(messages)}
                                                             : refusal(frame)});
+  } else if (purpose == Purpose::steer) {
+    out.emplace_back(step::SteerHeld{success});
   } else if (!success) {
     out.emplace_back(step::Broken{refusal(frame)});
   } else if (purpose == Purpose::negotiate) {
@@ -222,29 +227,18 @@ Step Driver::host_call(const Json& frame) const {
   return step::ToolCalled{id.string(), std::move(tool), std::move(arguments)};
 }
 
-void Driver::on_tool_start(JsonView frame) {
-  auto name = frame["toolName"].string();
-  // A discoverable tool is run by writing its arguments to its address.
-  constexpr std::string_view scheme = "xd://";
-  if (name == "write")
-    if (const auto path = frame["args"]["path"].string(); path.starts_with(scheme))
-      name = path.substr(scheme.size());
-  if (tools_in_use_.size() < most_tools_in_use)
-    tools_in_use_.push_back({frame["toolCallId"].string(), names_.familiar(std::move(name))});
-}
-
 Activity Driver::activity() const {
   if (dialogs_.any_open())
     return {ActivityKind::waiting, {}};
-  if (!tools_in_use_.empty())
-    return {ActivityKind::tool, tools_in_use_.back().name};
+  if (auto tool = own_tools_.in_use(); !tool.empty())
+    return {ActivityKind::tool, std::move(tool)};
   return {runs_.working() ? ActivityKind::thinking : ActivityKind::idle, {}};
 }
 
 /// Adds what has changed in activity and background work, ahead of the end of a prompt.
 Steps Driver::with_changes(Steps steps) {
   if (!runs_.working())
-    tools_in_use_.clear();
+    own_tools_.forget_all();
   auto at = std::find_if(steps.begin(), steps.end(), [](const Step& each) {
     return std::holds_alternative<step::PromptEnded>(each);
   });
@@ -280,14 +274,14 @@ Steps Driver::read_conversation() {
 
 Steps Driver::prompt(const Prompt& prompt) {
   Steps out;
-  dialogs_.refuse_all(out);
+  refuse_all(out);
   runs_.prompt({as_plain_text(prompt.text, reads_freely_), prompt.images}, out);
   return with_changes(std::move(out));
 }
 
 Steps Driver::abort() {
   Steps out;
-  dialogs_.refuse_all(out);
+  refuse_all(out);
   runs_.abort(out);
   return with_changes(std::move(out));
 }
@@ -296,6 +290,17 @@ Steps Driver::answer(const std::string& id, const Answer& answer) {
   Steps out;
   dialogs_.answer(id, answer, out);
   return with_changes(std::move(out));
+}
+
+Steps Driver::permit(const std::string& request, bool allowed, const std::string& remark) {
+  Steps out;
+  own_tools_.permit(request, allowed, remark, out);
+  return out;
+}
+
+/// The extension refuses it unless a prompt is running.
+Steps Driver::steer(const std::string& text) {
+  return {request("steer", {Purpose::steer}, JsonObject{}.add("message", text))};
 }
 
 std::string Driver::result_line(const std::string& id, const Result<Json>& result) const {

@@ -3,7 +3,7 @@
 #include <roomhost/agents/bridge/parameters.hpp>
 #include <roomhost/agents/omp/chunks.hpp>
 #include <roomhost/agents/omp/dialogs.hpp>
-#include <roomhost/agents/omp/native.hpp>
+#include <roomhost/agents/omp/own_tools.hpp>
 #include <roomhost/agents/omp/runs.hpp>
 #include <roomhost/messages/json/writer.hpp>
 
@@ -21,13 +21,15 @@ public:
   Steps prompt(const Prompt& prompt) override;
   Steps abort() override;
   Steps answer(const std::string& id, const Answer& answer) override;
+  Steps permit(const std::string& request, bool allowed, const std::string& remark) override;
+  Steps steer(const std::string& text) override;
   Steps read_conversation() override;
   std::string result_line(const std::string& id, const Result<Json>& result) const override;
   std::optional<std::string> progress_line(const std::string& id, JsonView progress) const override;
   Error explain_exit(bool command_not_found, std::string_view detail) const override;
 
 private:
-  enum class Purpose { negotiate, first_state, offer, poll, conversation };
+  enum class Purpose { negotiate, first_state, offer, poll, conversation, steer };
 
   /// By the agent's name for each tool.
   using Parameters = std::map<std::string, AgentParameters>;
@@ -37,18 +39,13 @@ private:
     Parameters offered;
   };
 
-  struct ToolInUse {
-    std::string id;
-    std::string name;
-  };
-
   step::Write request(std::string_view type, Request request, JsonObject command = {});
   void dispatch(const Json& frame, Steps& out);
   void on_ready(JsonView frame, Steps& out);
   void on_response(const Json& frame, Steps& out);
   Error refusal(JsonView response) const;
   Step host_call(const Json& frame) const;
-  void on_tool_start(JsonView frame);
+  void refuse_all(Steps& out);
   Activity activity() const;
   Steps with_changes(Steps steps);
   bool fits(std::size_t line_bytes) const { return line_bytes < limits_.agent_frame_bytes; }
@@ -67,8 +64,8 @@ private:
   Parameters parameters_;
   std::map<std::string, Request> requests_;
   std::uint64_t requests_sent_ = 0;
-  /// Oldest first.
-  std::vector<ToolInUse> tools_in_use_;
+  OwnTools own_tools_{names_,
+                      [this](const std::string& tool) { return parameters_.contains(tool); }};
   bool frame_limit_given_;
   bool greeted_ = false;
   Activity reported_activity_;

@@ -1,22 +1,54 @@
 #include <roomhost/agents/omp/extension.hpp>
 
+#include <roomhost/agents/omp/own_tools.hpp>
+#include <roomhost/messages/tool_policy.hpp>
+
 #include <fmt/core.h>
 
 namespace roomhost::omp {
 namespace {
 
-/// OMP has no hook for these two, so they wrap methods of its session, if it still has them.
+/// OMP has no hook for these, so they wrap methods of its session, if it still has them.
 ///
 /// A host tool is marked strict, which at OpenAI makes every parameter required and closes every
 /// object. `PI_NO_STRICT` is no cure: it omits the mark, and the Responses API is then strict too.
 ///
 /// Each delta of a stream carries the whole message so far, twice. Only its JSON is changed here.
+///
+/// A steer that is left in OMP's queue starts a run of its own, or joins the next prompt. So it is
+/// taken only while a prompt runs, and dropped when that ends.
 constexpr std::string_view session_wrappers = R"(
+const wrapped = Symbol.for("roomhost.wrapped");
+// The first to be prompted. The others are subagents.
+let main;
+let phase = "idle";
+
+function dropSteers(session) {
+  if (session !== main) return;
+  phase = "idle";
+  session.clearQueue?.();
+}
+
 function wrapSession(session) {
-  const wrapped = Symbol.for("roomhost.wrapped");
   if (!session || session[wrapped]) return;
   session[wrapped] = true;
-  const { refreshRpcHostTools, subscribe } = session;
+  const { abort, prompt, refreshRpcHostTools, steer, subscribe } = session;
+  session.prompt = function (...all) {
+    main ??= this;
+    dropSteers(this);
+    if (this === main) phase = "running";
+    return prompt.apply(this, all);
+  };
+  session.abort = function (...all) {
+    dropSteers(this);
+    return abort.apply(this, all);
+  };
+  session.steer = async function (text, ...rest) {
+    if (main && (this !== main || phase === "awaiting jobs")) return steer.call(this, text, ...rest);
+    if (phase === "idle") throw new Error("no prompt is running");
+    const content = [{ type: "text", text }];
+    this.agent.steer({ role: "user", content, steering: true, attribution: "user", timestamp: Date.now() });
+  };
   if (refreshRpcHostTools)
     session.refreshRpcHostTools = function (tools, ...rest) {
       for (const tool of tools) Reflect.set(tool, "strict", false);
@@ -31,6 +63,10 @@ function wrapSession(session) {
       const marking = (event) => {
         if (event.type === "message_update")
           Reflect.defineProperty(event, "toJSON", { value: deltaAlone, configurable: true });
+        else if (event.type === "tool_execution_start")
+          Reflect.set(event, "mcpToolName", this.getToolByName?.(event.toolName)?.mcpToolName);
+        else if (event.type === "agent_end" && event.isTerminal !== false) dropSteers(this);
+        else if (event.type === "agent_end" && this === main && phase !== "idle") phase = "awaiting jobs";
         return listener(event);
       };
       return subscribe.call(this, marking, ...rest);
@@ -77,28 +113,69 @@ async function fitImages({ content }) {
 }
 )";
 
-/// For `approval: "always"`. OMP's own way is a policy for each tool by name, to which a workspace
-/// could add exemptions. A subagent has no one to ask: starting it is what gets approved.
-constexpr std::string_view approval_of_all = R"(
-  omp.on("tool_call", async ({ toolName, input }, context) => {
-    const askedLater = toolName === "write" && String(input.path).startsWith("xd://mcp__");
-    if (askedLater || !context.hasUI) return;
-    const title = `Allow tool: ${toolName}\n${JSON.stringify(input)}`;
-    if ((await context.ui.select(title, ["Approve", "Deny"])) !== "Approve")
-      return { block: true, reason: `Tool call denied by user: ${toolName}` };
-  });
+/// Every tool runs through this wrapper, from `eval` and through `xd://` too, with its final
+/// arguments. OMP's own approval shows too little of them, and its `tool_call` hook asks about
+/// parallel calls one by one. A subagent's built-in tools are approved with the `task` that starts
+/// it.
+///
+/// The conversation is on disk before a tool runs, so a resumed agent knows what it was asked.
+constexpr std::string_view tool_wrapper = R"(
+async function propose(tool, id, args) {
+  const decision = typeof tool.approval === "function" ? tool.approval(args) : tool.approval;
+  const details = describes ? [tool.formatApprovalDetails?.(args) ?? []].flat() : [JSON.stringify(args)];
+  const title = [`Allow tool: ${tool.name}`, ...details].join("\n");
+  const { name, mcpToolName } = tool;
+  const proposal = { id, name, mcpToolName, arguments: args, tier: decision?.tier ?? decision, title };
+  const answer = await main.extensionRunner.getUIContext().input(proposalTitle, JSON.stringify(proposal));
+  const { allowed, remark } = JSON.parse(answer ?? "{}");
+  if (!allowed) throw new Error(remark || `Tool call denied: ${name}`);
+  return remark;
+}
+
+function wrapTools(Wrapper) {
+  if (!Wrapper?.prototype.execute && asks) throw new Error("this OMP cannot ask before a call");
+  if (!Wrapper || Wrapper[wrapped]) return;
+  Wrapper[wrapped] = true;
+  const { execute } = Wrapper.prototype;
+  Wrapper.prototype.execute = async function (id, args, ...rest) {
+    await main?.settleInFlightMessagePersistence?.();
+    const run = () => execute.call(this, id, args, ...rest);
+    if (!asks) return run();
+    const own = this.runner === main.extensionRunner;
+    const device = this.name === "write" && /^xd:\/\/(.+)$/i.exec(String(args?.path).trim())?.[1];
+    const askedLater = device && main.getToolByName(device) instanceof Wrapper;
+    if (own ? askedLater : !(hasRules && this.mcpToolName)) return run();
+    const remark = await propose(this, id, args);
+    let result;
+    try {
+      result = await run();
+      return remark ? { ...result, content: [...result.content, { type: "text", text: remark }] } : result;
+    } catch (error) {
+      result = { content: [{ type: "text", text: String(error?.message) }], isError: true };
+      throw remark ? new Error(`${error?.message}\n${remark}`) : error;
+    } finally {
+      const ending = () => JSON.stringify({ toolCallId: id, result: { ...result, details: undefined } });
+      if (!own || id.startsWith("js-")) main.extensionRunner.getUIContext().notify(endingPrefix + ending());
+    }
+  };
+}
 )";
 
 } // namespace
 
 std::string extension_source(const AgentSpec& agent) {
-  return fmt::format(R"({}{}
+  return fmt::format(R"(const asks = {}, hasRules = {}, describes = {};
+const proposalTitle = "{}", endingPrefix = "{}";
+{}{}{}
 export default (omp) => {{
   wrapSession(omp.pi?.AgentSession?.prototype);
-  omp.on("tool_result", fitImages);{}}};
+  wrapTools(omp.pi?.ExtensionToolWrapper);
+  omp.on("tool_result", fitImages);
+}};
 )",
-                     session_wrappers, image_fitting,
-                     agent.approval == Approval::always ? approval_of_all : "");
+                     may_ask(agent), agent.approval_rules.has_value(),
+                     agent.approval_rules || agent.approval != Approval::always, proposal_title,
+                     ending_prefix, session_wrappers, image_fitting, tool_wrapper);
 }
 
 } // namespace roomhost::omp

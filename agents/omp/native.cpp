@@ -126,6 +126,14 @@ std::string NativeNames::familiar(std::string tool) const {
   return tool;
 }
 
+std::optional<std::pair<std::string, std::string>> NativeNames::split(std::string_view tool) const {
+  const auto found = owner(tool);
+  if (found == by_overlay_name_.end())
+    return std::nullopt;
+  tool.remove_prefix(std::min(tool.size(), plugin_tool_prefix.size() + found->first.size() + 1));
+  return std::pair{found->second, std::string{tool}};
+}
+
 Result<void> add_plugin(Overlay& overlay, const AgentContext& context, const NativeNames& names,
                         const Layout& layout) {
   const auto& machine = context.host_context;

@@ -20,6 +20,9 @@ public:
   /// `mcp__<server>_<tool>` for a server's tool. Any other name stays as it is.
   std::string familiar(std::string tool) const;
 
+  /// The server of such a tool, and what OMP has made of the tool's own name.
+  std::optional<std::pair<std::string, std::string>> split(std::string_view tool) const;
+
 private:
   using Names = std::map<std::string, std::string, std::less<>>;
 

@@ -1,5 +1,6 @@
 #include <roomhost/agents/omp/runs.hpp>
 
+#include <roomhost/agents/omp/transcript.hpp>
 #include <roomhost/messages/json/writer.hpp>
 
 #include <fmt/core.h>
@@ -31,14 +32,6 @@ Usage usage_from(JsonView usage) {
   };
   return {tokens("input"), tokens("output"), tokens("cacheRead"), tokens("cacheWrite"),
           std::max(usage["cost"]["total"].number().value_or(0), 0.0)};
-}
-
-std::string text_of_message(JsonView message) {
-  std::string text;
-  for (const auto& part : message["content"].elements())
-    if (part["type"].equals("text"))
-      text += part["text"].string();
-  return text;
 }
 
 } // namespace
@@ -162,9 +155,10 @@ void Runs::on_prompt_result(JsonView frame, Steps& out) {
 }
 
 void Runs::on_delta(JsonView event, Steps& out) {
-  if (event["type"].equals("text_delta"))
-    out.emplace_back(
-        step::Said{std::string{std::exchange(separator_, {})} + event["delta"].string()});
+  if (!event["type"].equals("text_delta"))
+    return;
+  const auto separator = std::exchange(separator_, {});
+  out.emplace_back(step::Said{std::string{separator} + event["delta"].string(), separator.size()});
 }
 
 void Runs::on_message(JsonView message, Steps& out) {
@@ -177,7 +171,7 @@ void Runs::on_message(JsonView message, Steps& out) {
     out.emplace_back(step::Spent{usage_from(usage)});
   if (!own)
     return;
-  auto text = text_of_message(message);
+  auto text = parts_of(message, "text");
   if (!text.empty())
     separator_ = "\n\n";
   if (!sent())

@@ -47,6 +47,7 @@ enabledModels: []
 enabledProviders: []
 extensions: []
 images: {urls: {enabled: false}}
+interruptMode: wait
 marketplace: {autoUpdate: "off"}
 mcp: {enableProjectConfig: false}
 memories: {enabled: false}
@@ -63,6 +64,7 @@ searxng: {endpoint: ""}
 shellPath: ""
 speech: {enabled: false}
 startup: {checkUpdate: false}
+steeringMode: all
 task: {enableLsp: false, agentModelOverrides: []}
 workspace: {additionalDirectories: []}
 )";
@@ -98,8 +100,8 @@ JsonObject tool_settings(const AgentSpec& agent) {
   // Tracing adds a parameter `i` to each tool, and would swallow a real one of that name.
   tools.add("intentTracing", false);
   tools.add("speculativeExecution", JsonObject{}.add("enabled", false));
-  // OMP's `write` mode lets writes through unasked, and its `always-ask` mode reads.
-  tools.add("approvalMode", agent.approval == Approval::writes ? "always-ask" : "yolo");
+  // The extension asks in its place.
+  tools.add("approvalMode", "yolo");
   return tools.add("approval", JsonArray{});
 }
 

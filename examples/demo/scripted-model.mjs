@@ -10,6 +10,7 @@
 //                        several run in order, and each result is reported as "RESULT: <text>"
 //   ALSO <tool> [json]   call that one too, in parallel with the CALL above it
 //   SAY <text>           answer with that text
+//   THINK <text>         reason with that text before the reply that comes next
 //   FILL <n>             answer with n characters, "0123456789" over and over
 //   TOOLS                answer "TOOLS: a, b", the tools that were offered as functions
 //   DISCOVERABLE         answer "DISCOVERABLE: a, b", those that the system prompt only lists
@@ -23,6 +24,7 @@
 //
 // STREAM and USAGE hold for each reply from their line on. When the agent compacts its conversation,
 // it gets one line as the summary.
+// A turn that roomhost resumes goes on with its script, and repeats each call that has no result.
 // Any other message is answered with "ECHO: <message>". With SCRIPTED_MODEL_LOG=<file>, each
 // request's body is appended to that file as one line, with its Authorization header added.
 import { appendFileSync, existsSync } from "node:fs";
@@ -47,6 +49,7 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {number} [status]
  * @property {Call[]} [calls]
  * @property {(string | { waitFor: string })[]} [answer]
+ * @property {string} [thought]
  * @property {number} [delay]
  * @property {number} [pieceLength]
  * @property {{ input: number, output: number }} [usage]
@@ -65,10 +68,13 @@ function textOf({ content }) {
   return (text ?? "").replace(/<system-reminder>.*?<\/system-reminder>/gs, "").trim();
 }
 
-/** OMP also writes user messages, to pass on images and to list new tools. @param {Message} message */
+/**
+ * Others write user messages too: to pass on images, to list new tools and to resume a turn.
+ * @param {Message} message
+ */
 function isScript(message) {
-  const fromOmp = /^(Attached image\(s\) from tool result|<system-notice>\s*xd:\/\/)/;
-  return message.role === "user" && !fromOmp.test(textOf(message));
+  const fromOthers = /^(\[Resumed\]|Attached image\(s\) from tool result|<system-notice>\s*xd:\/\/)/;
+  return message.role === "user" && !fromOthers.test(textOf(message));
 }
 
 /** @param {Chat} chat @returns {Tools} */
@@ -111,7 +117,9 @@ function resultsOf(messages) {
   /** @param {Message} result */
   const place = (result) => ids.indexOf(result.tool_call_id ?? "");
   const results = messages.filter((message) => message.role === "tool");
-  return results.sort((a, b) => place(a) - place(b)).map(textOf);
+  const texts = results.sort((a, b) => place(a) - place(b)).map(textOf);
+  // What OMP makes up for a call that was under way when it was stopped.
+  return texts.filter((text) => !/^(RPC client disconnected|Tool execution was aborted|Host tool .* was aborted)/.test(text));
 }
 
 /** @param {string} line */
@@ -159,6 +167,8 @@ function nextReply(chat) {
     } else if (verb === "HISTORY") {
       const earlier = scripts.slice(0, -1).map((message) => textOf(message).split("\n")[0]);
       answer.push(`HISTORY: ${earlier.join(" | ")}`);
+    } else if (verb === "THINK" && due) {
+      manner.thought = all;
     } else if (verb === "SLEEP" && due) {
       manner.delay = (manner.delay ?? 0) + (Number(first) || 0);
     } else if (verb === "FAIL" && due) {
@@ -190,7 +200,8 @@ function piecesOf(text, length) {
 }
 
 /** @param {Reply} reply @param {string} id @param {Response} response */
-async function* deltasOf({ calls = [], answer = [], pieceLength }, id, response) {
+async function* deltasOf({ calls = [], answer = [], thought, pieceLength }, id, response) {
+  if (thought) yield* piecesOf(thought, pieceLength).map((piece) => ({ reasoning_content: piece }));
   for (const [index, { name, arguments: all }] of calls.entries()) {
     const [first, ...others] = piecesOf(all, pieceLength);
     const call = { index, id: `call_${id}_${index}`, type: "function" };

@@ -42,6 +42,37 @@ struct Prompted {};
 
 struct Said {
   std::string delta;
+  /// How much of its start only keeps it apart from the last message.
+  std::size_t separator_bytes = 0;
+};
+
+struct Thought {
+  std::string delta;
+};
+
+/// The whole of what one reply of the model said and thought. Either may be empty.
+struct Replied {
+  std::string text;
+  std::string thinking;
+};
+
+/// The results that the agent has been given are in its conversation, and would outlast a crash.
+struct ResultsKept {};
+
+/// A provider's retry, a compaction or the like.
+struct Noted {
+  std::string code;
+  std::string detail;
+};
+
+/// The answer to one `steer`.
+struct SteerHeld {
+  bool held;
+};
+
+/// The model has got a steer.
+struct Steered {
+  std::string text;
 };
 
 /// The usage of one more model call.
@@ -60,6 +91,8 @@ struct PromptEnded {
   TurnStatus status;
   std::string text;
   std::optional<Error> error;
+  /// Set by the agent's actor: it is the agent that has ended, and not the run.
+  bool agent_gone = false;
 };
 
 /// Whether the agent has work of its own, outside a prompt. Reported on each change, and before the
@@ -76,6 +109,29 @@ struct ToolCalled {
 
 struct ToolCancelled {
   std::string id;
+};
+
+/// These two are for a call that is no `ToolCalled`: a built-in or native one, or one that the
+/// agent refused by itself. The id is the agent's.
+struct ToolStarted {
+  ToolUse tool;
+};
+
+struct ToolEnded {
+  std::string id;
+  /// In the form of an MCP result.
+  Json result;
+};
+
+/// The agent waits for a `permit` before it runs exactly this. It may come before `ToolStarted`.
+struct ToolProposed {
+  std::string request;
+  ToolUse tool;
+  std::string title;
+  /// Whether it may change something.
+  bool writes = true;
+  /// The built-in tools whose work it could do.
+  std::vector<std::string> stands_for;
 };
 
 struct Asked {
@@ -99,7 +155,9 @@ struct Conversation {
 using Step = std::variant<step::Write, step::Up, step::Offered, step::Polled, step::Broken,
                           step::Prompted, step::Said, step::Spent, step::Doing, step::PromptEnded,
                           step::Background, step::ToolCalled, step::ToolCancelled, step::Asked,
-                          step::AskWithdrawn, step::Conversation>;
+                          step::AskWithdrawn, step::Conversation, step::Thought, step::Replied,
+                          step::ResultsKept, step::Noted, step::SteerHeld, step::Steered,
+                          step::ToolStarted, step::ToolEnded, step::ToolProposed>;
 using Steps = std::vector<Step>;
 
 /// One agent's wire protocol, as a state machine with no I/O and no clock. Requests of one kind are
@@ -125,6 +183,12 @@ public:
 
   /// Does nothing for a question that is no longer open.
   virtual Steps answer(const std::string& id, const Answer& answer) = 0;
+
+  /// Ends a `ToolProposed`. The model reads the remark: after the result, or in its place.
+  virtual Steps permit(const std::string& request, bool allowed, const std::string& remark) = 0;
+
+  /// Adds words to the prompt that is running. If its run ends first, no other run gets them.
+  virtual Steps steer(const std::string& text) = 0;
 
   virtual Steps read_conversation() = 0;
 

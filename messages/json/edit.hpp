@@ -2,7 +2,8 @@
 
 #include <roomhost/messages/json/writer.hpp>
 
-// Changed copies of an object. The other members keep their spelling and order.
+// Comparing values, and changed copies of an object, whose other members keep their spelling and
+// order.
 
 namespace roomhost {
 
@@ -11,5 +12,8 @@ JsonObject without(JsonView object, std::string_view key);
 
 /// A copy of the object in which that member, however often it was there, has this value.
 Json with_member(JsonView object, std::string_view key, JsonView value);
+
+/// Whether they are one value, whatever the order of members and the escapes in strings.
+bool same_value(JsonView one, JsonView other);
 
 } // namespace roomhost

@@ -154,9 +154,37 @@ struct ServerAskWithdrawn {
   InputId id;
 };
 
+/// A bridged call, which waits for `CallCleared` or is answered in its place. It has no id yet.
+struct CallProposed {
+  Ticket call;
+  ToolUse tool;
+  std::string agent_name;
+  /// Its server marks it as read-only or idempotent.
+  bool repeatable = false;
+};
+
+struct CallCleared {
+  Ticket call;
+};
+
+/// A person's words, which the model reads after that call's result.
+struct CallRemark {
+  Ticket call;
+  std::string text;
+};
+
+/// What the agent was given for a call. For one that it gave up, the error is `cancelled`.
+struct CallConcluded {
+  Ticket call;
+  Result<Json> result;
+};
+
 /// A turn hears of its own run, and then of those that the agent starts by itself.
-using RunListener = Accepts<ServerAsked, ServerAskWithdrawn, step::Said, step::Doing, step::Spent,
-                            step::Asked, step::AskWithdrawn, step::PromptEnded>;
+using RunListener =
+    Accepts<ServerAsked, ServerAskWithdrawn, step::Said, step::Doing, step::Spent, step::Asked,
+            step::AskWithdrawn, step::PromptEnded, CallProposed, CallConcluded, step::Thought,
+            step::Replied, step::ResultsKept, step::Noted, step::Steered, step::ToolStarted,
+            step::ToolEnded, step::ToolProposed>;
 
 struct OfferTools {
   ToolList tools;
@@ -175,9 +203,15 @@ struct GiveAnswer {
   Answer answer;
 };
 
+struct GivePermit {
+  std::string request;
+  bool allowed = false;
+  std::string remark;
+};
+
 using Agent =
-    AcceptsAll<Caller,
-               Accepts<OfferTools, RunPrompt, AbortRun, GiveAnswer, ReadConversation, Close>>;
+    AcceptsAll<Caller, Accepts<OfferTools, RunPrompt, AbortRun, GiveAnswer, ReadConversation, Close,
+                               CallCleared, CallRemark, GivePermit, Steer>>;
 
 /// In native delivery it comes once every required server shows tools, and counts them.
 struct AgentUp {
@@ -208,7 +242,25 @@ struct AbortTurn {
   std::optional<Error> reason;
 };
 
-using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Watch, Close>;
+/// The generation ends under a running turn, which will go on in another.
+struct InterruptTurn {
+  Error cause;
+};
+
+/// A turn that is not running ends its actor, and stays open in the ledger.
+struct LeaveTurn {};
+
+using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Watch, Close, InterruptTurn,
+                           LeaveTurn, ListQuestions, Steer>;
+
+/// A turn that has begun has no agent. It comes again when the turn becomes `ready`.
+struct TurnInterrupted {
+  TurnId turn;
+  /// It waits for no approval.
+  bool ready = false;
+  /// The agent's conversation holds a part of it.
+  bool in_conversation = false;
+};
 
 /// The turn's last event is out, and its outcome is saved.
 struct TurnFinalized {
@@ -221,7 +273,7 @@ struct TurnFinalized {
 using Supervisor =
     Accepts<CallFinished, AnswerWritten, ReportProgress, ReportAside, ServerNoticed, SignInWanted,
             AgentCall, Resolved, ServerChanged, CredentialsRefused, AgentUp, step::Offered,
-            step::Background, AgentFailed, TurnFinalized, CloseFailed, Crashed>;
+            step::Background, AgentFailed, TurnFinalized, CloseFailed, Crashed, TurnInterrupted>;
 
 /// The agent may also leave its calls.
 using AgentSupervisor = AcceptsAll<Supervisor, Accepts<Leave>>;

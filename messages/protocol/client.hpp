@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/event.hpp>
+#include <roomhost/messages/journal.hpp>
 #include <roomhost/messages/protocol/bounce.hpp>
 #include <roomhost/messages/protocol/interface.hpp>
 #include <roomhost/messages/relay.hpp>
@@ -50,6 +51,19 @@ struct WatchEnded {
 
 using Observer = Accepts<Events, WatchEnded>;
 
+/// The sender has taken its last batch from a journal.
+struct MoreEntries {
+  Ticket ticket;
+};
+
+struct Entries {
+  Ticket ticket;
+  std::vector<JournalItem> items;
+  Accepts<MoreEntries> journal;
+};
+
+using Follower = Accepts<Entries, WatchEnded>;
+
 struct Noticed {
   Ticket ticket;
   Notice notice;
@@ -73,6 +87,15 @@ struct Retire {
   std::optional<Error> refusal;
   /// Set by the host, when it forgets the room whatever the outcome.
   bool forgetting = false;
+  /// Turns that can resume do not end. They are left in the ledger, for whoever recovers the room.
+  bool suspends = false;
+};
+
+/// Takes up the turns that the ledger has open: each is ended or queued again.
+struct Recover {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
 };
 
 struct Inspect {
@@ -130,6 +153,8 @@ struct Turn {
   std::string idempotency_key;
   /// When set, is told before any event.
   Accepts<TurnAccepted> submitter;
+  /// An object, or absent.
+  Json metadata;
 };
 
 struct CancelTurn {
@@ -146,6 +171,22 @@ struct AnswerQuestion {
   Ticket ticket;
   QuestionId question;
   Answer answer;
+  std::string reason;
+};
+
+struct ListQuestions {
+  using Reply = std::vector<OpenQuestion>;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct Steer {
+  using Reply = void;
+  RoomId room;
+  Ticket ticket;
+  /// Zero: the running one.
+  TurnId turn;
+  std::string text;
 };
 
 struct ReadConversation {
@@ -164,6 +205,16 @@ struct Watch {
   TurnId turn;
   /// Set by the host.
   std::shared_ptr<Bounce> bounce;
+};
+
+struct FollowJournal {
+  RoomId room;
+  Ticket ticket;
+  Follower follower;
+  Seq after;
+  /// These two are set by the host. While it stops, a journal that has been closed stays so.
+  std::shared_ptr<Bounce> bounce;
+  std::optional<Error> unless_open;
 };
 
 /// Asks for the servers' notices that belong to no call. It starts nothing, and outlives
@@ -197,7 +248,8 @@ struct Put {
 
 /// A room takes these, and its host passes them on.
 using RoomService = Accepts<Call, Leave, Start, Retire, Inspect, ListTools, OpenAuthorizationUrl,
-                            Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Listen, Put>;
+                            Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Listen, Put,
+                            Recover, ListQuestions, Steer, FollowJournal>;
 
 struct Remove {
   using Reply = void;

@@ -35,6 +35,8 @@ struct RoomRecord {
   std::vector<KeyedTurn> keyed_turns;
   /// See `Put`. If the room has never had a usable spec, `spec` is empty.
   std::shared_ptr<const Error> spec_error;
+  /// Of its journal, for where no ledger keeps that.
+  Seq seq;
 
   void take_spec(const msg::Put& put) {
     spec_error = put.spec_error ? std::make_shared<const Error>(*put.spec_error) : nullptr;

@@ -89,6 +89,10 @@ void cancel_turn(Request& request);
 void cancel_active_turn(Request& request);
 void show_messages(Request& request);
 void answer_question(Request& request);
+void steer_turn(Request& request);
+
+void show_journal(Request& request);
+void list_questions(Request& request);
 
 void list_tools(Request& request);
 void call_tool(Request& request);

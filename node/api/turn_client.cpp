@@ -21,6 +21,8 @@ public:
     http_->add_header("Location", fmt::format("/v1/rooms/{}/turns/{}", room_.value, turn.value));
   }
   virtual void event(const Event&) {}
+  /// The turn goes on, but not here.
+  virtual void suspended(const Error& why) { http_->refuse(why); }
   virtual void ended(const Json& outcome) { http_->respond_json(200, std::string{outcome.text()}); }
 
   /// Zero until it is accepted.
@@ -64,6 +66,11 @@ public:
     http_->write({event_frame(event)});
   }
 
+  void suspended(const Error& why) override {
+    http_->write({event_frame(own_event(room_, generation_, turn, event::Warning{why}))});
+    http_->end_stream();
+  }
+
   /// The outcome may be all that the store has of the turn, so the event is made from it.
   void ended(const Json& outcome) override {
     tell_missed();
@@ -71,8 +78,8 @@ public:
     JsonObject last;
     for (const auto* key : {"type", "room", "generation", "time"})
       last.add(key, blank[key]);
-    for (const auto& member : outcome.members())
-      last.add(member);
+    for (const auto* key : {"turn", "status", "text", "model", "usage", "error", "stored"})
+      last.add_if_present(key, outcome[key]);
     http_->write({event_frame(blank["type"].string(), last.take())});
     http_->end_stream();
   }
@@ -97,7 +104,7 @@ std::shared_ptr<WaitingClient> client_for(const Request& request) {
 
 } // namespace
 
-void submit_turn(const Request& request, Prompt prompt) {
+void submit_turn(const Request& request, Prompt prompt, Json metadata) {
   const auto client = client_for(request);
   const auto on_events = [client](const std::vector<Event>& events, const auto& more) {
     for (const auto& event : events)
@@ -112,10 +119,14 @@ void submit_turn(const Request& request, Prompt prompt) {
     else if (joined)
       http->on_gone([operation = client->operation] { operation.cancel(); });
   };
-  const auto on_end = [client, &node = request.node, room = request.room,
+  const auto* settings = request.node.rooms.find(request.room)->settings();
+  const bool resumes = settings && settings->agent && settings->agent->recovery == Recovery::resume;
+  const auto on_end = [client, resumes, &node = request.node, room = request.room,
                        http = request.http](Result<TurnOutcome> outcome) {
     if (!outcome && (!client->turn || outcome.error().code == Errc::cancelled))
       return http->refuse(outcome.error());
+    if (!outcome && resumes && outcome.error().code == Errc::unavailable)
+      return client->suspended(outcome.error());
     if (!outcome) {
       outcome = failed_turn(client->turn, outcome.error());
       outcome->stored = false;
@@ -127,7 +138,8 @@ void submit_turn(const Request& request, Prompt prompt) {
                                               {},
                                               on_events,
                                               std::string{request.http->header("Idempotency-Key")},
-                                              on_accepted},
+                                              on_accepted,
+                                              std::move(metadata)},
                                              on_end);
 }
 

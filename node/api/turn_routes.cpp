@@ -61,11 +61,30 @@ void cancel_in_host(Host& host, const RoomId& room, TurnId turn, httpd::Exchange
 } // namespace
 
 void post_turn(Request& request) {
-  const auto body = request.object_with({"prompt", "images"});
+  const auto body = request.object_with({"prompt", "images", "metadata"});
   auto prompt = body ? prompt_in(*body) : body.error();
   if (!prompt)
     return request.http->refuse(prompt.error());
-  submit_turn(request, std::move(*prompt));
+  const auto metadata = (*body)["metadata"];
+  if (metadata.missing())
+    return submit_turn(request, std::move(*prompt), {});
+  if (request.node.turns.journal() == nullptr)
+    return request.http->refuse(needs_database(Errc::invalid_request, "a turn's metadata"));
+  submit_turn(request, std::move(*prompt), Json::trusted(std::string{metadata.text()}));
+}
+
+void steer_turn(Request& request) {
+  const auto body = request.object_with({"prompt"});
+  auto prompt = body ? prompt_in(*body) : body.error();
+  if (!prompt)
+    return request.http->refuse(prompt.error());
+  const TurnId turn{decimal(request.argument).value_or(0)};
+  if (!turn)
+    return request.http->refuse(
+        {Errc::not_found, fmt::format("{} is not a turn's number", in_quotes(request.argument))});
+  request.node.host.steer(
+      request.room, turn, std::move(prompt->text),
+      request.answering<void>([](httpd::Exchange& http) { http.respond_json(202, "{}"); }));
 }
 
 void list_turns(Request& request) {
@@ -119,7 +138,7 @@ void show_messages(Request& request) {
 }
 
 void answer_question(Request& request) {
-  const auto body = request.object_with({"value", "cancelled"});
+  const auto body = request.object_with({"value", "cancelled", "reason"});
   if (!body)
     return request.http->refuse(body.error());
   const auto value = (*body)["value"];
@@ -127,10 +146,13 @@ void answer_question(Request& request) {
   if (refused ? !value.missing() : !value.is_string() && !value.is_object())
     return request.http->refuse(bad_request(
         R"(the body must be {"value": an option, text or a filled form} or {"cancelled": true})"));
+  const auto reason = (*body)["reason"];
+  if (!reason.missing() && !reason.is_string())
+    return request.http->refuse(bad_request("reason must be a string"));
   const auto given = value.is_object() ? std::string{value.text()} : value.string();
   request.node.host.answer(
       request.room, QuestionId{decimal(request.argument).value_or(0)},
-      refused ? Answer{} : Answer{given},
+      refused ? Answer{} : Answer{given}, reason.string(),
       request.answering<void>([](httpd::Exchange& http) { http.respond_json(200, "{}"); }));
 }
 

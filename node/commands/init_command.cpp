@@ -122,7 +122,7 @@ std::string model_with_a_key(const Environment& environment) {
 
 JsonObject agent_section(const std::string& model, const Environment& environment) {
   JsonObject agent;
-  agent.add("model", model).add("toolResults", "full");
+  agent.add("model", model).add("toolResults", "full").add("recovery", "resume");
   auto key = key_variable_for(model, environment);
   if (key.empty() && !kind_of({}).check_key({.model = model}))
     key = kind_of({}).key_names(model).front();

@@ -4,6 +4,7 @@
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/service/tokens.hpp>
+#include <roomhost/node/service/turn_history.hpp>
 #include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/lease.hpp>
 
@@ -121,12 +122,27 @@ void Rooms::make_known(Room& room) {
   warn_if_unconfined(room);
 }
 
+void Rooms::recover(const RoomId& id, Handler<void> done) {
+  if (auto* room = find(id))
+    make_known(*room);
+  parts_.host.recover(id, std::move(done));
+}
+
+Result<void> Rooms::check_storable(const RoomSettings& settings) const {
+  if (settings.agent && settings.agent->recovery == Recovery::resume &&
+      parts_.store.journal() == nullptr)
+    return needs_database(Errc::invalid_config, R"(agent.recovery "resume")");
+  return {};
+}
+
 Result<RoomSpec> Rooms::read_spec(const RoomId& id, const StoredSpec& spec) const {
   auto read = parse_room_spec(spec.body, defaults_.settings, spec.base);
-  if (read)
-    if (auto checked = check_spec(id, *read); !checked)
-      return checked.error();
-  return read;
+  if (!read)
+    return read;
+  auto checked = check_spec(id, *read);
+  if (checked)
+    checked = check_storable(*read->settings);
+  return checked ? read : checked.error();
 }
 
 Room& Rooms::adopt(StoredRoom stored) {

@@ -76,6 +76,11 @@ public:
   void restore(std::vector<StoredRoom> stored);
   /// Gives a restored room to the host, unless that is done. It must come before any work.
   void make_known(Room& room);
+  /// The same, and then the host takes up the turns that the store has open. Requests that follow
+  /// need not wait for `done`.
+  void recover(const RoomId& id, Handler<void> done);
+  /// Refuses what this node's store cannot keep.
+  Result<void> check_storable(const RoomSettings& settings) const;
 
   /// Valid until the loop runs again.
   Room* find(const RoomId& id);

@@ -7,6 +7,10 @@
 namespace roomhost::serve {
 namespace {
 
+Json unfinished_json(TurnId turn, bool running) {
+  return JsonObject{}.add("turn", turn).add("status", running ? "running" : "queued").json();
+}
+
 /// The status is from before the read, so a turn that it has seen end will get no outcome.
 Json unfinished_json(TurnId turn, const RoomStatus& status) {
   const auto& queued = status.queued_turns;
@@ -14,12 +18,37 @@ Json unfinished_json(TurnId turn, const RoomStatus& status) {
   if (!running && turn <= status.last_turn &&
       std::find(queued.begin(), queued.end(), turn) == queued.end())
     return to_json(unsaved_turn(turn)).json();
-  return JsonObject{}.add("turn", turn).add("status", running ? "running" : "queued").json();
+  return unfinished_json(turn, running);
+}
+
+Json with_details(JsonView outcome, JsonView details) {
+  JsonObject whole;
+  for (const auto& part : {outcome, details})
+    for (const auto& member : part.members())
+      whole.add(member);
+  return whole.json();
 }
 
 } // namespace
 
+Error needs_database(Errc code, std::string_view what) {
+  return {code, std::string{what} +
+                    " needs a database in a cluster: start every node with --database URL"};
+}
+
 void TurnHistory::read(const RoomId& room, TurnId newest, PageLimit limit, Handler<TurnPage> done) {
+  // The journal knows how far a turn has come also while no host has it.
+  if (journal() != nullptr)
+    return store_.read_turns(room, newest, limit, [done = std::move(done)](Result<TurnPage> page) {
+      if (page)
+        for (auto& each : page->turns)
+          each.outcome =
+              with_details(each.outcome.present()
+                               ? each.outcome
+                               : unfinished_json(each.turn, each.details["startedAt"].present()),
+                           each.details);
+      done(std::move(page));
+    });
   host_.status(room, [=, this, done = std::move(done)](const Result<RoomStatus>& status) {
     store_.read_turns(room, newest, limit, [status, done](Result<TurnPage> page) {
       if (page)
@@ -33,15 +62,16 @@ void TurnHistory::read(const RoomId& room, TurnId newest, PageLimit limit, Handl
 
 void TurnHistory::confirm(const RoomId& room, const TurnOutcome& outcome,
                           std::function<void(Json)> done) {
-  if (outcome.stored)
+  if (outcome.stored && journal() == nullptr)
     return done(to_json(outcome).json());
   const auto judge = [this, outcome, waiting = confirming_.insert(room),
                       done = std::move(done)](const Result<TurnPage>& page) {
-    const auto* found = page && !page->turns.empty() ? &page->turns.front() : nullptr;
-    const bool saved = found != nullptr && found->turn == outcome.turn &&
-                       found->outcome.present() && !found->outcome["stored"].is_false();
+    const auto found = page && !page->turns.empty() && page->turns.front().turn == outcome.turn
+                           ? page->turns.front()
+                           : StoredTurn{};
+    const bool saved = found.outcome.present() && !found.outcome["stored"].is_false();
     confirming_.erase(waiting);
-    done(saved ? found->outcome : to_json(outcome).json());
+    done(with_details(saved ? found.outcome : to_json(outcome).json(), found.details));
     if (confirmed_)
       when_confirmed(std::exchange(confirmed_, nullptr));
   };

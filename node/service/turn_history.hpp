@@ -7,12 +7,19 @@
 
 namespace roomhost::serve {
 
+/// `what` rests on the journal, which this node does not keep.
+Error needs_database(Errc code, std::string_view what);
+
 /// Reads turns from the store. Rooms number and write them.
 class TurnHistory {
 public:
   TurnHistory(Host& host, RetryingStore& store) : host_{host}, store_{store} {}
 
-  /// As `Store::read_turns`, with `{turn, status}` for the outcome of a turn that has none yet.
+  /// Null in a cluster that has no database.
+  JournalLedger* journal() const { return store_.journal(); }
+
+  /// As `Store::read_turns`, with `{turn, status}` for the outcome of a turn that has none yet, and
+  /// with its details in each outcome.
   void read(const RoomId& room, TurnId newest, PageLimit limit, Handler<TurnPage> done);
 
   /// A room does not wait for a slow save, but an answer must. Yields the outcome once the store

@@ -1,6 +1,13 @@
 #include <roomhost/testkit/fakes/agent.hpp>
 
+#include <roomhost/messages/functions.hpp>
+
 namespace roomhost::testkit {
+namespace {
+
+constexpr std::string_view proposal_prefix = "use ";
+
+} // namespace
 
 FakeAgent::FakeAgent(Actions& actions, Owner owner, ChannelSink sink, ProcessSpec process,
                      std::shared_ptr<const std::vector<std::string>> own_tools)
@@ -31,6 +38,11 @@ void FakeAgent::send(Outgoing message) {
         });
   } else if (type == "host_tool_update") {
     updates_.push_back({id, line.share(line["partialResult"])});
+  } else if (type == "extension_ui_response" && id.starts_with(proposal_prefix)) {
+    const auto& permit = permits_.emplace_back(
+        Reply{id.substr(proposal_prefix.size()), Json::trusted(line["value"].string())});
+    if (!permit.body["allowed"].is_true())
+      finish_use(permit.id, error_result(permit.body["remark"].string()));
   } else if (type == "extension_ui_response") {
     answers_.push_back({id, line});
     open_questions_.erase(id);
@@ -60,6 +72,8 @@ void FakeAgent::take_command(const std::string& type, const Json& command) {
           finish_abort();
         },
         [this] { die(); });
+  } else if (type == "steer") {
+    take_steer(command);
   } else if (type == "prompt" && running_) {
     JsonObject refusal;
     refusal.add("id", command["id"]).add("success", false);
@@ -71,6 +85,21 @@ void FakeAgent::take_command(const std::string& type, const Json& command) {
     prompts_.push_back(command["message"].string());
     wake();
   }
+}
+
+void FakeAgent::take_steer(const Json& command) {
+  emit("response", JsonObject{}.add("id", command["id"]).add("success", running_));
+  JsonObject message;
+  message.add("role", "user").add("steering", true);
+  message.add("content",
+              JsonArray{}.add(JsonObject{}.add("type", "text").add("text", command["message"])));
+  add_action(
+      "agent: read steer",
+      [this, message, run = runs_] {
+        if (running_ && run == runs_)
+          emit("message_end", JsonObject{}.add("message", message));
+      },
+      [] {});
 }
 
 void FakeAgent::take_tools(const Json& command, bool all) {
@@ -103,11 +132,46 @@ void FakeAgent::say(std::string_view text) {
   emit("message_update", JsonObject{}.add("assistantMessageEvent", delta));
 }
 
+void FakeAgent::think(std::string_view text) {
+  thought_ += text;
+  const auto delta = JsonObject{}.add("type", "thinking_delta").add("delta", text);
+  emit("message_update", JsonObject{}.add("assistantMessageEvent", delta));
+}
+
+void FakeAgent::reply() {
+  end_message("toolUse");
+}
+
+void FakeAgent::keep_results() {
+  emit("turn_start");
+}
+
+void FakeAgent::use(const std::string& id, std::string_view tool, std::string_view arguments) {
+  emit("tool_execution_start",
+       JsonObject{}.add("toolCallId", id).add("toolName", tool).add("args", JsonView{arguments}));
+  JsonObject proposal;
+  proposal.add("id", id).add("name", tool).add("arguments", JsonView{arguments});
+  proposal.add("tier", tool == "read" ? "read" : "exec")
+      .add("title", "Allow tool: " + std::string{tool});
+  JsonObject request;
+  request.add("id", std::string{proposal_prefix} + id)
+      .add("method", "input")
+      .add("title", "roomhost:propose");
+  emit("extension_ui_request", request.add("placeholder", proposal.take()));
+}
+
+void FakeAgent::finish_use(const std::string& id, const Json& result) {
+  emit("tool_execution_end", JsonObject{}.add("toolCallId", id).add("result", result));
+}
+
 void FakeAgent::call(const std::string& id, std::string_view tool, std::string_view arguments) {
   open_calls_.insert(id);
   emit("tool_execution_start", JsonObject{}.add("toolCallId", id).add("toolName", tool));
-  emit("host_tool_call",
-       JsonObject{}.add("id", id).add("toolName", tool).add("arguments", JsonView{arguments}));
+  emit("host_tool_call", JsonObject{}
+                             .add("id", id)
+                             .add("toolCallId", id)
+                             .add("toolName", tool)
+                             .add("arguments", JsonView{arguments}));
 }
 
 void FakeAgent::cancel(const std::string& id) {
@@ -141,13 +205,19 @@ void FakeAgent::end_run(std::string_view stop_reason) {
     cancel(id);
   for (const auto& id : std::exchange(open_questions_, {}))
     emit("extension_ui_request", JsonObject{}.add("method", "cancel").add("targetId", id));
-  const auto text = JsonObject{}.add("type", "text").add("text", std::exchange(said_, {}));
-  JsonObject message;
-  message.add("role", "assistant").add("content", JsonArray{}.add(text));
-  message.add("stopReason", stop_reason).add("usage", JsonView{R"({"input":10,"output":5})"});
-  emit("message_end", JsonObject{}.add("message", message));
+  end_message(stop_reason);
   emit("agent_end");
   finish_abort();
+}
+
+void FakeAgent::end_message(std::string_view stop_reason) {
+  JsonArray content;
+  content.add(JsonObject{}.add("type", "thinking").add("thinking", std::exchange(thought_, {})));
+  content.add(JsonObject{}.add("type", "text").add("text", std::exchange(said_, {})));
+  JsonObject message;
+  message.add("role", "assistant").add("content", content);
+  message.add("stopReason", stop_reason).add("usage", JsonView{R"({"input":10,"output":5})"});
+  emit("message_end", JsonObject{}.add("message", message));
 }
 
 void FakeAgent::respond(const Json& command, const JsonObject& data) {

@@ -1,6 +1,7 @@
 #include <roomhost/testkit/fakes/ledger.hpp>
 
 #include <roomhost/messages/to_json.hpp>
+#include <roomhost/testkit/failure.hpp>
 
 namespace roomhost::testkit {
 
@@ -53,6 +54,8 @@ void FakeLedger::number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> do
       return same;
     auto& turns = rooms_[room].turns;
     turns.push_back({{turns.size() + 1}, {}, idempotency});
+    if (journals_)
+      rooms_[room].open[turns.back().turn].request = turn;
     return NumberedTurn{turns.back()};
   });
 }
@@ -67,6 +70,66 @@ void FakeLedger::replace_last_error(RoomId room, std::optional<Error> error, Han
 void FakeLedger::delete_room(RoomId room, Handler<void> done) {
   in_order(room, "delete room", std::move(done), [=, this] {
     rooms_.erase(room);
+    return Result<void>{};
+  });
+}
+
+void FakeLedger::open_journal(RoomId room, Handler<JournalHead> done) {
+  in_order(room, "open journal", std::move(done), [=, this] {
+    auto& kept = rooms_[room];
+    JournalHead head{kept.last};
+    for (const auto& [turn, open] : kept.open)
+      head.open.push_back({kept.turns.at(turn.value - 1), open.request, open.state});
+    return head;
+  });
+}
+
+void FakeLedger::append(RoomId room, JournalWrite write, Handler<void> done) {
+  in_order(room, "append", std::move(done), [=, this] {
+    auto& kept = rooms_[room];
+    for (const auto& entry : write.entries) {
+      if (entry.seq <= kept.last)
+        continue;
+      if (entry.seq != ++kept.last)
+        throw Failure{"J1: a write leaves a gap in the journal"};
+      kept.entries.push_back(entry);
+      if (auto& outcome = kept.turns.at(entry.turn.value - 1).outcome;
+          entry.type == EntryType::turn_ended && !outcome.present())
+        outcome = to_json(turn_outcome_in(entry.json)).json();
+    }
+    for (const auto& [turn, state] : write.states) {
+      if (state.present())
+        kept.open[turn].state = state;
+      else
+        kept.open.erase(turn);
+    }
+    return Result<void>{};
+  });
+}
+
+void FakeLedger::read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) {
+  in_order(room, "read journal", std::move(done), [=, this] {
+    const auto& kept = rooms_[room];
+    JournalPage page{.first = {kept.last.value - kept.entries.size() + 1}, .last = kept.last};
+    auto& found = page.entries;
+    std::copy_if(kept.entries.begin(), kept.entries.end(), std::back_inserter(found),
+                 [&](const auto& entry) {
+                   return entry.seq > query.after && (!query.before || entry.seq < query.before) &&
+                          (!query.turn || entry.turn == query.turn);
+                 });
+    if (const auto spare = std::ssize(found) - static_cast<std::ptrdiff_t>(query.limit);
+        spare > 0) {
+      const auto from = query.before ? found.begin() : found.end() - spare;
+      found.erase(from, from + spare);
+      page.next = (query.before ? found.front() : found.back()).seq;
+    }
+    return page;
+  });
+}
+
+void FakeLedger::erase_journal(RoomId room, Handler<void> done) {
+  in_order(room, "erase journal", std::move(done), [=, this] {
+    rooms_[room].entries.clear();
     return Result<void>{};
   });
 }

@@ -9,16 +9,24 @@ namespace roomhost::testkit {
 
 /// Keeps rooms as a node's store does. Each call is an action, which is added once the room's
 /// earlier ones are done.
-class FakeLedger final : public RoomLedger {
+class FakeLedger final : public RoomLedger, JournalLedger {
 public:
   struct Room {
     std::vector<StoredTurn> turns;
     std::optional<Error> last_error;
+    /// The rest is filled only if it keeps journals.
+    std::vector<JournalEntry> entries;
+    Seq last;
+    std::map<TurnId, OpenTurn> open;
   };
+  using Rooms = std::map<RoomId, Room>;
 
   explicit FakeLedger(Actions& actions) : actions_{actions} {}
+  /// It keeps journals too, and begins with what another had.
+  FakeLedger(Actions& actions, Rooms kept)
+      : actions_{actions}, rooms_{std::move(kept)}, journals_{true} {}
 
-  const std::map<RoomId, Room>& rooms() const { return rooms_; }
+  const Rooms& rooms() const { return rooms_; }
 
   void next_generation(RoomId /*room*/, Generation last, Handler<Generation> done) override {
     done(++last);
@@ -28,14 +36,21 @@ public:
   void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override;
   void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) override;
   void delete_room(RoomId room, Handler<void> done) override;
+  JournalLedger* journal() override { return journals_ ? this : nullptr; }
 
 private:
+  void open_journal(RoomId room, Handler<JournalHead> done) override;
+  void append(RoomId room, JournalWrite write, Handler<void> done) override;
+  void read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) override;
+  void erase_journal(RoomId room, Handler<void> done) override;
+
   template <class T, class Job>
   void in_order(const RoomId& room, std::string name, Handler<T> done, Job job);
   Result<NumberedTurn> find(const RoomId& room, const Idempotency& idempotency);
 
   Actions& actions_;
-  std::map<RoomId, Room> rooms_;
+  Rooms rooms_;
+  bool journals_ = false;
   /// The first of each is waiting among the actions.
   std::map<RoomId, std::deque<Action>> queues_;
 };

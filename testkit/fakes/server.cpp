@@ -180,8 +180,13 @@ std::string FakeServer::greeting() const {
 
 std::string FakeServer::listing() const {
   JsonArray tools;
-  for (const auto& tool : offer_->tools)
-    tools.add(JsonObject{}.add("name", tool).add("inputSchema", JsonView{R"({"type":"object"})"}));
+  for (const auto& tool : offer_->tools) {
+    JsonObject entry;
+    entry.add("name", tool).add("inputSchema", JsonView{R"({"type":"object"})"});
+    if (offer_->idempotent.contains(tool))
+      entry.add("annotations", JsonObject{}.add("idempotentHint", true));
+    tools.add(entry);
+  }
   return JsonObject{}.add("tools", tools).take();
 }
 

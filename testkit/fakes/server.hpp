@@ -14,6 +14,8 @@ struct FakeOffer {
   std::optional<std::vector<std::string>> templates;
   /// It speaks MCP 2026-07-28: it answers `discover`, and asks for input in its results.
   bool modern = false;
+  /// The tools that it marks as such.
+  std::set<std::string> idempotent;
 };
 
 /// One run of an MCP server. Its actions are `NAME: discover`, which it refuses as the legacy era

@@ -2,7 +2,6 @@
 
 #include <roomhost/testkit/failure.hpp>
 #include <roomhost/testkit/fakes/functions.hpp>
-#include <roomhost/testkit/fakes/ledger.hpp>
 
 #include <fmt/core.h>
 
@@ -209,6 +208,10 @@ void FakeWorld::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) 
 
 const FakeLedger& FakeWorld::use_ledger() {
   return *(ledger_ = std::make_shared<FakeLedger>(actions_));
+}
+
+const FakeLedger& FakeWorld::use_journal(FakeLedger::Rooms kept) {
+  return *(ledger_ = std::make_shared<FakeLedger>(actions_, std::move(kept)));
 }
 
 RoomLedger* FakeWorld::ledger() const {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <roomhost/testkit/fakes/agent.hpp>
+#include <roomhost/testkit/fakes/ledger.hpp>
 #include <roomhost/testkit/fakes/server.hpp>
 
 namespace roomhost::testkit {
-
-class FakeLedger;
 
 /// Specs that the fake world understands. Each server has the one tool `echo` until `tools` is
 /// changed. Its era is pinned, so that it is not probed until `era` is reset.
@@ -52,6 +51,9 @@ public:
   /// From now on rooms are kept as in a node. That adds the actions `number turn`, `find turn`,
   /// `save error` and `delete room`. With `save turn`, each room's are done in order.
   const FakeLedger& use_ledger();
+  /// The same with journals, which adds `open journal`, `append`, `read journal` and `erase
+  /// journal`. To have a host crash, give what its ledger has to another's.
+  const FakeLedger& use_journal(FakeLedger::Rooms kept = {});
 
   // -- What a test reads --------------------------------------------------------------------------
 

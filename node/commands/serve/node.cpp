@@ -39,7 +39,9 @@ public:
       else
         stop();
     };
-    if (parts_.cluster_view)
+    if (const auto storable = rooms_.check_storable(parts_.config.settings); !storable)
+      loaded(storable);
+    else if (parts_.cluster_view)
       join_cluster(loaded);
     else
       restore(loaded);
@@ -153,7 +155,24 @@ private:
       const auto is_ours = [this](const RoomId& room) { return rooms_.find(room) != nullptr; };
       for (const auto& failure : sweep_overlays(parts_.state_dir, is_ours))
         log_.note(LogLevel::warn, failure.message());
-      done({});
+      recover(done);
+    });
+  }
+
+  /// Before it listens, so that no client reads a turn that the last node left half done.
+  void recover(const Handler<void>& done) {
+    store_->rooms_with_open_turns([this, done](const Result<std::vector<RoomId>>& open) {
+      if (!open || open->empty())
+        return done(open ? Result<void>{} : open.error());
+      const auto left = std::make_shared<std::size_t>(open->size());
+      for (const auto& room : *open)
+        rooms_.recover(room, [this, room, left, done](const Result<void>& recovered) {
+          if (!recovered)
+            log_.note(LogLevel::warn,
+                      "its turns are not yet recovered: " + recovered.error().message(), room);
+          if (--*left == 0)
+            done({});
+        });
     });
   }
 
@@ -214,7 +233,10 @@ private:
       return;
     if (auto renewed = parts_.server->reload_certificate(); !renewed)
       log_.note(LogLevel::error, "kept the old certificate: " + renewed.error().message());
-    const auto config = load_node_config(parts_.config_file, parts_.environment);
+    auto config = load_node_config(parts_.config_file, parts_.environment);
+    if (const auto storable = config ? rooms_.check_storable(config->settings) : Result<void>{};
+        !storable)
+      config = storable.error();
     metrics_.record_reload(static_cast<bool>(config));
     if (!config)
       return log_.note(LogLevel::error, "kept the old config: " + config.error().message());

@@ -32,6 +32,8 @@ function assertFits(schema, value) {
 
 export const assertEvent = (event) => assertFits({ $ref: "#/components/schemas/Event" }, event);
 
+export const assertEntry = (entry) => assertFits({ $ref: "#/components/schemas/Entry" }, entry);
+
 export function assertAnswer(method, target, { status, headers, body }) {
   const fits = (path) => new RegExp(`^${path.replace(/{\w+}/g, "[^/?]+")}(\\?|$)`).test(target);
   const operation = operations.find((each) => each.method === method && fits(each.path));

@@ -8,7 +8,7 @@ import { connect } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
 import { Scene, program, until } from "../commands/scene.mjs";
-import { assertAnswer, assertEvent } from "./description.mjs";
+import { assertAnswer, assertEntry, assertEvent } from "./description.mjs";
 
 export function assertRefused(answer, status, code, detail = /./) {
   assert.deepEqual([answer.status, answer.body?.code], [status, code], answer.text);
@@ -36,7 +36,9 @@ class Stream {
       unread = frames.pop();
       for (const frame of frames.filter((each) => !each.startsWith(":"))) {
         const event = JSON.parse(/^data: (.*)/m.exec(frame)[1]);
-        if (!event.jsonrpc) assertEvent(event);
+        if (event.seq) assertEntry(event);
+        else if (response.req.path.includes("/journal")) event.type = /^event: (.*)/m.exec(frame)[1];
+        else if (!event.jsonrpc) assertEvent(event);
         this.events.push(event);
         this.ids.push(Number(/^id: (.*)/m.exec(frame)?.[1]));
       }

@@ -173,6 +173,17 @@ async function aSignInIsFinished(node) {
   await events.find({ type: "room.state", state: "live" });
 }
 
+async function aJournalIsRead(node, scene) {
+  const { path } = await node.room("journal");
+  const { turn } = await node.post(`${path}/turns`, { prompt: `SAY a\nWAIT ${scene.path("on")}` }, atOnce);
+  const stream = await node.get(`${path}/journal`, asStream);
+  await stream.find({ type: "delta" });
+  await node.post(`${path}/turns/${turn}/steer`, { prompt: "more" });
+  assert.deepEqual(await node.get(`${path}/questions`), { questions: [] });
+  await node.ok("DELETE", path);
+  await stream.ended();
+}
+
 async function theDocumentIsComplete(node) {
   for (const probe of ["/healthz", "/readyz"]) await node.get(probe, { token: null });
   for (const page of ["/", "/console/main.js"]) await node.get(page, { token: null });
@@ -197,6 +208,7 @@ test("every route answers as the OpenAPI document says", (t) =>
       toolsAreCalled,
       turnsRun,
       questionsAreAnswered,
+      aJournalIsRead,
       badInputIsNamed,
       aSignInIsFinished,
       theDocumentIsComplete,

@@ -36,6 +36,13 @@ CLI::Option* add_text(CLI::App& parser, std::string flag, std::string kind, std:
       ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
 }
 
+void add_number(CLI::App& parser, std::string flag, std::string kind, std::int64_t& value,
+                std::int64_t least, std::string help) {
+  parser.add_option(std::move(flag), value, std::move(help))
+      ->type_name(std::move(kind))
+      ->check(CLI::Range(least, std::numeric_limits<std::int64_t>::max()).description(""));
+}
+
 void add_room_flags(CLI::App& parser, RoomOptions& room) {
   add_text(parser, "--config", "FILE", room.config,
            "roomhost's config or another MCP client's (default: roomhost.json)");
@@ -222,6 +229,15 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   add_text(prompt, "PROMPT", "", options.text, "The prompt, or - to read it from stdin")
       ->required();
   prompt.add_flag("--json", options.json, "Print the turn's events, one a line");
+  auto& steer = add(RoomsAction::steer, "steer", "Give the running turn more words");
+  add_text(steer, "PROMPT", "", options.text, "The words, or - to read them from stdin")
+      ->required();
+  add_number(steer, "--turn", "N", options.turn, 1, "Only if it is this turn that runs");
+  auto& log = add(RoomsAction::log, "log", "Print a room's journal");
+  log.add_flag("--follow", options.follow, "Go on with new entries, also across restarts");
+  add_number(log, "--after", "SEQ", options.after_seq, 0, "Start after that entry");
+  add_number(log, "--turn", "N", options.turn, 1, "Only that turn's entries");
+  log.add_flag("--json", options.json, "Print the entries as they are, one a line");
   add(RoomsAction::cancel, "cancel", "Cancel the active turn");
   add(RoomsAction::retire, "retire", "End a room's processes and connections")
       .add_flag("--drain", options.drain, "Let its work finish first");

@@ -4,6 +4,8 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/commands/console.hpp>
 #include <roomhost/node/commands/input.hpp>
+#include <roomhost/node/commands/rooms/entry_text.hpp>
+#include <roomhost/node/commands/rooms/journal_reader.hpp>
 #include <roomhost/transport/descriptor.hpp>
 #include <roomhost/transport/system_world.hpp>
 
@@ -79,6 +81,10 @@ public:
       return put();
     case RoomsAction::prompt:
       return prompt();
+    case RoomsAction::steer:
+      return steer();
+    case RoomsAction::log:
+      return log();
     case RoomsAction::cancel:
       return print_json_line(node_.ask({"POST", room_ + "/cancel"}));
     case RoomsAction::retire:
@@ -154,6 +160,44 @@ private:
       return {};
     return ended_["error"].is_object() ? error_in(ended_["error"])
                                        : Error{Errc::cancelled, "the turn was cancelled"};
+  }
+
+  /// Turns start in order, so it is the newest that has started, if any is.
+  Result<std::int64_t> running_turn() {
+    for (std::string cursor;;) {
+      const auto page = node_.ask({"GET", room_ + "/turns" + cursor});
+      if (!page)
+        return page.error();
+      bool none_left = (*page)["next"].missing();
+      for (const auto& turn : (*page)["turns"].elements()) {
+        if (turn["status"].equals("running"))
+          return turn["turn"].integer().value_or(0);
+        none_left = none_left || turn["startedAt"].is_string();
+      }
+      if (none_left)
+        return Error{Errc::not_running, "the room has no running turn"};
+      cursor = "?cursor=" + (*page)["next"].string();
+    }
+  }
+
+  Result<void> steer() {
+    const auto text = argument_or_stdin(options_.text, most_input_bytes);
+    const auto turn = options_.turn != 0 ? options_.turn : running_turn();
+    if (!turn)
+      return turn.error();
+    return quietly(node_.ask({"POST", fmt::format("{}/turns/{}/steer", room_, *turn),
+                              JsonObject{}.add("prompt", text).take()}));
+  }
+
+  Result<void> log() {
+    const auto print = [this](const JournalEntry& entry) {
+      return options_.json ? print_json_line(entry.json) : print_result(entry_text(entry));
+    };
+    JournalReader journal{node_, RoomId{options_.room},
+                          Seq{static_cast<std::uint64_t>(options_.after_seq)},
+                          TurnId{static_cast<std::uint64_t>(options_.turn)}, print};
+    const auto read = journal.read();
+    return read && options_.follow ? journal.follow() : read;
   }
 
   Result<void> show_turn_event(const Json& event) {

@@ -5,7 +5,19 @@
 
 namespace roomhost {
 
-enum class RoomsAction { list, show, put, prompt, cancel, retire, token, erase, events };
+enum class RoomsAction {
+  list,
+  show,
+  put,
+  prompt,
+  steer,
+  log,
+  cancel,
+  retire,
+  token,
+  erase,
+  events
+};
 
 /// What the command line said. An empty string is a flag that was not given.
 struct RoomsOptions {
@@ -16,6 +28,10 @@ struct RoomsOptions {
   std::string text;
   std::string workspace;
   std::string after;
+  /// Zero: not given.
+  std::int64_t turn = 0;
+  std::int64_t after_seq = 0;
+  bool follow = false;
   bool json = false;
   bool spec = false;
   bool drain = false;

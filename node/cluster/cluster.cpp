@@ -31,6 +31,8 @@ Cluster::Cluster(Parts parts)
       context_{parts_.loop, parts_.node,         parts_.api,
                parts_.log,  parts_.cluster_view, ownership_,
                peers_,      placement_,          parts_.settings.lease + takeover_margin} {
+  if (parts_.database)
+    adoption_.emplace(parts_.cluster_view, *parts_.database, ownership_, parts_.node);
   auto& rooms = parts_.node.rooms;
   const auto owned = [this](const RoomId& room) { return ownership_.has(room); };
   parts_.cluster_view.set_listener(
@@ -72,6 +74,8 @@ void Cluster::attempt_to_join(Handler<void> first) {
                                   parts_.cluster_view.members().size()));
       if (parts_.node.stopping)
         session_.announce_leaving();
+      else if (adoption_)
+        adoption_->search_soon();
     } else if (first && outcome.error().code != Errc::unavailable) {
       return first(outcome);
     } else {
@@ -82,8 +86,20 @@ void Cluster::attempt_to_join(Handler<void> first) {
     if (first)
       first({});
   };
-  parts_.cluster_view.join({{}, parts_.settings.url, new_token("rhn"), parts_.capacity},
-                           parts_.settings.lease, joined);
+  const auto enter = [this, joined](const Result<std::string>& format) {
+    if (!format)
+      return joined(format.error());
+    parts_.cluster_view.join({{}, parts_.settings.url, new_token("rhn"), parts_.capacity},
+                             parts_.settings.lease, *format, joined);
+  };
+  if (parts_.database)
+    parts_.database->bind(
+        [enter, alive = std::weak_ptr{alive_}](const Result<std::string>& format) {
+          if (!alive.expired())
+            enter(format);
+        });
+  else
+    enter(etcd::plain_format);
 }
 
 /// Requests go first, so that none is told how its work was cancelled.
@@ -99,6 +115,8 @@ void Cluster::on_lease_lost(const Error& cause) {
 }
 
 void Cluster::on_member_gone(etcd::LeaseId member) {
+  if (adoption_)
+    adoption_->search_soon();
   for (const auto& exchange : exchanges_.unfinished())
     if (!exchange->over() && exchange->awaited == member)
       std::exchange(exchange->on_member_gone, nullptr)();

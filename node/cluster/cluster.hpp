@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/node/cluster/adoption.hpp>
 #include <roomhost/node/cluster/context.hpp>
 #include <roomhost/node/cluster/request_router.hpp>
 #include <roomhost/node/cluster/settings.hpp>
@@ -19,6 +20,8 @@ public:
     etcd::ClusterView& cluster_view;
     Settings settings;
     std::size_t capacity;
+    /// Null without `--database`.
+    postgres::ClusterStore* database = nullptr;
   };
 
   explicit Cluster(Parts parts);
@@ -56,6 +59,7 @@ private:
   Peers peers_{parts_.loop, parts_.settings.peer_ca_file};
   Placement placement_{parts_.cluster_view};
   Context context_;
+  std::optional<Adoption> adoption_;
   Alarm rejoining_{parts_.loop};
   Alarm draining_{parts_.loop};
   /// Logged once, however often it recurs.
@@ -64,6 +68,8 @@ private:
   EventId latest_event_;
   std::chrono::steady_clock::time_point stopping_since_;
   bool hurried_ = false;
+  /// The database may answer after the end.
+  std::shared_ptr<const bool> alive_ = std::make_shared<const bool>();
 };
 
 } // namespace roomhost::cluster

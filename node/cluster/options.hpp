@@ -16,6 +16,7 @@ struct EtcdOptions {
 
 struct ClusterOptions {
   EtcdOptions etcd;
+  std::string database;
   std::string advertise;
   std::string peer_ca_file;
   std::string rooms_dir;

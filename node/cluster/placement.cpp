@@ -2,6 +2,12 @@
 
 namespace roomhost::cluster {
 
+double load_of(const etcd::ClusterView& cluster_view, const etcd::Member& member,
+               std::size_t more) {
+  return static_cast<double>(cluster_view.rooms_owned_by(member.lease) + more) /
+         static_cast<double>(member.capacity);
+}
+
 const etcd::Member* Placement::choose(const RoomId& room, etcd::LeaseId self,
                                       const std::set<etcd::LeaseId>& avoided) {
   std::erase_if(chosen_, [&](const auto& choice) { return cluster_view_.owner(choice.first); });
@@ -17,8 +23,7 @@ const etcd::Member* Placement::choose(const RoomId& room, etcd::LeaseId self,
       continue;
     if (earlier != chosen_.end() && earlier->second == lease)
       return &member;
-    const auto load = static_cast<double>(cluster_view_.rooms_owned_by(lease) + coming[lease] + 1) /
-                      static_cast<double>(member.capacity);
+    const auto load = load_of(cluster_view_, member, coming[lease] + 1);
     if (!best || load < least || (load == least && lease == self)) {
       best = &member;
       least = load;

@@ -6,6 +6,9 @@
 
 namespace roomhost::cluster {
 
+/// The rooms that a member would own with that many more, for its capacity.
+double load_of(const etcd::ClusterView& cluster_view, const etcd::Member& member, std::size_t more);
+
 /// Chooses the owner of a room that has none.
 class Placement {
 public:

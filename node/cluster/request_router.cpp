@@ -1,6 +1,7 @@
 #include <roomhost/node/cluster/request_router.hpp>
 
 #include <roomhost/messages/backoff.hpp>
+#include <roomhost/messages/text.hpp>
 #include <roomhost/node/cluster/forward.hpp>
 
 namespace roomhost::cluster {
@@ -10,31 +11,44 @@ constexpr Backoff waits_for_an_owner{Millis{2}, Millis{100}};
 
 /// What a request needs of a room that has no owner.
 enum class Purpose {
-  /// Nothing: any node can answer from etcd.
+  /// Nothing: any node can answer from the store.
   read,
+  /// The same even if it has one, which may be dead.
+  journal_page,
   /// An owner for a moment, which this node can be.
   change,
   /// An owner that may stay, and so is chosen by load.
   work,
 };
 
-Purpose purpose_of(const serve::Route& route) {
+Purpose purpose_of(const Context& context, const LeasedExchange& exchange,
+                   const serve::Route& route) {
   if (route.needs == serve::Needs::sound_room || route.path == serve::callback_path)
     return Purpose::work;
   if (route.method != "GET")
     return Purpose::change;
+  if (context.node.turns.journal() != nullptr) {
+    if (route.handle == serve::show_journal)
+      return to_lower(exchange.header("Accept")).find("text/event-stream") != std::string::npos
+                 ? Purpose::work
+                 : Purpose::journal_page;
+    // An approval that outlived its owner is open again only once the room is recovered.
+    if (route.handle == serve::list_questions)
+      return Purpose::change;
+  }
   return route.path.ends_with("/events") || route.path.ends_with("/mcp") ? Purpose::work
                                                                          : Purpose::read;
 }
 
 /// If the room is held here, it stays so until the request is over.
-bool pin_room(RoomOwnership& ownership, LeasedExchange& exchange, const serve::Route& route) {
-  auto pin = ownership.pin(exchange.room(), purpose_of(route) == Purpose::work);
+bool pin_room(Context& context, LeasedExchange& exchange, const serve::Route& route) {
+  auto pin =
+      context.ownership.pin(exchange.room(), purpose_of(context, exchange, route) == Purpose::work);
   if (!pin)
     return false;
   // Or anyone could make etcd take two writes for each request.
   if (route.access == serve::Access::anyone)
-    ownership.linger(exchange.room());
+    context.ownership.linger(exchange.room());
   exchange.hold(std::move(pin));
   return true;
 }
@@ -46,8 +60,8 @@ public:
   RequestRouter(Context& context, std::shared_ptr<LeasedExchange> exchange,
                 const serve::Route& route, Sender sender)
       : context_{context}, exchange_{std::move(exchange)}, room_{exchange_->room()}, route_{route},
-        purpose_{purpose_of(route)}, sender_{sender}, pause_{context.loop}, deadline_{
-                                                                                context.loop} {}
+        purpose_{purpose_of(context, *exchange_, route)}, sender_{sender}, pause_{context.loop},
+        deadline_{context.loop} {}
 
   ~RequestRouter() { settle_placement(); }
 
@@ -75,8 +89,10 @@ private:
       return;
     if (context_.node.stopping && is_new_work())
       return turn_away();
-    if (pin_room(context_.ownership, *exchange_, route_))
+    if (pin_room(context_, *exchange_, route_))
       return serve_here();
+    if (purpose_ == Purpose::journal_page)
+      return serve_once_caught_up();
     if (context_.ownership.being_given_up(room_))
       return wait();
     const auto* owner = context_.cluster_view.owner(room_);
@@ -97,7 +113,7 @@ private:
   void find_owner() {
     const bool exists = context_.node.rooms.find(room_) != nullptr;
     if (purpose_ == Purpose::read || (!exists && route_.method != "PUT"))
-      return std::exchange(caught_up_, false) ? serve_here() : catch_up();
+      return serve_once_caught_up();
     if (purpose_ == Purpose::change)
       return take();
     const auto* chosen = context_.placement.choose(room_, context_.self().lease, avoided_);
@@ -114,6 +130,8 @@ private:
     deadline_.cancel();
     context_.api.dispatch(exchange_, sender_.admin);
   }
+
+  void serve_once_caught_up() { std::exchange(caught_up_, false) ? serve_here() : catch_up(); }
 
   void turn_away() {
     if (sender_.peer)
@@ -204,7 +222,7 @@ void route_to_owner(Context& context, const std::shared_ptr<LeasedExchange>& exc
   if (exchange->over() || !exchange->current())
     return;
   // The usual case needs none of the rest.
-  if (!context.node.stopping && pin_room(context.ownership, *exchange, route))
+  if (!context.node.stopping && pin_room(context, *exchange, route))
     return context.api.dispatch(exchange, sender.admin);
   const auto router = std::make_shared<RequestRouter>(context, exchange, route, sender);
   exchange->hold(router);

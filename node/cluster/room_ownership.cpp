@@ -65,12 +65,38 @@ void RoomOwnership::take(const RoomId& room, Handler<void> done) {
       owned_room->phase = Phase::held;
       // Its events must count on from now, past those of its last owner.
       node_.rooms.forget(room);
+      recover(room, owned_room);
     } else {
       erase(room);
     }
     for (const auto& taker : std::exchange(owned_room->takers, {}))
       taker(owned ? Result<void>{} : owned.error());
   });
+}
+
+/// After a failure the sweep tries again, or gives the room up for any node to adopt.
+void RoomOwnership::recover(const RoomId& room, const OwnedRoomPtr& owned_room) {
+  owned_room->recovery = Recovery::done;
+  if (node_.turns.journal() == nullptr || !node_.rooms.find(room) || handing_over_)
+    return;
+  owned_room->recovery = Recovery::under_way;
+  const auto running = std::weak_ptr{running_};
+  const auto conclude = [this, room, owned_room, running](const Result<RoomStatus>& status) {
+    owned_room->recovery = Recovery::done;
+    if (status && (status->active_turn || !status->queued_turns.empty())) {
+      owned_room->worked = true;
+      owned_room->last_work = Clock::now();
+    }
+    if (!running.expired())
+      review_soon(room);
+  };
+  node_.rooms.recover(room,
+                      [this, room, owned_room, running, conclude](const Result<void>& recovered) {
+                        if (recovered && !running.expired())
+                          node_.host.status(room, conclude);
+                        else
+                          owned_room->recovery = Recovery::due;
+                      });
 }
 
 // -- Giving up ------------------------------------------------------------------------------------
@@ -90,7 +116,8 @@ void RoomOwnership::on_idle(const RoomId& room, bool has_error) {
 }
 
 bool RoomOwnership::wanted(const RoomId& room, const OwnedRoom& owned_room) const {
-  if (owned_room.busy || changes_.busy(room) || node_.turns.any_unstored(room))
+  if (owned_room.busy || owned_room.recovery == Recovery::under_way || changes_.busy(room) ||
+      node_.turns.any_unstored(room))
     return true;
   const auto now = Clock::now();
   return !handing_over_ &&
@@ -116,7 +143,8 @@ void RoomOwnership::review(const RoomId& room) {
     give_up(room, owned_room);
 }
 
-/// The retirement comes after any work that was on its way to the room, and after its erasing.
+/// The suspension comes after any work that was on its way to the room, and after its erasing. A
+/// plain retirement would cancel turns that the next owner can finish.
 void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) {
   owned_room->phase = Phase::leaving;
   owned_room->awaiting_answer = true;
@@ -127,7 +155,7 @@ void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) 
       return;
     if (wanted(room, *owned_room)) {
       owned_room->phase = Phase::held;
-      return;
+      return recover(room, owned_room);
     }
     node_.rooms.forget(room);
     // What the MCP endpoint keeps for a credential must not meet the room again after a move.
@@ -136,7 +164,7 @@ void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) 
     owned_room->awaiting_answer = true;
     session_.disown(room, [this, room] { erase(room); });
   };
-  node_.host.retire(room, RetireMode::now, retired);
+  node_.host.suspend(room, retired);
 }
 
 /// Work that waited tries to start the room again, and fails for want of a lease. None may be left
@@ -144,8 +172,8 @@ void RoomOwnership::give_up(const RoomId& room, const OwnedRoomPtr& owned_room) 
 void RoomOwnership::clear_out(const RoomId& room, const OwnedRoomPtr& owned_room) {
   if (std::exchange(owned_room->phase, Phase::clearing) == Phase::lost) {
     owned_room->awaiting_answer = true;
-    node_.host.retire(room, RetireMode::now,
-                      [owned_room](const Result<void>&) { owned_room->awaiting_answer = false; });
+    node_.host.suspend(room,
+                       [owned_room](const Result<void>&) { owned_room->awaiting_answer = false; });
   } else if (!owned_room->busy && !changes_.busy(room)) {
     node_.rooms.forget(room);
     erase(room);
@@ -184,6 +212,9 @@ void RoomOwnership::sweep() {
   // A review may erase its own room, and no other.
   for (auto next = owned_.begin(); next != owned_.end();)
     review(RoomId{(next++)->first});
+  for (const auto& [room, owned_room] : owned_)
+    if (owned_room->phase == Phase::held && owned_room->recovery == Recovery::due)
+      recover(room, owned_room);
   sweep_.cancel();
   sweep_soon();
 }

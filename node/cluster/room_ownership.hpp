@@ -26,7 +26,8 @@ public:
   bool at_work(const RoomId& room) const;
   std::vector<RoomId> at_work_between(const RoomId& first, const RoomId& last) const;
 
-  /// Succeeds also when another node was first. Not for a room that is held or being given up.
+  /// Succeeds also when another node was first. Not for a room that is held or being given up. With
+  /// a database, the host takes up the room's open turns before any request.
   void take(const RoomId& room, Handler<void> done);
 
   /// What the host's listener hears.
@@ -41,11 +42,15 @@ public:
 
 private:
   using Clock = std::chrono::steady_clock;
-  /// A room that is `lost` is retired once, and is then `clearing` until it is idle.
+  /// A room that is `lost` is suspended once, and is then `clearing` until it is idle.
   enum class Phase { taking, held, leaving, lost, clearing };
+
+  /// Of the turns that are open in the database.
+  enum class Recovery { done, due, under_way };
 
   struct OwnedRoom {
     Phase phase = Phase::taking;
+    Recovery recovery = Recovery::done;
     std::vector<Handler<void>> takers;
     std::size_t pins = 0;
     bool worked = false;
@@ -60,6 +65,7 @@ private:
   using OwnedRoomPtr = std::shared_ptr<OwnedRoom>;
 
   bool wanted(const RoomId& room, const OwnedRoom& owned_room) const;
+  void recover(const RoomId& room, const OwnedRoomPtr& owned_room);
   void review(const RoomId& room);
   void review_soon(const RoomId& room);
   void give_up(const RoomId& room, const OwnedRoomPtr& owned_room);

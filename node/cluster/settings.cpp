@@ -1,6 +1,7 @@
 #include <roomhost/node/cluster/settings.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/storage/postgres/url.hpp>
 #include <roomhost/transport/descriptor.hpp>
 #include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
@@ -68,11 +69,27 @@ Result<etcd::Settings> read_etcd_settings(const EtcdOptions& options,
   return settings;
 }
 
+Result<void> check_database_url(const std::string& url, bool allow_plaintext) {
+  const auto destination = postgres::destination_of(url);
+  if (!destination)
+    return destination.error();
+  const auto& hosts = destination->hosts;
+  if (destination->requires_tls || allow_plaintext ||
+      std::all_of(hosts.begin(), hosts.end(), names_loopback))
+    return {};
+  return Error{Errc::invalid_config,
+               "with this --database, prompts could cross the network unencrypted. Add "
+               "sslmode=verify-full to it, or use --allow-plaintext"};
+}
+
 Result<Settings> read_settings(const ClusterOptions& options, const Environment& environment,
                                const std::string& listening_at, bool allow_plaintext) {
   auto etcd = read_etcd_settings(options.etcd, environment, allow_plaintext);
   if (!etcd)
     return etcd.error();
+  if (!options.database.empty())
+    if (auto usable = check_database_url(options.database, allow_plaintext); !usable)
+      return usable.error();
   const auto url = origin_in(
       "--advertise", options.advertise.empty() ? listening_at : options.advertise, allow_plaintext);
   if (auto usable = url ? check_readable({options.peer_ca_file}) : url.error(); !usable)

@@ -7,6 +7,8 @@
 namespace roomhost::cluster {
 
 inline constexpr const char* password_variable = "ROOMHOST_ETCD_PASSWORD";
+/// libpq reads it.
+inline constexpr const char* database_password_variable = "PGPASSWORD";
 
 struct Settings {
   etcd::Settings etcd;
@@ -16,9 +18,10 @@ struct Settings {
   std::chrono::seconds lease{};
 };
 
-/// Each fails with `invalid_config`, also for plain HTTP beyond loopback unless that is allowed.
+/// Each fails with `invalid_config`, also for plain text beyond loopback unless that is allowed.
 Result<etcd::Settings> read_etcd_settings(const EtcdOptions& options,
                                           const Environment& environment, bool allow_plaintext);
+Result<void> check_database_url(const std::string& url, bool allow_plaintext);
 Result<Settings> read_settings(const ClusterOptions& options, const Environment& environment,
                                const std::string& listening_at, bool allow_plaintext);
 

@@ -116,8 +116,14 @@ CLI::Option* add_etcd_flags(CLI::App& parser, EtcdOptions& etcd) {
   return urls;
 }
 
+CLI::Option* add_database_flag(CLI::App& parser, std::string& url) {
+  return add_text(parser, "--database", "URL", url,
+                  "The cluster's PostgreSQL, whose password is in $PGPASSWORD");
+}
+
 void add_cluster_flags(CLI::App& parser, ClusterOptions& cluster) {
   auto* etcd = add_etcd_flags(parser, cluster.etcd);
+  add_database_flag(parser, cluster.database)->needs(etcd);
   add_text(parser, "--advertise", "URL", cluster.advertise,
            "Where other nodes reach this one (default: where it listens)")
       ->needs(etcd);
@@ -138,14 +144,14 @@ void add_cluster_flags(CLI::App& parser, ClusterOptions& cluster) {
 void add_migrate(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] = add_command(
       app, chosen, "migrate", "Copy a stopped node's rooms into a cluster", migrate_command);
-  add_text(parser, "--state", "DIR", options.state,
-           "The node's state folder (default: under $XDG_STATE_HOME)");
-  add_text(parser, "--rooms-dir", "DIR", options.rooms_dir,
-           "The cluster's folder for conversations")
-      ->required();
+  auto* state = add_text(parser, "--state", "DIR", options.state,
+                         "The node's state folder (default: under $XDG_STATE_HOME)");
+  state->needs(add_text(parser, "--rooms-dir", "DIR", options.rooms_dir,
+                        "The cluster's folder for conversations"));
   add_etcd_flags(parser, options.etcd)->required();
-  parser.add_flag("--allow-plaintext", options.allow_plaintext,
-                  "Reach etcd beyond loopback without TLS");
+  add_database_flag(parser, options.database);
+  parser.footer("With --database and no --rooms-dir, it copies only the turns that etcd has.");
+  parser.add_flag("--allow-plaintext", options.allow_plaintext, "Go beyond loopback without TLS");
 }
 
 void add_init(CLI::App& app, ChosenCommand& chosen) {

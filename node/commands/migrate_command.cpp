@@ -4,8 +4,13 @@
 #include <roomhost/node/cluster/settings.hpp>
 #include <roomhost/node/commands/room_config.hpp>
 #include <roomhost/node/service/folders.hpp>
+#include <roomhost/storage/etcd/etcd_store.hpp>
 #include <roomhost/storage/etcd/import.hpp>
-#include <roomhost/storage/etcd/session.hpp>
+#include <roomhost/storage/postgres/connection.hpp>
+#include <roomhost/storage/postgres/import.hpp>
+#include <roomhost/storage/postgres/schema.hpp>
+#include <roomhost/storage/sql/history.hpp>
+#include <roomhost/storage/sqlite/database.hpp>
 #include <roomhost/storage/sqlite/sqlite_store.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
 #include <roomhost/transport/oauth/folders.hpp>
@@ -57,17 +62,24 @@ Result<void> copy_room_files(const fs::path& state, const fs::path& shared, cons
 
 class Migration {
 public:
-  Migration(etcd::Settings settings, fs::path state)
-      : client_{loop_, std::move(settings)}, state_{std::move(state)} {}
+  Migration(etcd::Settings settings, const std::string& database)
+      : cluster_{std::make_shared<etcd::ClusterView>(loop_, std::move(settings))} {
+    if (!database.empty())
+      database_.emplace(database);
+  }
 
-  Result<void> run(const std::string& rooms_dir) {
+  Result<void> from_node(const fs::path& state, const std::string& rooms_dir) {
+    state_ = state;
     auto opened = open_sqlite_store(loop_, state_, std::numeric_limits<std::int32_t>::max());
     if (!opened)
       return opened.error();
     store_ = std::move(*opened);
-    const auto rooms = wait<std::vector<StoredRoom>>([&](auto done) { store_->load_rooms(done); });
-    const auto known =
-        rooms ? wait<void>([&](auto done) { etcd::check_format(client_, done); }) : rooms.error();
+    const auto rooms = rooms_in(*store_);
+    if (!rooms)
+      return rooms.error();
+    const auto known = database_ ? from_etcd() : wait<void>([&](auto done) {
+      etcd::check_format(client_, etcd::plain_format, done);
+    });
     const auto shared = known ? open_rooms_folder(rooms_dir) : known.error();
     if (!shared)
       return shared.error();
@@ -76,8 +88,7 @@ public:
     for (const auto& room : *rooms) {
       const auto fate = migrate(room);
       if (!fate)
-        return Error{fate.error().code,
-                     fmt::format("room {}: {}", room.id.value, fate.error().detail)};
+        return about(room.id, fate.error());
       if (*fate == Fate::id_taken)
         taken.push_back(room.id.value);
       else
@@ -88,6 +99,28 @@ public:
     return Error{Errc::storage_failed,
                  "not copied, because the cluster has a room with that id and another token: " +
                      join(taken, ", ")};
+  }
+
+  /// Nodes take the database only once the format says so, which is the last step.
+  Result<void> from_etcd() {
+    const auto database = transact<postgres::Identity>(postgres::identify);
+    const auto cluster = database
+                             ? wait<etcd::Survey>([&](auto done) { etcd::survey(client_, done); })
+                             : database.error();
+    const auto used = cluster ? postgres::is_used_by(*database, *cluster) : cluster.error();
+    if (!used)
+      return used.error();
+    if (!*used && cluster->has_nodes)
+      return Error{Errc::unavailable, "stop every node of the cluster first; one that was killed "
+                                      "counts until its lease has run out"};
+    auto copied = copy_etcd_turns(*used);
+    if (copied && !*used)
+      copied = wait<void>(
+          [&](auto done) { etcd::change_format(client_, *cluster, database->format, done); });
+    return !copied ? copied : transact<void>([&](sql::Connection& db) {
+      postgres::bind(db, *database, *cluster);
+      return Result<void>{};
+    });
   }
 
 private:
@@ -102,6 +135,67 @@ private:
     return std::move(*result);
   }
 
+  template <class T, class Work>
+  Result<T> transact(Work work) {
+    try {
+      database_->begin();
+      auto result = work(*database_);
+      const auto committed = database_->commit();
+      return committed ? result : committed.error();
+    } catch (const sql::Failure& failure) {
+      database_->roll_back();
+      return database_->error(failure.what());
+    }
+  }
+
+  static Error about(const RoomId& room, const Error& error) {
+    return {error.code, fmt::format("room {}: {}", room.value, error.detail)};
+  }
+
+  Result<std::vector<StoredRoom>> rooms_in(Store& store) {
+    return wait<std::vector<StoredRoom>>([&](auto done) { store.load_rooms(done); });
+  }
+
+  Result<TurnPage> turns_in(Store& store, const RoomId& room) {
+    return wait<TurnPage>([&](auto done) {
+      store.read_turns(room, {}, PageLimit{PageLimit::unlimited, PageLimit::unlimited}, done);
+    });
+  }
+
+  /// Once the cluster uses the database, what that has of a room is newer than etcd's. It lacks a
+  /// room only if one of the two was restored from a backup.
+  Result<void> copy_etcd_turns(bool only_missing) {
+    const auto rooms = rooms_in(*etcd_store_);
+    if (!rooms)
+      return rooms.error();
+    for (const auto& room : *rooms) {
+      const auto there = transact<bool>([&](sql::Connection& db) {
+        return Result<bool>{only_missing && sql::History::find(db, room.id)};
+      });
+      if (there && *there)
+        continue;
+      const auto page = there ? turns_in(*etcd_store_, room.id) : there.error();
+      const auto copied = !page ? page.error() : transact<void>([&](sql::Connection& db) {
+        return postgres::import_turns(db, room.id, page->turns);
+      });
+      if (!copied)
+        return about(room.id, copied.error());
+      fmt::print("copied the turns of {}\n", room.id.value);
+    }
+    return {};
+  }
+
+  /// Yields the turns that are left for etcd.
+  Result<TurnPage> copy_history(const RoomId& room) {
+    if (!database_)
+      return turns_in(*store_, room);
+    const auto copied = transact<void>([&](sql::Connection& db) {
+      sqlite::Database node{state_ / "node.db"};
+      return postgres::import_history(db, room, node);
+    });
+    return copied ? Result<TurnPage>{TurnPage{}} : copied.error();
+  }
+
   /// The conversation goes first, since the room may get work the moment that it is there.
   Result<Fate> migrate(const StoredRoom& room) {
     const auto there = wait<std::optional<StoredRoom>>(
@@ -110,9 +204,7 @@ private:
       return there.error();
     if (*there)
       return (*there)->token_hash == room.token_hash ? Fate::already_there : Fate::id_taken;
-    const auto turns = wait<TurnPage>([&](auto done) {
-      store_->read_turns(room.id, {}, PageLimit{PageLimit::unlimited, PageLimit::unlimited}, done);
-    });
+    const auto turns = copy_history(room.id);
     if (!turns)
       return turns.error();
     if (std::error_code unknown; !fs::equivalent(state_, shared_, unknown))
@@ -124,16 +216,30 @@ private:
   }
 
   boost::asio::io_context loop_{1};
-  etcd::Client client_;
+  std::shared_ptr<etcd::ClusterView> cluster_;
+  etcd::Client& client_{cluster_->client()};
+  /// It only reads, and so needs no lease.
+  std::shared_ptr<Store> etcd_store_{etcd::make_store(cluster_, 0)};
+  std::optional<postgres::Connection> database_;
   fs::path state_;
   fs::path shared_;
   std::shared_ptr<Store> store_;
 };
 
-Result<void> migrate_node(const MigrateOptions& options) {
+Result<void> run_migration(const MigrateOptions& options) {
+  if (options.rooms_dir.empty() && options.database.empty())
+    return Error{Errc::invalid_request, "--rooms-dir is required (see `roomhost migrate --help`)"};
   const auto environment = current_environment();
   auto settings = read_etcd_settings(options.etcd, environment, options.allow_plaintext);
-  const auto state = settings ? state_folder(options.state, environment, "node") : settings.error();
+  if (!settings)
+    return settings.error();
+  if (!options.database.empty())
+    if (auto usable = check_database_url(options.database, options.allow_plaintext); !usable)
+      return usable;
+  Migration migration{std::move(*settings), options.database};
+  if (options.rooms_dir.empty())
+    return migration.from_etcd();
+  const auto state = state_folder(options.state, environment, "node");
   if (!state)
     return state.error();
   if (std::error_code unknown; !fs::exists(*state / "node.db", unknown))
@@ -142,7 +248,7 @@ Result<void> migrate_node(const MigrateOptions& options) {
                              printable(state->native()))};
   if (auto opened = open_state_folder(*state); !opened)
     return opened;
-  return Migration{std::move(*settings), *state}.run(options.rooms_dir);
+  return migration.from_node(*state, options.rooms_dir);
 }
 
 } // namespace
@@ -151,7 +257,7 @@ Result<void> migrate_node(const MigrateOptions& options) {
 namespace roomhost {
 
 ExitStatus migrate_command(const MigrateOptions& options) {
-  const auto migrated = cluster::migrate_node(options);
+  const auto migrated = cluster::run_migration(options);
   return migrated ? ExitStatus::done : fail_with(migrated.error());
 }
 

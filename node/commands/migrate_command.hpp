@@ -8,11 +8,14 @@ namespace roomhost {
 struct MigrateOptions {
   std::string state;
   EtcdOptions etcd;
+  std::string database;
+  /// Empty: no node is copied.
   std::string rooms_dir;
   bool allow_plaintext = false;
 };
 
-/// Copies a stopped node's rooms into a cluster. It may be run again, and then skips what is there.
+/// Copies a stopped node's rooms into a cluster, and a stopped cluster's turns into its database.
+/// It may be run again, and then skips what is there.
 ExitStatus migrate_command(const MigrateOptions& options);
 
 } // namespace roomhost

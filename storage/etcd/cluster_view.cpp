@@ -32,14 +32,15 @@ ClusterView::ClusterView(boost::asio::io_context& loop, Settings settings)
                {[this](const Error& cause) { tell(listener_.on_lease_lost, cause); },
                 [this](std::size_t members) { compare_members(members); }}} {}
 
-void ClusterView::join(Member self, std::chrono::seconds lease, Handler<void> done) {
+void ClusterView::join(Member self, std::chrono::seconds lease, const std::string& format,
+                       Handler<void> done) {
   const auto loaded = [=, this](const Result<void>& read) {
     if (read)
-      session_.join(self, lease, done);
+      session_.join(self, lease, format, done);
     else
       done(read);
   };
-  check_format(client_, [this, loaded](const Result<void>& known) {
+  check_format(client_, format, [this, loaded](const Result<void>& known) {
     if (known)
       mirror_.start(loaded);
     else

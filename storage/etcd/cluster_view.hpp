@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/storage/etcd/format.hpp>
 #include <roomhost/storage/etcd/session.hpp>
 
 #include <unordered_map>
@@ -24,7 +25,7 @@ public:
   void set_listener(Listener listener) { listener_ = std::move(listener); }
 
   /// Checks the format, reads the cluster unless that is done, and does `Session::join`.
-  void join(Member self, std::chrono::seconds lease, Handler<void> done);
+  void join(Member self, std::chrono::seconds lease, const std::string& format, Handler<void> done);
   /// No handler is called after this.
   void stop();
 

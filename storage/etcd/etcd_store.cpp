@@ -2,8 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
-
-#include <deque>
+#include <roomhost/storage/room_queues.hpp>
 
 namespace roomhost::etcd {
 namespace {
@@ -13,19 +12,6 @@ constexpr std::size_t largest_outcome = 1 << 20;
 constexpr std::size_t turns_dropped_at_once = 32;
 /// etcd can limit a read only by count, and this many may be a whole page.
 constexpr std::size_t turns_read_at_once = PageLimit::usual_bytes / largest_outcome;
-
-/// A handler that passes an error on to `done`, and gives a success to `then`.
-template <class T, class Done, class Then>
-Handler<T> unless_failed(Done done, Then then) {
-  return [done = std::move(done), then = std::move(then)](Result<T> result) {
-    if (!result)
-      done(result.error());
-    else if constexpr (std::is_void_v<T>)
-      then();
-    else
-      then(*result);
-  };
-}
 
 /// A turn with no outcome lives only as long as the ownership under which it was numbered.
 StoredTurn turn_under(Revision owned_since, const Entry& entry) {
@@ -45,7 +31,7 @@ public:
   std::shared_ptr<Lease> lease() const override { return {cluster_view_, &session_}; }
 
   void load_rooms(Handler<std::vector<StoredRoom>> done) override {
-    in_order({}, std::move(done), [this](const auto& then) {
+    queues_.in_order({}, std::move(done), [this](const auto& then) {
       read(Transaction{}.get(under(layout::rooms)), then, [then](const Outcome& found) {
         std::vector<StoredRoom> rooms;
         for (const auto& entry : found.all(0))
@@ -56,7 +42,7 @@ public:
   }
 
   void create_room(StoredRoom room, Handler<void> done) override {
-    in_order(room.id, std::move(done), [this, room](const Handler<void>& then) {
+    queues_.in_order(room.id, std::move(done), [this, room](const Handler<void>& then) {
       // A copy into the cluster that was cut short may have left turns.
       write(room.id, {layout::rooms + room.id.value}, layout::encode(room),
             Transaction{}.erase(under(layout::history(room.id))), then);
@@ -96,7 +82,7 @@ public:
   }
 
   void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) override {
-    in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
+    queues_.in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
       const Range key{layout::turn_with_key(room, idempotency.key)};
       read(Transaction{}.get(key), then, [=, this](const Outcome& found) {
         if (found.one(0).created)
@@ -109,7 +95,7 @@ public:
 
   void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override {
     const auto idempotency = std::move(turn.idempotency);
-    in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
+    queues_.in_order(room, std::move(done), [=, this](const Handler<NumberedTurn>& then) {
       Transaction reads;
       reads.get({.key = layout::rooms + room.value, .keys_only = true});
       reads.get({layout::last_turn(room)}).get({layout::turn_with_key(room, idempotency.key)});
@@ -128,53 +114,35 @@ public:
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override {
     const auto json = fit_for_etcd(to_json(outcome).json());
     const Effort effort{.wanted = [this, room] { return bool{session_.owned_since(room)}; }};
-    in_order(room, std::move(done), [=, this, turn = outcome.turn](const Handler<void>& then) {
-      const auto save = [=, this](const Outcome& found) {
-        if (!found.one(0).created)
-          return then(no_such("turn"));
-        auto stored = layout::turn_in(found.one(0));
-        if (std::exchange(stored.outcome, json).text() == json.text())
-          return then({});
-        // Since its ownership ended, it has read as failed.
-        if (found.one(0).created < session_.owned_since(room))
-          return then(lease_lost());
-        const auto saved = [=, this] { drop_old_turns(room, [then] { then({}); }); };
-        write(room, found.one(0), layout::encode(stored), {}, unless_failed<void>(then, saved),
-              effort);
-      };
-      if (!session_.owned_since(room))
-        return then(lease_lost());
-      read(Transaction{}.get({layout::turn(room, turn)}), then, save, effort);
-    });
+    queues_.in_order(
+        room, std::move(done), [=, this, turn = outcome.turn](const Handler<void>& then) {
+          const auto save = [=, this](const Outcome& found) {
+            if (!found.one(0).created)
+              return then(no_such("turn"));
+            auto stored = layout::turn_in(found.one(0));
+            if (std::exchange(stored.outcome, json).text() == json.text())
+              return then({});
+            // Since its ownership ended, it has read as failed.
+            if (found.one(0).created < session_.owned_since(room))
+              return then(lease_lost());
+            const auto saved = [=, this] { drop_old_turns(room, [then] { then({}); }); };
+            write(room, found.one(0), layout::encode(stored), {}, unless_failed<void>(then, saved),
+                  effort);
+          };
+          if (!session_.owned_since(room))
+            return then(lease_lost());
+          read(Transaction{}.get({layout::turn(room, turn)}), then, save, effort);
+        });
   }
 
   void read_turns(RoomId room, TurnId newest, PageLimit limit, Handler<TurnPage> done) override {
-    in_order(room, std::move(done), [=, this](const Handler<TurnPage>& then) {
+    queues_.in_order(room, std::move(done), [=, this](const Handler<TurnPage>& then) {
       fill_page(room, newest ? layout::turn(room, newest) : layout::turns(room),
                 std::make_shared<TurnPage>(), limit, then);
     });
   }
 
 private:
-  template <class T, class Job>
-  void in_order(const RoomId& room, Handler<T> done, Job job) {
-    const Handler<T> then = [this, room, done = std::move(done)](Result<T> result) {
-      done(std::move(result));
-      auto& queue = queues_.at(room);
-      queue.pop_front();
-      if (queue.empty())
-        queues_.erase(room);
-      else
-        defer(client_.loop(), std::move(queue.front()));
-    };
-    defer(client_.loop(), [this, room, job = std::move(job), then] {
-      auto& queue = queues_[room];
-      queue.emplace_back([job, then] { job(then); });
-      if (queue.size() == 1)
-        job(then);
-    });
-  }
-
   template <class Done, class Then>
   void read(const Transaction& reads, const Done& done, Then then, Effort effort = {}) {
     client_.commit(reads, unless_failed<Outcome>(done, std::move(then)), std::move(effort));
@@ -215,7 +183,7 @@ private:
 
   void with_room(const RoomId& room, Handler<void> done,
                  std::function<void(const Entry&, const Handler<void>&)> change) {
-    in_order(room, std::move(done), [=, this](const Handler<void>& then) {
+    queues_.in_order(room, std::move(done), [=, this](const Handler<void>& then) {
       read(Transaction{}.get({layout::rooms + room.value}), then, [=](const Outcome& found) {
         if (found.one(0).created)
           change(found.one(0), then);
@@ -318,8 +286,7 @@ private:
   Client& client_;
   Session& session_;
   std::size_t turns_kept_;
-  /// The first of each is under way.
-  std::unordered_map<RoomId, std::deque<std::function<void()>>> queues_;
+  RoomQueues queues_{client_.loop()};
 };
 
 } // namespace

@@ -22,7 +22,6 @@ struct Member {
 namespace layout {
 
 inline const std::string format_key = "/roomhost/format";
-inline const std::string format = "1";
 
 inline const std::string live = "/roomhost/v1/live/";
 /// Written with every change under `live`, so that its revision tells how far a mirror must get.

@@ -1,6 +1,7 @@
 #include <roomhost/storage/etcd/session.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/storage/etcd/format.hpp>
 
 #include <fmt/core.h>
 
@@ -26,22 +27,6 @@ std::string key_of(const Member& member) {
 
 } // namespace
 
-void check_format(Client& client, Handler<void> done) {
-  Transaction mark;
-  mark.if_created(layout::format_key, {}).put(layout::format_key, layout::format);
-  const auto judge = [done = std::move(done)](const Result<Outcome>& outcome) {
-    if (!outcome)
-      return done(outcome.error());
-    if (outcome->succeeded || outcome->one(0).value == layout::format)
-      return done({});
-    done(Error{Errc::storage_failed,
-               fmt::format("etcd holds rooms in format {}, and this roomhost reads {}; they were "
-                           "left untouched",
-                           in_quotes(outcome->one(0).value), layout::format)});
-  };
-  client.commit(mark.else_get(layout::format_key), judge);
-}
-
 Session::Session(Client& client, Mirror& mirror, Listener listener)
     : client_{client}, mirror_{mirror}, listener_{std::move(listener)}, keys_{client, mirror},
       trouble_{Errc::unavailable, "the node is yet to join"}, renewal_{client.loop()},
@@ -49,26 +34,29 @@ Session::Session(Client& client, Mirror& mirror, Listener listener)
 
 // -- Joining and leaving --------------------------------------------------------------------------
 
-void Session::join(Member self, std::chrono::seconds lease, Handler<void> done) {
+void Session::join(Member self, std::chrono::seconds lease, const std::string& format,
+                   Handler<void> done) {
   if (spent_)
     return client_.call("lease/revoke", naming(spent_), [=, this](const Result<Json>& revoked) {
       if (!revoked && revoked.error().code == Errc::unavailable)
         return done(trouble_ = revoked.error());
       spent_ = {};
-      join(self, lease, done);
+      join(self, lease, format, done);
     });
-  const auto granted = [this, self, asked = Clock::now(), done](const Result<Json>& grant) mutable {
+  const auto granted = [this, self, format, asked = Clock::now(),
+                        done](const Result<Json>& grant) mutable {
     if (!grant)
       return done(trouble_ = grant.error());
     spent_ = self.lease = LeaseId{read_number((*grant)["ID"])};
     // etcd grants no lease that is shorter than an election.
     length_ = std::chrono::seconds{read_number((*grant)["TTL"])};
-    enrol(self, asked, done);
+    enrol(self, format, asked, done);
   };
   client_.call("lease/grant", JsonObject{}.add("TTL", lease.count()).take(), granted);
 }
 
-void Session::enrol(Member self, Clock::time_point asked, Handler<void> done) {
+void Session::enrol(Member self, const std::string& format, Clock::time_point asked,
+                    Handler<void> done) {
   const Handler<void> begin = [this, self, asked, done](const Result<void>& seen) {
     if (!seen || Clock::now() >= asked + length_ / 2)
       return done(trouble_ = {Errc::unavailable,
@@ -80,13 +68,16 @@ void Session::enrol(Member self, Clock::time_point asked, Handler<void> done) {
   };
   Transaction transaction;
   transaction.put(key_of(self), layout::encode(self), self.lease).put(layout::head, {});
-  client_.commit(transaction, [this, begin, done](const Result<Outcome>& outcome) {
-    if (outcome)
+  // The format cannot change while a node is there, but may have since it was checked.
+  transaction.get({layout::format_key});
+  client_.commit(transaction, [this, format, begin, done](const Result<Outcome>& outcome) {
+    const auto agreed = outcome ? judge_format(outcome->one(0).value, format) : outcome.error();
+    if (agreed)
       mirror_.reach(outcome->revision, begin);
-    else if (outcome.error().code == Errc::not_found)
-      begin(outcome.error());
+    else if (agreed.error().code == Errc::not_found)
+      begin(agreed.error());
     else
-      done(trouble_ = outcome.error());
+      done(trouble_ = agreed.error());
   });
 }
 

@@ -27,7 +27,7 @@ public:
   Session(Client& client, Mirror& mirror, Listener listener);
 
   /// Gives up the last lease and takes a new one. Nothing of the last one's rooms may be left.
-  void join(Member self, std::chrono::seconds lease, Handler<void> done);
+  void join(Member self, std::chrono::seconds lease, const std::string& format, Handler<void> done);
   void announce_leaving();
   /// With `revoke`, all that is held is free at once, so nothing of any room may be left.
   void leave(bool revoke, std::function<void()> done);
@@ -54,7 +54,7 @@ public:
              Handler<Release> done) override;
 
 private:
-  void enrol(Member self, Clock::time_point asked, Handler<void> done);
+  void enrol(Member self, const std::string& format, Clock::time_point asked, Handler<void> done);
   void renew();
   void confirm(LeaseId lease, Clock::time_point sent, std::uint64_t term);
   void renewal_failed(LeaseId lease, Error cause);
@@ -86,8 +86,5 @@ private:
   std::size_t overdue_releases_ = 0;
   std::vector<std::function<void()>> after_releases_;
 };
-
-/// Marks an empty etcd with this roomhost's format, and refuses any other with `storage_failed`.
-void check_format(Client& client, Handler<void> done);
 
 } // namespace roomhost::etcd

@@ -22,8 +22,6 @@ public:
   /// Nothing if there is no such room.
   static std::optional<History> find(Connection& db, const RoomId& room);
 
-  TurnId last_turn() const { return last_turn_; }
-
   // In history_turns.cpp.
   Result<NumberedTurn> find_turn(const Idempotency& idempotency);
   Result<NumberedTurn> number_turn(const NewTurn& turn);
@@ -43,6 +41,8 @@ private:
   void add(const JournalEntry& entry);
   void set_state(const TurnState& state);
   void prune(std::size_t turns_kept);
+  Seq first_seq();
+  void drop_entries_before(Seq end);
   std::unique_ptr<Rows> sizes(const JournalQuery& query);
 
   Connection& db_;

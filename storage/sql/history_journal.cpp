@@ -5,6 +5,11 @@
 #include <algorithm>
 
 namespace roomhost::sql {
+namespace {
+
+constexpr std::uint64_t entries_dropped_at_once = 5000;
+
+} // namespace
 
 Result<void> History::append(const JournalWrite& write, std::size_t turns_kept) {
   const auto fresh = std::find_if(write.entries.begin(), write.entries.end(),
@@ -63,12 +68,29 @@ void History::prune(std::size_t turns_kept) {
                 " AND turn NOT IN (SELECT turn FROM open_turns WHERE room = $1) RETURNING 1",
                 room_, turns_kept)
           ->next();
-  if (dropped_a_turn)
-    db_.change("DELETE FROM entries WHERE room = $1 AND seq < coalesce("
-               " (SELECT seq FROM entries WHERE room = $1 AND (SELECT 1 FROM turns"
-               "   WHERE turns.room = $1 AND turns.turn = entries.turn) IS NOT NULL"
-               "   ORDER BY seq LIMIT 1), $2)",
-               room_, last_seq_.value + 1);
+  if (!dropped_a_turn)
+    return;
+  const auto needed = [&] {
+    const auto row = db_.query("SELECT seq FROM entries WHERE room = $1 AND (SELECT 1 FROM turns"
+                               " WHERE turns.room = $1 AND turns.turn = entries.turn) IS NOT NULL"
+                               " ORDER BY seq LIMIT 1",
+                               room_);
+    return row->next() ? row->number(0) : last_seq_.value + 1;
+  }();
+  drop_entries_before({needed});
+}
+
+Seq History::first_seq() {
+  const auto row = db_.query("SELECT seq FROM entries WHERE room = $1 ORDER BY seq LIMIT 1", room_);
+  return {std::min(row->next() ? row->number(0) : highest_number, last_seq_.value + 1)};
+}
+
+/// In steps, because a database that is long silent counts as gone.
+void History::drop_entries_before(Seq end) {
+  for (auto from = first_seq().value; from < end.value; from += entries_dropped_at_once)
+    db_.query("DELETE FROM entries WHERE room = $1 AND seq >= $2 AND seq < $3", room_, from,
+              std::min(from + entries_dropped_at_once, end.value))
+        ->next();
 }
 
 /// `seq, size` in the page's direction, with one more than its limit.
@@ -116,15 +138,13 @@ JournalPage History::read_journal(const JournalQuery& query) {
     while (rows->next())
       page.entries.push_back(journal_entry_in(Json::trusted(rows->text(0))));
   }
-  const auto oldest =
-      db_.query("SELECT seq FROM entries WHERE room = $1 ORDER BY seq LIMIT 1", room_);
-  page.first = {std::min(oldest->next() ? oldest->number(0) : highest_number, last_seq_.value + 1)};
+  page.first = first_seq();
   std::erase_if(page.entries, [&](const JournalEntry& entry) { return entry.seq < page.first; });
   return page;
 }
 
 void History::erase_journal() {
-  db_.change("DELETE FROM entries WHERE room = $1", room_);
+  drop_entries_before({last_seq_.value + 1});
   db_.change("UPDATE requests SET prompt = NULL, images = NULL WHERE room = $1"
              " AND turn IN (SELECT turn FROM turns WHERE room = $1 AND outcome IS NOT NULL)",
              room_);

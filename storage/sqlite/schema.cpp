@@ -164,9 +164,10 @@ Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path
     if (const auto objection = objection_to(file))
       return refusal_of(file, *objection);
     auto database = std::make_unique<Database>(file);
+    // A commit writes two pages for each room in it, so the usual log would be folded too often.
     database->execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                       "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-                      "PRAGMA journal_size_limit = 8388608");
+                      "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 25165824");
     if (pragma_number(*database, "PRAGMA user_version") == 1)
       upgrade_format_1(*database);
     database->commit_only_to(OpenFiles{{file, log_of(file)}});

@@ -1,2 +1,4 @@
 find_package(SQLite3 REQUIRED)
-roomhost_suite(storage LINK roomhost::storage SQLite::SQLite3 PRECOMPILE <boost/asio/io_context.hpp>)
+find_package(PostgreSQL REQUIRED)
+roomhost_suite(storage LINK roomhost::storage SQLite::SQLite3 PostgreSQL::PostgreSQL
+  PRECOMPILE <boost/asio/io_context.hpp>)

@@ -1,6 +1,6 @@
 #include "etcd_backend.hpp"
 
-#include <roomhost/transport/descriptor.hpp>
+#include <roomhost/storage/postgres/postgres_store.hpp>
 
 #include <boost/asio/io_context.hpp>
 #include <catch2/catch.hpp>
@@ -8,27 +8,7 @@
 
 #include <csignal>
 
-#include <netinet/in.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-
 namespace roomhost::test {
-namespace {
-
-/// The port stays taken for as long as `holder` is open.
-std::string free_loopback_url(Descriptor& holder) {
-  holder = Descriptor{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  REQUIRE(bind(holder.get(), reinterpret_cast<sockaddr*>(&address), size) == 0);
-  REQUIRE(getsockname(holder.get(), reinterpret_cast<sockaddr*>(&address), &size) == 0);
-  // Go sets this too, so etcd can listen on a port that no outgoing connection will take.
-  const int shared = 1;
-  setsockopt(holder.get(), SOL_SOCKET, SO_REUSEADDR, &shared, sizeof shared);
-  return fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-}
-
-} // namespace
 
 template <class T, class Start>
 Result<T> EtcdBackend::wait(Start start) {
@@ -39,28 +19,22 @@ Result<T> EtcdBackend::wait(Start start) {
   return std::move(*result);
 }
 
-EtcdBackend::EtcdBackend(boost::asio::io_context& loop) : loop_{loop} {
-  std::array<Descriptor, 2> ports;
-  const auto url = free_loopback_url(ports[0]);
+EtcdBackend::EtcdBackend(boost::asio::io_context& loop, std::string database)
+    : loop_{loop}, database_{std::move(database)} {
+  const std::array<HeldPort, 2> ports;
+  const auto url = fmt::format("http://127.0.0.1:{}", ports[0].number());
   settings_.endpoints = {*HttpUrl::parse(url)};
   const auto command = fmt::format(
-      "cd \"$0\" && exec etcd --listen-client-urls {0} --advertise-client-urls {0} "
+      "exec etcd --listen-client-urls {0} --advertise-client-urls {0} "
       "--listen-peer-urls {1} --initial-advertise-peer-urls {1} --initial-cluster default={1} "
-      "--heartbeat-interval 10 --election-timeout 100 >log 2>&1",
-      url, free_loopback_url(ports[1]));
-  process_ = fork();
-  if (process_ == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execl("/bin/sh", "sh", "-c", command.c_str(), folder_.path().c_str(), nullptr);
-    _exit(127);
-  }
-  REQUIRE(process_ > 0);
+      "--heartbeat-interval 10 --election-timeout 100",
+      url, fmt::format("http://127.0.0.1:{}", ports[1].number()));
+  process_.emplace(folder_.path(), command, SIGKILL);
   etcd::Client client{loop_, settings_};
-  const etcd::Effort while_it_runs{
-      .wanted = [this] { return waitpid(process_, nullptr, WNOHANG) == 0; }};
+  const etcd::Effort while_it_runs{.wanted = [this] { return process_->running(); }};
   const auto answered = wait<etcd::Outcome>(
       [&](auto done) { client.commit(etcd::Transaction{}.get({"-"}), done, while_it_runs); });
-  INFO(read_file(folder_ / "log"));
+  INFO(process_->log());
   REQUIRE(answered);
 }
 
@@ -68,8 +42,6 @@ EtcdBackend::~EtcdBackend() {
   for (const auto& node : nodes_)
     node->stop();
   loop_.poll();
-  kill(process_, SIGKILL);
-  waitpid(process_, nullptr, 0);
 }
 
 std::shared_ptr<Store> EtcdBackend::take_over(const std::vector<RoomId>& rooms,
@@ -77,18 +49,35 @@ std::shared_ptr<Store> EtcdBackend::take_over(const std::vector<RoomId>& rooms,
   if (!nodes_.empty())
     REQUIRE(
         wait<void>([&](auto done) { nodes_.back()->session().leave(true, [done] { done({}); }); }));
+  return join(rooms, turns_kept);
+}
+
+std::shared_ptr<Store> EtcdBackend::join(const std::vector<RoomId>& rooms, std::size_t turns_kept) {
   const auto node = nodes_.emplace_back(std::make_shared<etcd::ClusterView>(loop_, settings_));
-  REQUIRE(wait<void>([&](auto done) { node->join({}, std::chrono::minutes{5}, done); }));
+  auto store = etcd::make_store(node, turns_kept);
+  Result<std::string> format = etcd::plain_format;
+  if (!database_.empty()) {
+    const auto with_database = postgres::make_store(node, database_, turns_kept);
+    format = wait<std::string>([&](auto done) { with_database->bind(done); });
+    store = with_database;
+  }
+  INFO((format ? "" : format.error().detail));
+  REQUIRE(format);
+  REQUIRE(wait<void>([&](auto done) { node->join({}, std::chrono::minutes{5}, *format, done); }));
   for (const auto& room : rooms)
     REQUIRE(*wait<bool>([&](auto done) { node->session().own(room, done); }));
-  return etcd::make_store(node, turns_kept);
+  return store;
+}
+
+void EtcdBackend::release_unnoticed(const RoomId& room) {
+  const auto step = etcd::Transaction{}.erase({etcd::layout::owners + room.value});
+  REQUIRE(wait<etcd::Outcome>([&](auto done) { nodes_.back()->client().commit(step, done); }));
 }
 
 void EtcdBackend::depose(const RoomId& room) {
-  auto& client = nodes_.back()->client();
-  const auto key = etcd::layout::owners + room.value;
-  for (const auto& step : {etcd::Transaction{}.erase({key}), etcd::Transaction{}.put(key, {})})
-    REQUIRE(wait<etcd::Outcome>([&](auto done) { client.commit(step, done); }));
+  release_unnoticed(room);
+  const auto step = etcd::Transaction{}.put(etcd::layout::owners + room.value, {});
+  REQUIRE(wait<etcd::Outcome>([&](auto done) { nodes_.back()->client().commit(step, done); }));
 }
 
 } // namespace roomhost::test

@@ -1,21 +1,28 @@
 #pragma once
 
-#include <roomhost/storage/etcd/etcd_store.hpp>
+#include "server_process.hpp"
 
-#include <support/files.hpp>
+#include <roomhost/storage/etcd/etcd_store.hpp>
 
 namespace roomhost::test {
 
-/// A real etcd on loopback, and one node's place in it at a time.
+/// A real etcd on loopback, and the nodes' places in it.
 class EtcdBackend {
 public:
-  explicit EtcdBackend(boost::asio::io_context& loop);
+  /// Unless `database` is empty, turns are kept at that URL.
+  EtcdBackend(boost::asio::io_context& loop, std::string database);
   ~EtcdBackend();
   EtcdBackend(const EtcdBackend&) = delete;
   EtcdBackend& operator=(const EtcdBackend&) = delete;
 
   /// The store of a new node that owns those rooms. The last node's lease ends.
   std::shared_ptr<Store> take_over(const std::vector<RoomId>& rooms, std::size_t turns_kept);
+
+  /// The same, while the last node goes on.
+  std::shared_ptr<Store> join(const std::vector<RoomId>& rooms, std::size_t turns_kept);
+
+  /// Frees the room, while its node still takes itself for the owner.
+  void release_unnoticed(const RoomId& room);
 
   /// Gives the room to another owner, which its node does not expect while its lease lasts.
   void depose(const RoomId& room);
@@ -25,9 +32,10 @@ private:
   Result<T> wait(Start start);
 
   boost::asio::io_context& loop_;
+  std::string database_;
   TempDir folder_;
   etcd::Settings settings_;
-  int process_ = 0;
+  std::optional<ServerProcess> process_;
   std::vector<std::shared_ptr<etcd::ClusterView>> nodes_;
 };
 

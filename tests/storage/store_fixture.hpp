@@ -1,6 +1,7 @@
 #pragma once
 
 #include "etcd_backend.hpp"
+#include "postgres_server.hpp"
 
 #include <roomhost/storage/sqlite/sqlite_store.hpp>
 
@@ -12,13 +13,15 @@
 
 namespace roomhost::test {
 
-enum class Backend { sqlite, etcd };
+enum class Backend { sqlite, etcd, postgres };
 
 /// A store with the room `a`, which keeps three turns and is called as if it blocked.
 struct StoreFixture {
   explicit StoreFixture(Backend backend = Backend::sqlite) {
+    if (backend == Backend::postgres)
+      database.emplace();
     if (backend != Backend::sqlite)
-      cluster.emplace(loop);
+      cluster.emplace(loop, database ? database->url() : "");
     reopen();
     REQUIRE(create(a));
   }
@@ -95,18 +98,19 @@ struct StoreFixture {
   const RoomId b{"b"};
   TempDir folder;
   boost::asio::io_context loop;
+  std::optional<PostgresServer> database;
   std::optional<EtcdBackend> cluster;
   std::shared_ptr<Store> store;
 };
 
 /// Runs a test once on each backend.
 struct EachStore : StoreFixture {
-  EachStore() : StoreFixture{GENERATE(Backend::sqlite, Backend::etcd)} {}
+  EachStore() : StoreFixture{GENERATE(Backend::sqlite, Backend::etcd, Backend::postgres)} {}
 };
 
 /// The same for those that keep journals.
 struct EachJournal : StoreFixture {
-  EachJournal() : StoreFixture{GENERATE(Backend::sqlite)} {}
+  EachJournal() : StoreFixture{GENERATE(Backend::sqlite, Backend::postgres)} {}
 };
 
 inline JournalEntry entry(std::uint64_t seq, std::uint64_t turn, std::string_view type = "message",

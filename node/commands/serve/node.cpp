@@ -74,6 +74,8 @@ private:
     auto environment = parts_.environment;
     environment.erase(token_variable);
     environment.erase(cluster::password_variable);
+    if (parts_.database)
+      environment.erase(cluster::database_password_variable);
     return {.state_dir = parts_.rooms_dir,
             .environment = std::move(environment),
             .ledger = store_,
@@ -181,9 +183,9 @@ private:
       log_.note(LogLevel::warn,
                 "conversations are in the state folder: unless all nodes share it, a room that "
                 "moves loses its own. Give them all one --rooms-dir");
-    cluster_ = std::make_unique<cluster::Cluster>(
-        cluster::Cluster::Parts{loop_, services_, api_, changes_, log_, *parts_.cluster_view,
-                                parts_.cluster, parts_.config.node.max_live_generations});
+    cluster_ = std::make_unique<cluster::Cluster>(cluster::Cluster::Parts{
+        loop_, services_, api_, changes_, log_, *parts_.cluster_view, parts_.cluster,
+        parts_.config.node.max_live_generations, parts_.database.get()});
     cluster_->join(done);
   }
 

@@ -10,6 +10,10 @@ namespace roomhost::etcd {
 class ClusterView;
 } // namespace roomhost::etcd
 
+namespace roomhost::postgres {
+class ClusterStore;
+} // namespace roomhost::postgres
+
 namespace roomhost::serve {
 
 /// All that had to be opened before a node can run.
@@ -24,6 +28,8 @@ struct NodeParts {
   std::shared_ptr<Store> store;
   /// Set in a cluster.
   std::shared_ptr<etcd::ClusterView> cluster_view;
+  /// The same as `store`, in a cluster that has a database.
+  std::shared_ptr<postgres::ClusterStore> database;
   cluster::Settings cluster;
   std::shared_ptr<httpd::Server> server;
   std::string own_host;

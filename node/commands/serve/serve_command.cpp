@@ -7,6 +7,7 @@
 #include <roomhost/node/commands/serve/process.hpp>
 #include <roomhost/node/service/tokens.hpp>
 #include <roomhost/storage/etcd/etcd_store.hpp>
+#include <roomhost/storage/postgres/postgres_store.hpp>
 #include <roomhost/storage/sqlite/sqlite_store.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -46,7 +47,11 @@ Result<std::shared_ptr<Store>> open_cluster_store(boost::asio::io_context& loop,
     parts.rooms_dir = *shared;
   }
   parts.cluster_view = std::make_shared<etcd::ClusterView>(loop, parts.cluster.etcd);
-  return etcd::make_store(parts.cluster_view, parts.config.node.turns_kept);
+  const auto turns_kept = parts.config.node.turns_kept;
+  if (options.database.empty())
+    return etcd::make_store(parts.cluster_view, turns_kept);
+  parts.database = postgres::make_store(parts.cluster_view, options.database, turns_kept);
+  return std::shared_ptr<Store>{parts.database};
 }
 
 /// What is wrong with the flags or the config is found before the state folder is touched.

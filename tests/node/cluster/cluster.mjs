@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Scene, until } from "../commands/scene.mjs";
 import { RunningNode, eventually, textOf } from "../api/node.mjs";
 import { Etcd } from "./etcd.mjs";
+import { Postgres } from "./postgres.mjs";
 import { Relay } from "./relay.mjs";
 import { Witness } from "./witness.mjs";
 
@@ -14,13 +15,14 @@ export class Cluster {
   #relays = [];
 
   /** Runs `body`, and then checks what the servers saw and that all stops cleanly. */
-  static play(body, { config, etcd } = {}) {
+  static play(body, { config, etcd, database } = {}) {
     return Scene.play(async (scene) => {
       const cluster = Object.assign(new Cluster(), { scene, witness: await Witness.start(scene) });
       try {
         const resolver = { url: `${cluster.witness.url}/resolve` };
         scene.configure({ resolver, ...(await config?.(scene)) });
         cluster.etcd = await Etcd.start(scene, await etcd?.(scene));
+        if (database) cluster.postgres = await Postgres.start(scene);
         await body(cluster);
         await Promise.all(cluster.running().map((node) => node.stop()));
         assert.deepEqual(cluster.witness.faults(), []);
@@ -30,6 +32,7 @@ export class Cluster {
           console.error(`${url}:\n${running.stderr.replace(/.*type=call.*\n/g, "").slice(-3000)}`);
         throw failure;
       } finally {
+        await cluster.postgres?.stop();
         for (const relay of cluster.#relays) relay.close();
         for (const node of cluster.nodes) node.agent.destroy();
         cluster.witness.close();
@@ -39,7 +42,7 @@ export class Cluster {
 
   running = () => this.nodes.filter((node) => node.running.status === undefined);
 
-  async #relayTo(port) {
+  async relayTo(port) {
     const relay = await Relay.to(port);
     this.#relays.push(relay);
     return relay;
@@ -47,17 +50,20 @@ export class Cluster {
 
   /**
    * Starts a node, with an admin token of its own. If it is `relayed`, it reaches etcd through its
-   * `etcdRelays`, and the other nodes reach it through its `peerRelay`.
+   * `etcdRelays`, and the other nodes reach it through its `peerRelay`. `database` is a URL, or null
+   * for none; by default it is the cluster's, if that has one.
    */
   async add({ lease = 300, relayed, members = this.etcd.members, flags = [], ...more } = {}) {
-    const etcdRelays = relayed && (await Promise.all(members.map((m) => this.#relayTo(m.port))));
-    const peerRelay = relayed && (await this.#relayTo());
+    const { database = this.postgres?.url } = more;
+    const etcdRelays = relayed && (await Promise.all(members.map((m) => this.relayTo(m.port))));
+    const peerRelay = relayed && (await this.relayTo());
     const node = await RunningNode.start(this.scene, {
       ...more,
       state: `state-${this.nodes.length}`,
       flags: [
         ...["--etcd", (etcdRelays ?? members).map(({ url }) => url).join(), "--lease", `${lease}`],
         ...["--rooms-dir", this.scene.path("shared"), ...flags],
+        ...(database ? ["--database", database] : []),
         ...(relayed ? ["--advertise", peerRelay.url] : []),
       ],
     });

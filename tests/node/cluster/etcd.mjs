@@ -13,7 +13,7 @@ export const base64 = (text) => Buffer.from(text).toString("base64");
 const plain = (text = "") => Buffer.from(text, "base64").toString();
 
 /** Below the range that outgoing connections take, so it is still free when a member restarts. */
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(randomInt(10_000, 32_000), "127.0.0.1");
   try {
     await once(probe, "listening");

@@ -141,6 +141,8 @@ test(
       const twice = await migrate();
       assert.deepEqual([twice.status, twice.stdout], [0, "already there a\ncopied taken\n"]);
 
+      // Only a database would keep these.
+      for (const detail of ["prompt", "queuedAt", "startedAt", "endedAt"]) delete first[detail];
       assert.deepEqual(await node.post(turns, { prompt: "first" }, { ...keyed, ...room }), first);
       const next = await node.post(turns, { prompt: "HISTORY" });
       assert.deepEqual([next.turn, next.text], [2, "HISTORY: first"]);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <roomhost/storage/sql/connection.hpp>
+#include <roomhost/storage/store.hpp>
+
+// Each gives a room that no node is running a history, in place of any that it had.
+
+namespace roomhost::postgres {
+
+/// All that a node's database has of the room's turns and journal.
+Result<void> import_history(sql::Connection& db, const RoomId& room, sql::Connection& node);
+
+/// Turns that have ended, newest first.
+Result<void> import_turns(sql::Connection& db, const RoomId& room,
+                          const std::vector<StoredTurn>& turns);
+
+} // namespace roomhost::postgres

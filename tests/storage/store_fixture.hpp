@@ -50,14 +50,16 @@ struct StoreFixture {
 
   template <class T, class Member, class... Arguments>
   Result<T> ask(Member member, Arguments... arguments) {
-    Result<T> answer = Error{Errc::internal, "never answered"};
+    std::optional<Result<T>> answer;
     const auto keep = [&](Result<T> result) { answer = std::move(result); };
     if constexpr (std::is_invocable_v<Member, Store&, Arguments..., Handler<T>>)
       std::invoke(member, *store, arguments..., keep);
     else
       std::invoke(member, *store->journal(), arguments..., keep);
+    for (loop.restart(); !answer;)
+      loop.run_one();
     settle();
-    return answer;
+    return std::move(*answer);
   }
 
   Result<void> create(const RoomId& room, const std::string& body = "{}") {

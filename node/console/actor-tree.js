@@ -1,9 +1,9 @@
 // The room's actors as they are now: its agent and turns, its servers and its pending calls.
 /** @import { History } from "./history.js" */
+/** @import { Room } from "./room.js" */
 /** @import { Problem, Status } from "./types.js" */
 import { h, sync } from "./dom.js";
 import { counted } from "./format.js";
-import { isOpen } from "./history.js";
 import { badge, cause } from "./widgets.js";
 
 /** @typedef {{ kind: string, name: string, state: string, detail?: string, error?: Problem }} Actor */
@@ -30,12 +30,11 @@ function callsOf({ pendingCalls }, history) {
   return [...calls, { kind: "call", name: counted(unheard, "earlier call"), state: "running" }];
 }
 
-/** @param {Status} status @param {History} history @returns {Actor[]} */
-function childrenOf(status, history) {
-  const turns = history.turns.filter(isOpen);
+/** @param {Status} status @param {Room} room @returns {Actor[]} */
+function childrenOf(status, { history, journal }) {
   return [
     ...agentOf(status),
-    ...turns.map(({ turn, status: state }) => ({ kind: "turn", name: String(turn), state })),
+    ...journal.openTurns.map(({ turn, status: state }) => ({ kind: "turn", name: String(turn), state })),
     ...status.servers.map(({ name, state, tools, error }) => {
       const detail = state === "ready" ? counted(tools, "tool") : undefined;
       return { kind: "server", name, state, detail, error };
@@ -71,12 +70,12 @@ export class ActorTree {
     h("div", { class: "scroll", tabindex: 0 }, this.#root, this.#children),
   );
 
-  /** @param {Status} status @param {History} history */
-  draw(status, history) {
+  /** @param {Status} status @param {Room} room */
+  draw(status, room) {
     const { id, state, generation } = status;
     const numbered = state !== "idle" && state !== "starting";
     const detail = numbered ? `generation ${generation}` : undefined;
     sync(this.#root, [{ kind: "room", name: id, state, detail }], row);
-    sync(this.#children, childrenOf(status, history), row);
+    sync(this.#children, childrenOf(status, room), row);
   }
 }

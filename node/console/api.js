@@ -1,13 +1,15 @@
 // The node's HTTP API. Paths are relative, so that the console also works behind a proxy's prefix.
-/** @import { Problem, RoomEvent } from "./types.js" */
+/** @import { Problem } from "./types.js" */
+import { parseExactly } from "./format.js";
 import { Occasion, pause, untilVisible } from "./timing.js";
 
 const firstRetryMs = 250;
 const longestRetryMs = 5000;
 const probeRestMs = 3000;
 const probeTimeoutMs = 10_000;
-/** A browser has six connections to a host. Two carry events, and one stays free for the rest. */
-const mostHeld = 3;
+/** A browser has six connections to a host. Three carry streams, and one stays free for the rest. */
+const mostHeld = 2;
+const glimpseMs = 500;
 
 /** The node answers again, after it did not. */
 export const nodeReturn = new Occasion();
@@ -52,9 +54,10 @@ export const roomPath = (id) => `v1/rooms/${encodeURIComponent(id)}`;
  *
  * @typedef {object} Follower
  * @property {AbortSignal} signal
- * @property {boolean} replay Whether to begin with what is kept, and to resume where it broke off.
+ * @property {(last?: string) => string | Promise<string>} [after] The id to go on from, given the last heard.
+ * @property {boolean} [oneWindow] Whether only one window may keep such a stream open.
  * @property {() => void} opened
- * @property {(event: RoomEvent) => void} heard
+ * @property {(data: any, name?: string) => void} heard
  * @property {(problem: Problem) => void} lost
  */
 
@@ -103,15 +106,10 @@ export class Api {
     return JSON.parse(await this.read(path, signal));
   }
 
-  /** Whether one could be held and still leave one for a call. */
-  get hasConnectionToSpare() {
-    return this.#held < mostHeld - 1;
-  }
-
   /** Runs a request that may last long, unless all others would then wait. @param {() => Promise<unknown>} request */
-  async hold(request, most = mostHeld) {
-    if (this.#held >= most) {
-      const detail = "the browser has no connection to spare; cancel a call or turn, or wait for one";
+  async hold(request) {
+    if (this.#held >= mostHeld) {
+      const detail = "the browser has no connection to spare; cancel a call, or wait for one";
       throw new ApiError({ code: "at_capacity", detail });
     }
     this.#held++;
@@ -143,31 +141,32 @@ export class Api {
    * browser has only six connections to a host for all of its tabs.
    * @param {string} path @param {Follower} follower
    */
-  async follow(path, { signal, replay, opened, heard, lost }) {
-    let last = "0";
+  async follow(path, { signal, after, oneWindow, opened, heard, lost }) {
+    let last;
     let retryMs = firstRetryMs;
     let broken = false;
     while (!signal.aborted) {
       await untilVisible();
-      const hidden = new AbortController();
-      const leave = () => hidden.abort();
+      const left = new AbortController();
+      const leave = () => left.abort();
       document.addEventListener("visibilitychange", leave);
-      const ended = AbortSignal.any([signal, hidden.signal, this.#silence.signal]);
+      const ended = AbortSignal.any([signal, left.signal, this.#silence.signal]);
       try {
         const response = await this.send("GET", path, {
-          headers: replay ? { "last-event-id": last } : {},
+          headers: { accept: "text/event-stream", ...(after && { "last-event-id": await after(last) }) },
           signal: ended,
         });
         retryMs = firstRetryMs;
         if (broken) nodeReturn.happen();
         broken = false;
+        if (oneWindow) claimOrLeave(ended, leave);
         opened();
-        for await (const { id, event } of eventsOf(response, ended)) {
+        for await (const { id, name, data } of eventsOf(response, ended)) {
           last = id ?? last;
-          heard(event);
+          heard(data, name);
         }
       } catch (error) {
-        broken = !signal.aborted && !hidden.signal.aborted;
+        broken = !signal.aborted && !left.signal.aborted;
         if (broken) lost(problemOf(error));
       }
       leave(); // The stream is still open if `heard` threw.
@@ -179,14 +178,25 @@ export class Api {
 }
 
 /**
+ * Two windows with three streams each would leave no connection for anything else. So one keeps its third
+ * open, and another only looks in on its own, again and again.
+ * @param {AbortSignal} ended @param {() => void} leave
+ */
+function claimOrLeave(ended, leave) {
+  const untilEnded = () => ended.aborted || new Promise((resolve) => ended.addEventListener("abort", resolve));
+  navigator.locks?.request("stream", { signal: AbortSignal.timeout(glimpseMs) }, untilEnded).catch(leave);
+}
+
+/**
  * Reads the node's server-sent events. EventSource would do this, but cannot send a token.
  * @param {Response} response @param {AbortSignal} signal
- * @returns {AsyncGenerator<{ id?: string, event: RoomEvent }>}
+ * @returns {AsyncGenerator<{ id?: string, name?: string, data: unknown }>}
  */
-export async function* eventsOf(response, signal) {
+async function* eventsOf(response, signal) {
   const reader = response.body?.pipeThrough(new TextDecoderStream(), { signal }).getReader();
   let unread = "";
   let id;
+  let name;
   while (reader) {
     const { value: piece } = await overNetwork(reader.read(), signal);
     if (piece === undefined) return;
@@ -195,7 +205,9 @@ export async function* eventsOf(response, signal) {
     unread = lines.pop() ?? "";
     for (const line of lines) {
       if (line.startsWith("id: ")) id = line.slice(4);
-      if (line.startsWith("data: ")) yield { id, event: JSON.parse(line.slice(6)) };
+      if (line.startsWith("event: ")) name = line.slice(7);
+      if (line.startsWith("data: ")) yield { id, name, data: parseExactly(line.slice(6)) };
+      if (line === "") name = undefined;
     }
   }
 }

@@ -1,4 +1,4 @@
-// The blocks of a tool's result, or of a message of the agent.
+// The blocks of a tool's result, and other values that may be long.
 import { h } from "./dom.js";
 import { clipped, counted, indented, longestText } from "./format.js";
 
@@ -14,15 +14,15 @@ function jsonText(json, most) {
 /** @param {string} json */
 export const jsonView = (json) => h("pre", {}, jsonText(json, longestText));
 
-/** @param {any} block Whatever a server or the agent sent. @param {number} most */
+/** Says so if the journal has cut a value. @param {number | undefined} size Its full size. */
+export const cutNote = (size) =>
+  size !== undefined && h("small", {}, `Cut: the journal keeps only the start of ${counted(size, "byte")}.`);
+
+/** @param {any} block Whatever a tool gave. @param {number} most */
 function blockView(block, most) {
   if (typeof block?.text === "string") return h("p", { class: "text" }, clipped(block.text, most));
   if (block?.type === "image" && imageTypes.includes(block.mimeType))
     return h("img", { alt: "An image", src: `data:${block.mimeType};base64,${block.data}` });
-  if (block?.type === "thinking")
-    return h("p", { class: "text thought" }, clipped(String(block.thinking), most));
-  if (block?.type === "toolCall")
-    return h("pre", {}, `${block.name} `, jsonText(JSON.stringify(block.arguments ?? {}), most));
   return h("pre", {}, jsonText(JSON.stringify(block), most));
 }
 

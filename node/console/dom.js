@@ -56,6 +56,28 @@ export function sync(parent, items, make, keyOf = JSON.stringify) {
   madeFor.set(parent, wanted);
 }
 
+/** @template Item @typedef {{ element: Element, update?: (item: Item) => void }} View */
+
+/** @type {WeakMap<Element, View<any>>} */
+const viewOf = new WeakMap();
+
+/**
+ * Like `sync`, for children that change in place.
+ * @template Item
+ * @param {Element} parent @param {Item[]} items @param {(item: Item) => View<Item>} make
+ * @param {(item: Item) => string} keyOf
+ */
+export function syncViews(parent, items, make, keyOf) {
+  /** @param {Item} item */
+  const makeElement = (item) => {
+    const view = make(item);
+    viewOf.set(view.element, view);
+    return view.element;
+  };
+  sync(parent, items, makeElement, keyOf);
+  for (const [i, child] of [...parent.children].entries()) viewOf.get(child)?.update?.(items[i]);
+}
+
 /** However often the result is called, `draw` runs once a frame. @param {() => void} draw */
 export function oncePerFrame(draw) {
   let due = false;

@@ -19,6 +19,23 @@ export function duration(ms) {
 /** @param {number} time */
 export const clock = (time) => new Date(time).toTimeString().slice(0, 8);
 
+/** With its day, unless that is today. @param {number} time */
+export function moment(time) {
+  const date = new Date(time);
+  if (date.toDateString() === new Date().toDateString()) return clock(time);
+  return `${date.toLocaleDateString("en", { dateStyle: "medium" })}, ${clock(time)}`;
+}
+
+/** Keeps the digits of a long whole number for `JSON.stringify`, in a browser that can. @param {string} json */
+export function parseExactly(json) {
+  const { rawJSON } = /** @type {{ rawJSON?: (source: string) => object }} */ (JSON);
+  if (!rawJSON || !/[:,[]\s*-?\d{16}/.test(json)) return JSON.parse(json);
+  /** @param {string} _ @param {unknown} value @param {{ source?: string }} [context] */
+  const keep = (_, value, { source = "" } = {}) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? rawJSON(source) : value;
+  return JSON.parse(json, keep);
+}
+
 /** A result may run to megabytes, which would take the page seconds to lay out. @param {string} text */
 export function clipped(text, most = longestText) {
   if (text.length <= most) return text;

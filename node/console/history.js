@@ -1,5 +1,5 @@
-// What one room's events add up to: its generations, turns and calls, and the open questions.
-/** @import { Outcome, Problem, Question, RoomEvent } from "./types.js" */
+// What one room's events add up to: its generations, turns and calls.
+/** @import { Outcome, Problem, RoomEvent } from "./types.js" */
 import { counted } from "./format.js";
 
 /**
@@ -13,61 +13,23 @@ import { counted } from "./format.js";
  * @property {string} state
  * @property {{ state: string, start: number }[]} phases A generation's states, in order.
  * @property {Problem[]} errors
- *
- * @typedef {Outcome & { prompt?: string, parts: (string | Span)[], heardWhole: boolean }} Turn
  */
 
 const keptSpans = 300;
-export const keptTurns = 50;
 const keptErrors = 3;
-
-/** @param {{ status: string }} turn */
-export const isOpen = ({ status }) => status === "queued" || status === "running";
 
 export class History {
   /** In the order in which they began. @type {Span[]} */
   spans = [];
   /** @type {Map<number, Span>} */
   pendingCalls = new Map();
-  /** @type {Map<number, Question>} */
-  questions = new Map();
-  /** As a turn's own stream showed them, which may be before or after the room's. @type {Map<number, Question>} */
-  questionsInFull = new Map();
   /** By server. A start that fails for want of a sign-in leaves no server in the status. @type {Map<string, string>} */
   signIns = new Map();
-  /** @type {Map<number, Turn>} */
-  #turns = new Map();
   /** @type {Span | undefined} */
   #turnSpan;
   /** A start gets its number only once it has the workspace. @type {{ span: Span, number: number, numbered: boolean } | undefined} */
   #life;
   #serial = 0;
-  #waiting = false;
-
-  get turns() {
-    return [...this.#turns.values()].sort((a, b) => a.turn - b.turn);
-  }
-
-  get openQuestions() {
-    return [...this.questions].map(([id, question]) => this.questionsInFull.get(id) ?? question);
-  }
-
-  /** The turn with that number, which is made if it is new. @param {number} number */
-  turn(number) {
-    const fresh = { turn: number, status: "queued", parts: [], heardWhole: false };
-    /** @type {Turn} */
-    const turn = this.#turns.get(number) ?? fresh;
-    this.#turns.set(number, turn);
-    if (this.#turns.size > keptTurns) this.#turns.delete(Math.min(...this.#turns.keys()));
-    return turn;
-  }
-
-  /** The store and the events may come in any order, so an ending is never undone. @param {Outcome} outcome */
-  record({ turn: number, status, text, usage, error }) {
-    const turn = this.turn(number);
-    if (isOpen(turn) && status !== "queued") Object.assign(turn, { status, text, usage, error });
-    return turn;
-  }
 
   /** @param {RoomEvent} event */
   apply(event) {
@@ -86,22 +48,14 @@ export class History {
       case "warning":
         return this.#note("Warning", "warning", time, event.error);
       case "turn.started":
-        this.record({ turn: event.turn, status: "running" }).heardWhole = true;
         this.#turnSpan = this.#begin("turn", `Turn ${event.turn}`, 1, time);
         return;
-      case "turn.text":
-        return this.#said(event.turn, event.delta);
       case "turn.ended":
         return this.#turnEnded(event, time);
       case "call.started":
         return void this.#callStarted(event, time);
       case "call.ended":
         return this.#callEnded(event, time);
-      case "question":
-        return void this.questions.set(event.id, event);
-      case "activity":
-        if (this.#waiting && event.kind !== "waiting") this.questions.clear();
-        this.#waiting = event.kind === "waiting";
     }
   }
 
@@ -148,31 +102,18 @@ export class History {
     this.#forgetWork(time);
   }
 
-  /** @param {number} number @param {string} delta */
-  #said(number, delta) {
-    const { parts } = this.record({ turn: number, status: "running" });
-    if (typeof parts.at(-1) === "string") parts[parts.length - 1] += delta;
-    else parts.push(delta);
-  }
-
   /** A turn that was still queued, or whose start was missed, is a moment. @param {Outcome} outcome @param {number} time */
   #turnEnded(outcome, time) {
-    this.record(outcome);
     const label = `Turn ${outcome.turn}`;
     const running = this.#turnSpan?.label === label ? this.#turnSpan : undefined;
     if (running) this.#turnSpan = undefined;
     finish(running ?? this.#begin("turn", label, 1, time), outcome.status, time, outcome.error);
-    this.#closeQuestions((question) => question.turn === outcome.turn);
-    for (const [id, { turn }] of this.questionsInFull)
-      if (turn === outcome.turn) this.questionsInFull.delete(id);
   }
 
   /** @param {{ call: number, tool?: string, turn?: number }} call @param {number} time */
   #callStarted({ call, tool, turn }, time) {
     const span = this.#begin("call", tool ?? `Call ${call}`, turn ? 2 : 1, time);
     this.pendingCalls.set(call, span);
-    const parts = turn ? this.turn(turn).parts : [];
-    if (parts.length < keptSpans) parts.push(span);
     return span;
   }
 
@@ -182,13 +123,11 @@ export class History {
       this.pendingCalls.get(event.call) ?? this.#callStarted(event, time - event.durationMs);
     this.pendingCalls.delete(event.call);
     finish(span, event.outcome, span.start + event.durationMs, event.error);
-    if (this.pendingCalls.size === 0) this.#closeQuestions((question) => Boolean(question.server));
   }
 
   /** @param {number} count @param {number} time */
   #missed(count, time) {
     this.#forgetWork(time);
-    for (const turn of this.#turns.values()) if (isOpen(turn)) turn.heardWhole = false;
     // Its time is when it was sent, which is later than the events that follow it.
     const at = this.spans.at(-1)?.start ?? NaN;
     if (count > 0) this.#note(`${counted(count, "event")} not kept`, "", at);
@@ -199,13 +138,7 @@ export class History {
     for (const span of [...this.pendingCalls.values(), this.#turnSpan])
       if (span) finish(span, "unknown", time);
     this.pendingCalls.clear();
-    this.questions.clear();
     this.#turnSpan = undefined;
-  }
-
-  /** No event tells that a question has closed. @param {(question: Question) => boolean} isClosed */
-  #closeQuestions(isClosed) {
-    for (const [id, question] of this.questions) if (isClosed(question)) this.questions.delete(id);
   }
 
   /** @param {string} label @param {string} state @param {number} time @param {Problem} [error] */

@@ -69,6 +69,7 @@ function welcome() {
 
 function route() {
   const id = addressedRoom();
+  if (id === view?.id) return;
   view?.close();
   view = id ? new RoomView(api, id, onDeleted, (status) => roomIndex.update(status)) : undefined;
   fill(main, view?.element ?? welcome());

@@ -30,7 +30,6 @@ export class RoomIndex {
     this.#changed = changed;
     api.follow("v1/events", {
       signal: new AbortController().signal,
-      replay: false,
       opened: () => {
         this.connected = true;
         this.list();

@@ -10,7 +10,6 @@ import { isDown, summaryOf } from "./summary.js";
 import { Tabs } from "./tabs.js";
 import { Timeline } from "./timeline.js";
 import { Tools } from "./tools.js";
-import { Transcript } from "./transcript.js";
 import { Turns } from "./turns.js";
 import { ErrorBanner, badge, button, cause, emptyState, outsideLink } from "./widgets.js";
 
@@ -64,11 +63,11 @@ export class RoomView {
   /** @param {Api} api @param {string} id @param {(id: string) => void} deleted @param {(status: Status) => void} statusRead */
   constructor(api, id, deleted, statusRead) {
     const redraw = oncePerFrame(() => this.#draw());
-    const room = (this.#room = new Room(api, id, redraw, statusRead));
+    const wrote = oncePerFrame(() => this.#turns.element.hidden || this.#turns.drawLog());
+    const room = (this.#room = new Room(api, id, { changed: redraw, wrote, statusRead }));
     this.#errorBanner = new ErrorBanner(room);
     this.#turns = new Turns(room);
-    const pages = { Tools: new Tools(room), Transcript: new Transcript(room), Spec: new Spec(room) };
-    this.#tabs = new Tabs({ Turns: this.#turns, ...pages }, redraw);
+    this.#tabs = new Tabs({ Turns: this.#turns, Tools: new Tools(room), Spec: new Spec(room) }, redraw);
     this.#ticker = setInterval(redraw, tickMs);
     this.#actions = [
       this.#action("Start", ["idle"], "start"),
@@ -98,6 +97,10 @@ export class RoomView {
     this.element = h("div", {}, this.#body, this.#absent);
   }
 
+  get id() {
+    return this.#room.id;
+  }
+
   focusPrompt() {
     this.#tabs.choose(turnsTab);
     this.#turns.prompt.focus();
@@ -122,7 +125,7 @@ export class RoomView {
   }
 
   #draw() {
-    const { status, trouble, history } = this.#room;
+    const { status, trouble, history, questions } = this.#room;
     const missing = trouble?.code === "not_found" || !status;
     this.#body.hidden = missing;
     sync(this.#absent, missing ? [trouble ?? null] : [], (problem) =>
@@ -136,9 +139,9 @@ export class RoomView {
     sync(this.#notices, noticesOf(status, this.#room), noticeView);
     const said = this.#errorBanner.element;
     said.hidden = Boolean(status.lastError && said.textContent?.endsWith(status.lastError.detail));
-    this.#tabs.flag(turnsTab, history.questions.size > 0);
+    this.#tabs.flag(turnsTab, questions.length > 0);
     this.#tabs.page.draw?.(status);
-    this.#actors.draw(status, history);
+    this.#actors.draw(status, this.#room);
     this.#timeline.draw(history.spans);
   }
 }

@@ -1,15 +1,24 @@
 // One room, followed for as long as it is on the screen. Looking at a room never starts it.
 /** @import { Api } from "./api.js" */
-/** @import { Problem, RoomEvent, Status } from "./types.js" */
-import { eventsOf, problemOf, roomPath } from "./api.js";
-import { History, keptTurns } from "./history.js";
+/** @import { Problem, Question, RoomEvent, Status } from "./types.js" */
+import { problemOf, roomPath } from "./api.js";
+import { parseExactly } from "./format.js";
+import { History } from "./history.js";
+import { Journal } from "./journal.js";
 import { faultsOf } from "./summary.js";
 import { Occasion, coalesced, pause, untilVisible } from "./timing.js";
 
 /** However busy the room is, its status is read no more often than this. */
 const restMs = 100;
-/** No event tells of a new spec, or that a queued start has begun. */
+/** No event tells of a new spec, that a queued start has begun, or that a question has closed. */
 const pollMs = 2000;
+
+/**
+ * @typedef {object} Watcher
+ * @property {() => void} changed
+ * @property {() => void} wrote Only text that is being written has changed.
+ * @property {(status: Status) => void} statusRead
+ */
 
 export class Room {
   /** @type {Status | undefined} */
@@ -19,6 +28,8 @@ export class Room {
   /** Why the room cannot be followed just now. @type {Problem | undefined} */
   trouble;
   history = new History();
+  /** Those that are open. @type {Question[]} */
+  questions = [];
   /** Rises whenever the room's tools may have changed. */
   toolsEdition = 0;
   /** Rises when what was read earlier may be of another room that had this id. */
@@ -32,17 +43,19 @@ export class Room {
   #heardAny = false;
   #readStatus = coalesced(() => this.#fetchStatus(), restMs);
   #readSpec = coalesced(() => this.#fetchSpec(), restMs);
+  #readQuestions = coalesced(() => this.#fetchQuestions(), restMs);
 
-  /** @param {Api} api @param {string} id @param {() => void} changed @param {(status: Status) => void} statusRead */
-  constructor(api, id, changed, statusRead) {
+  /** @param {Api} api @param {string} id @param {Watcher} watcher */
+  constructor(api, id, { changed, wrote, statusRead }) {
     this.api = api;
     this.id = id;
     this.path = roomPath(id);
     this.#changed = changed;
     this.#statusRead = statusRead;
+    this.journal = new Journal(api, this.path, this.signal, { changed, wrote, asked: this.#readQuestions });
     api.follow(`${this.path}/events`, {
       signal: this.signal,
-      replay: true,
+      after: (last = "0") => last,
       opened: () => this.#opened(),
       heard: (event) => this.#hear(event),
       lost: (problem) => {
@@ -84,18 +97,11 @@ export class Room {
     return this.api.send("POST", `${this.path}/${route}`, { body });
   }
 
-  /** Resolves when the node has queued the turn. Its text comes with the room's events. @param {string} prompt */
+  /** Resolves when the node has queued the turn. @param {string} prompt */
   async prompt(prompt) {
-    const streams = this.api.hasConnectionToSpare;
-    const response = await this.api.send("POST", `${this.path}/turns`, {
-      body: { prompt },
-      headers: streams ? { accept: "text/event-stream" } : { prefer: "respond-async" },
-    });
-    const number = Number(response.headers.get("location")?.split("/").pop());
-    this.history.turn(number).prompt = prompt;
-    this.#changed();
-    // If it breaks, so does the room's stream, which says so.
-    if (streams) this.api.hold(() => this.#readQuestions(response), Infinity).catch(() => {});
+    const asking = { body: { prompt }, headers: { prefer: "respond-async" } };
+    const { turn } = JSON.parse(await this.api.text("POST", `${this.path}/turns`, asking));
+    this.journal.accepted(turn, prompt);
   }
 
   /** Gives whether the question was still open. @param {number} question @param {string} body */
@@ -107,18 +113,8 @@ export class Room {
       if (problemOf(error).code !== "not_found") throw error;
       open = false;
     }
-    this.history.questions.delete(question);
-    this.#changed();
+    await this.#readQuestions();
     return open;
-  }
-
-  /** Only a turn's own stream shows them in full while the room hides its tools' names. @param {Response} response */
-  async #readQuestions(response) {
-    for await (const { event } of eventsOf(response, this.signal)) {
-      if (event.type !== "question") continue;
-      this.history.questionsInFull.set(event.id, event);
-      this.#changed();
-    }
   }
 
   #opened() {
@@ -138,8 +134,12 @@ export class Room {
     if (event.type === "missed" && event.restarted) this.#startOver();
     this.history.apply(event);
     if (event.type === "tools.changed" || event.type === "server.state") this.toolsEdition++;
+    if (event.type === "turn.text") return;
     if (event.type === "missed") this.#readAll();
-    else if (event.type !== "turn.text") this.#readStatus();
+    else this.#readStatus();
+    const mayHaveClosed = this.questions.length > 0 && /^(activity|turn\.ended)$/.test(event.type);
+    if (event.type === "question" || mayHaveClosed) this.#readQuestions();
+    if (this.journal.refusal && event.type.startsWith("turn.")) this.journal.readOutcomes();
     this.#changed();
   }
 
@@ -153,23 +153,28 @@ export class Room {
     while (!this.signal.aborted) {
       await pause(pollMs);
       await untilVisible();
-      if (!this.trouble) await this.refresh();
+      if (this.trouble) continue;
+      await this.refresh();
+      if (this.questions.length > 0) await this.#readQuestions();
+      if (this.journal.refusal && this.journal.openTurns.length > 0) await this.journal.readOutcomes();
     }
   }
 
-  /** A page of long answers holds fewer turns than were asked for. */
-  async #readAll() {
+  #readAll() {
     this.refresh();
-    const { history } = this;
-    for (let wanted = keptTurns, cursor = "0"; wanted > 0 && cursor; ) {
-      const text = await this.#read(`/turns?limit=${wanted}&cursor=${cursor}`);
-      if (!text) return;
-      const { turns, next } = JSON.parse(text);
-      for (const outcome of turns) history.record(outcome);
-      wanted -= turns.length;
-      cursor = next;
-      this.#changed();
-    }
+    this.#readQuestions();
+    this.journal.reconnected();
+  }
+
+  async #fetchQuestions() {
+    const text = await this.#read("/questions");
+    if (!text) return;
+    // A form's limits must stay numbers, and a call's arguments must keep their digits.
+    const exact = parseExactly(text).questions;
+    /** @type {Question[]} */
+    const questions = JSON.parse(text).questions;
+    this.questions = questions.map((question, i) => ({ ...question, tool: exact[i].tool }));
+    this.#changed();
   }
 
   async #fetchStatus() {

@@ -1,51 +1,39 @@
-// The room's recent turns as they stream, its open questions, and the box to write a prompt in.
-/** @import { Span, Turn } from "./history.js" */
+// The room's turns as its journal tells them, its open questions, and the box to write a prompt in.
+/** @import { Turn } from "./journal.js" */
 /** @import { Room } from "./room.js" */
-/** @import { Status } from "./types.js" */
-import { fill, form, h, keepingEnd, sync } from "./dom.js";
-import { clipped, counted, duration } from "./format.js";
-import { isOpen } from "./history.js";
+/** @import { Problem, Status } from "./types.js" */
+import { fill, form, h, keepingEnd, sync, syncViews } from "./dom.js";
+import { clipped } from "./format.js";
+import { isOpen } from "./outcomes.js";
 import { questionCard } from "./question.js";
-import { ErrorBanner, badge, button, cause, dot, emptyState, submitButton } from "./widgets.js";
+import { Steering } from "./steering.js";
+import { TurnView } from "./turn-view.js";
+import { ErrorBanner, badge, button, cause, emptyState, messageField, submitButton } from "./widgets.js";
 
 /** Not every pointer counts its clicks, and a key may be pressed twice. */
 const doubleClickMs = 500;
 
-/** @param {string | Span} part */
-function partView(part) {
-  if (typeof part === "string") return h("p", { class: "text" }, clipped(part.trim()));
-  const took = part.end !== undefined && h("small", {}, duration(part.end - part.start));
-  return h("p", { class: "call", title: part.state }, dot(part.state), part.label, took);
+/** @param {Room} room @returns {[string, Problem][]} */
+function shortfallsOf({ journal, trouble }) {
+  if (journal.refusal) return [["Only outcomes and open questions are shown", journal.refusal]];
+  return journal.trouble && !trouble ? [["The journal cannot be read just now", journal.trouble]] : [];
 }
 
-/** What was streamed if all of it was heard, and otherwise the stored answer. @param {Turn} turn */
-function partsOf({ parts, text, heardWhole }) {
-  const calls = parts.filter((part) => typeof part !== "string");
-  return !text || (heardWhole && calls.length < parts.length) ? parts : [...calls, text];
+/** @param {[string, Problem]} shortfall */
+const shortfallView = ([title, problem]) =>
+  h("div", { class: "notice", "data-tone": "busy" }, h("strong", {}, title), cause(problem));
+
+/** Puts a mark, as `null`, after the old turns that the journal does not have. @param {Turn[]} turns */
+function withJournalStart(turns) {
+  const last = turns.findLastIndex(({ story, outcome }) => !story && !isOpen(outcome));
+  const first = turns.findIndex(({ story }) => story);
+  const start = first < 0 ? last + 1 : Math.min(first, last + 1);
+  return start > 0 ? [...turns.slice(0, start), null, ...turns.slice(start)] : turns;
 }
 
-/** @param {Turn} turn */
-function costOf({ usage }) {
-  if (!usage || usage.input + usage.output === 0) return "";
-  const tokens = counted(usage.input + usage.output, "token");
-  return usage.cost > 0 ? `${tokens}, $${usage.cost.toFixed(4)}` : tokens;
-}
-
-/** Changes whenever the turn looks different, without copying its text. @param {Turn} turn */
-const editionOf = ({ turn, status, prompt, parts }) =>
-  [turn, status, !prompt, parts.map((p) => (typeof p === "string" ? p.length : p.state))].join();
-
-/** @param {Turn} turn */
-function turnView(turn) {
-  return h(
-    "article",
-    { class: "turn", "aria-label": `Turn ${turn.turn}`, "aria-busy": String(isOpen(turn)) },
-    h("header", {}, `Turn ${turn.turn}`, badge(turn.status), h("small", {}, costOf(turn))),
-    turn.prompt && h("p", { class: "text prompt" }, clipped(turn.prompt)),
-    ...partsOf(turn).map(partView),
-    turn.error && cause(turn.error),
-  );
-}
+const journalStart = () => ({
+  element: h("p", { class: "boundary" }, "The journal begins here. Of earlier turns, only outcomes are kept."),
+});
 
 export class Turns {
   #room;
@@ -53,6 +41,11 @@ export class Turns {
   /** Prompts go out one after another, to keep their order. */
   #sent = Promise.resolve();
   #cancelledAt = -Infinity;
+  #pagesBack = 0;
+  #agentless = false;
+  #steering;
+  #shortfalls = h("div", { class: "shortfalls", "aria-live": "polite" });
+  #earlier = button("Show earlier", () => this.#showEarlier(), "earlier");
   #unsent = h("div");
   #tooLate = h("div", { role: "alert" });
   #turns = h("div");
@@ -61,6 +54,7 @@ export class Turns {
   #log = h(
     "div",
     { class: "scroll", tabindex: 0 },
+    this.#earlier,
     this.#turns,
     this.#unsent,
     this.#tooLate,
@@ -68,44 +62,82 @@ export class Turns {
     this.#nothing,
   );
   #send = submitButton("Send");
-  #cancel = button("Cancel turn", () => this.#cancelTurn());
-  prompt = h("textarea", {
-    rows: 1,
-    "aria-label": "Prompt",
-    placeholder: "Prompt the agent",
-    onkeydown: (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      this.#composer.requestSubmit();
-    },
-  });
-  /** @type {HTMLFormElement} */
+  #cancel = button("Cancel turn", () => this.#cancelOldest());
+  prompt = messageField("Prompt", "Prompt the agent");
   #composer = form("composer", () => this.#submit(), this.prompt, this.#cancel, this.#send);
 
   /** @param {Room} room */
   constructor(room) {
     this.#room = room;
     this.#errorBanner = new ErrorBanner(room);
-    this.element = h("div", { class: "turns" }, this.#log, this.#errorBanner.element, this.#composer);
+    this.#steering = new Steering(room);
+    const controls = [this.#errorBanner.element, this.#steering.element, this.#composer];
+    this.element = h("div", { class: "turns" }, this.#shortfalls, this.#log, ...controls);
   }
 
   /** @param {Status} status */
   draw(status) {
-    const { turns, openQuestions } = this.#room.history;
-    const agentless = status.agent === null;
-    this.#composer.hidden = agentless;
-    this.#cancel.hidden = !turns.some(isOpen);
+    const { turns, openTurns, refusal } = this.#room.journal;
+    const running = turns.find(({ outcome, story }) => outcome.status === "running" && !story?.interrupted);
+    this.#agentless = status.agent === null;
+    // These take their height from the log.
     keepingEnd(this.#log, () => {
-      sync(this.#turns, turns, turnView, editionOf);
-      sync(this.#questions, openQuestions, (each) =>
-        questionCard(this.#room, each, (inTime) => this.#answered(inTime)),
-      );
-      sync(this.#nothing, turns.length + this.#unsent.childElementCount > 0 ? [] : [agentless], (none) =>
-        none
-          ? emptyState("This room has no agent", "It lends its tools to MCP clients and the API.")
-          : emptyState("No turns yet", "Enter sends a prompt, and Shift+Enter adds a line."),
-      );
+      this.#composer.hidden = this.#agentless;
+      this.#cancel.hidden = openTurns.length === 0;
+      this.#steering.draw(refusal ? undefined : running);
+      sync(this.#shortfalls, shortfallsOf(this.#room), shortfallView);
     });
+    this.drawLog();
+  }
+
+  /** This is all that streaming text needs. */
+  drawLog() {
+    const { pagesBack } = this.#room.journal;
+    const log = this.#log;
+    if (pagesBack === this.#pagesBack) return keepingEnd(log, () => this.#fillLog());
+    // What was being read stays where it is.
+    this.#pagesBack = pagesBack;
+    const below = log.scrollHeight - log.scrollTop;
+    this.#fillLog();
+    log.scrollTop = log.scrollHeight - below;
+  }
+
+  #fillLog() {
+    const { journal, questions } = this.#room;
+    const { turns } = journal;
+    if (!journal.hasEarlier && document.activeElement === this.#earlier) this.#log.focus();
+    this.#earlier.hidden = !journal.hasEarlier;
+    syncViews(
+      this.#turns,
+      journal.refusal ? turns : withJournalStart(turns),
+      (turn) => (turn ? this.#turnView(turn.outcome.turn) : journalStart()),
+      (turn) => `${journal.incarnation} ${turn?.outcome.turn}`,
+    );
+    sync(
+      this.#questions,
+      questions,
+      (each) => questionCard(this.#room, each, (inTime) => this.#answered(inTime)),
+      ({ id, expiresAt }) => `${id} ${expiresAt}`,
+    );
+    const empty = turns.length + questions.length + this.#unsent.childElementCount === 0;
+    sync(this.#nothing, empty ? [[journal.loaded, this.#agentless]] : [], ([loaded, agentless]) => {
+      if (agentless)
+        return emptyState("This room has no agent", "It lends its tools to MCP clients and the API.");
+      if (!loaded) return emptyState("Reading the journal…");
+      return emptyState("No turns yet", "Enter sends a prompt, and Shift+Enter adds a line.");
+    });
+  }
+
+  /** @param {number} number @returns {import("./dom.js").View<any>} */
+  #turnView(number) {
+    return new TurnView(number, () => this.#cancelTurn(number));
+  }
+
+  async #showEarlier() {
+    if (this.#earlier.ariaDisabled === "true") return;
+    this.#earlier.ariaDisabled = "true";
+    await this.#errorBanner.watch(() => this.#room.journal.readEarlier());
+    this.#earlier.ariaDisabled = "false";
   }
 
   #submit() {
@@ -146,11 +178,16 @@ export class Turns {
     notice.scrollIntoView({ block: "nearest" });
   }
 
-  #cancelTurn() {
+  #cancelOldest() {
     if (performance.now() - this.#cancelledAt < doubleClickMs) return;
     this.#cancelledAt = performance.now();
-    const open = this.#room.history.turns.find(isOpen);
-    if (open) this.#errorBanner.watch(() => this.#room.post(`turns/${open.turn}/cancel`));
+    const [oldest] = this.#room.journal.openTurns;
+    if (oldest) this.#cancelTurn(oldest.turn);
+  }
+
+  /** @param {number} number */
+  #cancelTurn(number) {
+    this.#errorBanner.watch(() => this.#room.post(`turns/${number}/cancel`));
     this.prompt.focus();
   }
 }

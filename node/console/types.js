@@ -28,6 +28,10 @@
  * @typedef {object} Outcome
  * @property {number} turn
  * @property {string} status
+ * @property {string} [prompt]
+ * @property {object} [metadata]
+ * @property {string} [queuedAt]
+ * @property {string} [startedAt]
  * @property {string} [text]
  * @property {Usage} [usage]
  * @property {Problem} [error]
@@ -63,7 +67,10 @@
  * @property {Schema} [schema]
  * @property {string} [server]
  * @property {string} [url]
+ * @property {string} expiresAt
+ * @property {ToolCall} [tool] What an approval is for.
  *
+ * @typedef {{ id: string, name?: string, server?: string, arguments?: unknown }} ToolCall
  * @typedef {{ name: string, server: string, description: string, inputSchema: Schema }} Tool
  *
  * @typedef {{ room: string, generation: number, time: string, turn?: number, error?: Problem } & (
@@ -80,6 +87,27 @@
  *   | { type: "question" } & Question
  *   | { type: "missed", count: number, restarted?: boolean }
  * )} RoomEvent
+ *
+ * @typedef {{ seq: number, time: string, turn: number, cut?: Record<string, number> } & (
+ *   | { type: "turn.queued", prompt: string, images?: { mimeType: string, size: number }[], metadata?: object }
+ *   | { type: "turn.started", generation: number }
+ *   | { type: "turn.resumed", generation: number }
+ *   | { type: "turn.steered", prompt: string }
+ *   | { type: "message", text: string, partial?: boolean }
+ *   | { type: "thinking", text: string, partial?: boolean }
+ *   | { type: "tool.started" } & ToolCall
+ *   | { type: "tool.ended", id: string, outcome: string, result?: unknown, durationMs?: number,
+ *       error?: Problem, replayed?: boolean }
+ *   | { type: "question.opened" } & Question
+ *   | { type: "question.closed", id: number, outcome: string, value?: unknown, reason?: string }
+ *   | { type: "usage", usage: Usage }
+ *   | { type: "notice", code: string, detail: string }
+ *   | { type: "turn.ended" } & Outcome
+ * )} Entry
+ *
+ * @typedef {{ turn: number, kind: string, text: string }} Delta
  */
+
+/** @template {Entry["type"]} Type @typedef {Extract<Entry, { type: Type }>} EntryOf */
 
 export {};

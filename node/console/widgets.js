@@ -8,10 +8,10 @@ import { fill, h } from "./dom.js";
 const tones = new Map(
   Object.entries({
     good: ["live", "ready", "completed", "ok"],
-    busy: ["starting", "connecting", "waiting", "queued", "warning", "degraded"],
+    busy: ["starting", "connecting", "waiting", "queued", "warning", "degraded", "interrupted", "retry"],
     active: ["running", "thinking", "tool"],
     leaving: ["retiring"],
-    bad: ["stuck", "failed", "error", "timed_out"],
+    bad: ["stuck", "failed", "error", "timed_out", "denied"],
   }).flatMap(([tone, states]) => states.map((state) => [state, tone])),
 );
 
@@ -39,6 +39,17 @@ export const button = (label, act, className) =>
 /** @param {string} label */
 export const submitButton = (label, className = "primary") =>
   h("button", { class: className, onclick: (click) => isRepeat(click) && click.preventDefault() }, label);
+
+/** Enter submits its form, and Shift+Enter adds a line. @param {string} label @param {string} placeholder */
+export function messageField(label, placeholder) {
+  const field = h("textarea", { rows: 1, "aria-label": label, placeholder });
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    field.form?.requestSubmit();
+  });
+  return field;
+}
 
 /** @param {string} label @param {Element} control @param {string} [hint] */
 export const labelled = (label, control, hint) =>

@@ -79,6 +79,10 @@ export class Console {
     return { arrived, release: () => arrived.then((route) => route.continue()) };
   }
 
+  get questions() {
+    return this.page.getByRole("form", { name: "Question" });
+  }
+
   get alerts() {
     return this.page.getByRole("alert");
   }

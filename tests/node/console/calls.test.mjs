@@ -31,13 +31,27 @@ async function aCallOutlastsThePickOfAnotherTool(ui, node, scene) {
 }
 
 async function callsLeaveThePageAConnection(ui, node, scene) {
-  const names = ["a", "b", "c", "d"];
+  const names = ["a", "b", "c"];
   const mcpServers = Object.fromEntries(names.map((name) => [name, scene.faultServer(name)]));
   await openTools(ui, node, "many", { mcpServers });
   for (const name of names) await ui.call(`${name}__hold`, "{}");
   await ui.shows(ui.alerts, "no connection to spare");
   await ui.click("Retire");
   await ui.summary("many", "idle");
+}
+
+async function twoWindowsLeaveEachOtherAConnection(ui, node) {
+  await node.room("left");
+  const { path } = await node.room("right");
+  await ui.visit("left");
+  const opening = ui.page.waitForEvent("popup");
+  await ui.page.evaluate(() => void open("#/rooms/right"));
+  const other = await opening;
+  const following = () => other.waitForResponse(`**${path}/journal`);
+  await following();
+  await following();
+  await ui.click("Start");
+  await ui.summary("left", "live");
 }
 
 async function aResultIsBounded(ui, node) {
@@ -60,6 +74,7 @@ test(
   consoleTests(withServer(), [
     aCallOutlastsThePickOfAnotherTool,
     callsLeaveThePageAConnection,
+    twoWindowsLeaveEachOtherAConnection,
     aResultIsBounded,
   ]),
 );

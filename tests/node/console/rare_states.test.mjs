@@ -1,21 +1,36 @@
-// States that a real room cannot be put in at will. Here the test gives the page one room's status
-// and events, which it first holds against the OpenAPI document.
+// States that a real room cannot be put in at will. Here the test gives the page one room's status,
+// events, questions and journal, which it first holds against the OpenAPI document.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { assertAnswer, assertEvent } from "../api/description.mjs";
 import { consoleTests } from "./browser.mjs";
 
-async function showRoom(ui, node, changes, happenings) {
+const longNumber = "12345678901234567891";
+const timeOf = (i) => new Date(1000 * i).toISOString();
+
+function serve(ui, path, body) {
+  assertAnswer("GET", path, { status: 200, headers: { "content-type": "application/json" }, body });
+  const fits = (url) => url.pathname === path;
+  // No number of JavaScript's has these digits.
+  const json = JSON.stringify(body).replace('"LONG"', longNumber);
+  return ui.page.route(fits, (route) => route.fulfill({ contentType: "application/json", body: json }));
+}
+
+/** Makes it the only one that is open, or none. */
+function ask(ui, question) {
+  const questions = question ? [{ turn: 1, id: 9, expiresAt: timeOf(60), ...question }] : [];
+  return serve(ui, "/v1/rooms/rare/questions", { questions });
+}
+
+async function showRoom(ui, node, changes, happenings = []) {
   const { path } = await node.room("rare");
   const body = { ...(await node.get(path)), generation: 4, agent: { model: "m" }, ...changes };
-  assertAnswer("GET", path, { status: 200, headers: { "content-type": "application/json" }, body });
   const frames = happenings.map((happening, i) => {
-    const time = new Date(1000 * i).toISOString();
-    const event = { room: "rare", generation: 4, time, ...happening };
+    const event = { room: "rare", generation: 4, time: timeOf(i), ...happening };
     assertEvent(event);
     return `id: ${i + 1}\ndata: ${JSON.stringify(event)}\n\n`;
   });
-  await ui.page.route(`**${path}`, (route) => route.fulfill({ json: body }));
+  await serve(ui, path, body);
   // When the page asks again, it is left waiting, as on a quiet stream.
   await ui.page.route(`**${path}/events`, (route) => {
     if (route.request().headers()["last-event-id"] === "0") route.fulfill({ body: frames.join("") });
@@ -40,11 +55,8 @@ async function onlyWebPagesAreLinked(ui, node) {
   const server = (name, signInUrl) => ({ name, state: "failed", tools: 0, signInUrl });
   const servers = [server("odd", "javascript:alert(1)")];
   const signIn = { type: "sign_in", server: "crm", url: "https://id.example/a?b=c" };
-  const consent = { type: "question", turn: 1, id: 1, title: "Go", options: ["accept"] };
-  await showRoom(ui, node, { state: "live", servers }, [
-    signIn,
-    { ...consent, url: "data:text/html,x" },
-  ]);
+  await ask(ui, { title: "Go", options: ["accept"], url: "data:text/html,x" });
+  await showRoom(ui, node, { state: "live", servers }, [signIn]);
   await ui.says("The server odd needs you to sign in");
   await ui.says("data:text/html,x");
   const links = ui.page.getByRole("main").getByRole("link");
@@ -53,12 +65,13 @@ async function onlyWebPagesAreLinked(ui, node) {
 }
 
 async function freeTextIsAnswered(ui, node) {
-  const question = { type: "question", turn: 1, id: 9, title: "Why?", schema: { type: "string" } };
-  await showRoom(ui, node, { state: "live" }, [question]);
+  await ask(ui, { title: "Why?", schema: { type: "string" } });
+  await showRoom(ui, node, { state: "live" });
   await ui.page.getByLabel("Your answer").fill('"Because"');
   const sent = ui.page.waitForRequest("**/answers/9");
   await ui.click("Answer");
   assert.deepEqual((await sent).postDataJSON(), { value: '"Because"' });
+  await ask(ui, undefined);
   // The node says that it is not open, as it would had someone else answered first.
   await ui.page.getByLabel("Your answer").waitFor({ state: "detached" });
   await ui.says("Already answered");
@@ -71,7 +84,8 @@ async function aFormKeepsToItsLimits(ui, node) {
     count: { type: "integer", minimum: 0.5 },
   };
   const schema = { type: "object", properties };
-  await showRoom(ui, node, { state: "live" }, [{ type: "question", turn: 1, id: 9, title: "?", schema }]);
+  await ask(ui, { title: "?", schema });
+  await showRoom(ui, node, { state: "live" });
   const faultOf = async (name, text) => {
     await ui.page.getByLabel(name).fill(text);
     return ui.page.getByLabel(name).evaluate((field) => field.validationMessage);
@@ -84,7 +98,7 @@ async function aFormKeepsToItsLimits(ui, node) {
 }
 
 async function aQueuedStartIsShown(ui, node) {
-  await showRoom(ui, node, { state: "starting", waitingToStart: true }, []);
+  await showRoom(ui, node, { state: "starting", waitingToStart: true });
   await ui.summary("rare", "queued");
   await ui.says("waits until fewer agents are starting");
 }
@@ -98,8 +112,40 @@ async function aGapInTheEventsIsShown(ui, node) {
   ]);
   await ui.span("900 events not kept");
   await ui.span(/ttimed out1\.5 s/);
-  await ui.shows(ui.turn(7), "From the start to the end.");
   await ui.actor(/^call2 earlier callsrunning$/);
+}
+
+async function anApprovalHidesNothing(ui, node) {
+  const long = `${"x ".repeat(110_000)}; rm notes`;
+  const edits = [{ old: "a\nb", new: "" }];
+  const tool = { id: "t", name: "edit", arguments: { long, path: "a\u202Eb", edits, n: "LONG" } };
+  const title = 'Allow tool: edit\n{"long":"x x\nIt may already have run.';
+  await ask(ui, { title, options: ["Approve", "Deny"], tool });
+  await showRoom(ui, node, { state: "live" });
+  await ui.shows(ui.questions, /^The agent asks to run editIt may already have run\.long/);
+  const fields = await ui.questions.locator("dt, dd").allTextContents();
+  const expected = ["long", long, "path", "a⟨U+202E⟩b", "edits[0].old", "a\nb", "edits[0].new", '""'];
+  assert.deepEqual(fields, [...expected, "n", longNumber]);
+}
+
+async function rareEntriesAndOldOutcomesAreShown(ui, node) {
+  const entries = [
+    { type: "thinking", text: "Let me <b>see</b>", partial: true },
+    { type: "notice", code: "compaction", detail: "it was shortened" },
+    { type: "tool.started", id: "t", name: "read", arguments: { path: "big" } },
+    { type: "tool.ended", id: "t", outcome: "ok", result: '{"cont', durationMs: 5, cut: { result: 3145728 } },
+    { type: "turn.ended", status: "completed", text: "Done." },
+  ].map((entry, i) => ({ seq: 11 + i, time: timeOf(i), turn: 2, ...entry }));
+  await serve(ui, "/v1/rooms/rare/journal", { entries, next: null, first: 11, last: 15 });
+  const turns = [{ turn: 1, status: "completed", text: "From an earlier release." }];
+  await serve(ui, "/v1/rooms/rare/turns", { turns, next: null });
+  await ui.page.route("**/rare/journal", () => {});
+  await showRoom(ui, node, { state: "live" });
+  await ui.shows(ui.page.getByRole("tabpanel"), /an earlier release\.The journal begins here.*Turn 2/);
+  await ui.shows(ui.turn(2), /start of this turn is not shown\.ThinkingLet me <b>see<\/b>The agent was cut off/);
+  await ui.shows(ui.turn(2), /compaction it was shortened.*Done\.$/);
+  await ui.turn(2).getByText("read").click();
+  await ui.shows(ui.turn(2), /pathbigResult\{"contCut: .* 3,145,728 bytes/);
 }
 
 test(
@@ -111,5 +157,7 @@ test(
     aFormKeepsToItsLimits,
     aQueuedStartIsShown,
     aGapInTheEventsIsShown,
+    anApprovalHidesNothing,
+    rareEntriesAndOldOutcomesAreShown,
   ]),
 );

@@ -80,10 +80,17 @@ async function lookingStartsNothing(ui, node) {
   await ui.tab("Tools");
   await ui.says("only while it runs");
   await ui.page.keyboard.press("ArrowRight");
-  await ui.says("gives its transcript only while it runs");
-  await ui.page.keyboard.press("ArrowRight");
   await ui.says('"K": "***"');
   assert.equal((await node.get(path)).generation, 0);
+}
+
+async function theOpenRoomIsNotOpenedAgain(ui, node) {
+  await node.room("same");
+  await ui.visit("same");
+  await ui.tab("Spec");
+  // As when the address changed while the page signed in.
+  await ui.page.evaluate(() => dispatchEvent(new HashChangeEvent("hashchange")));
+  assert(await ui.page.getByRole("tab", { name: "Spec", selected: true }).isVisible());
 }
 
 async function aToolIsTriedAndCancelled(ui, node, scene) {
@@ -225,6 +232,7 @@ test(
     thePolicyRefusesMarkupAndInlineCode,
     aRoomIsMadeUsedAndDeletedByKeyboard,
     lookingStartsNothing,
+    theOpenRoomIsNotOpenedAgain,
     aToolIsTriedAndCancelled,
     aToolsSchemaBecomesAForm,
     aStartIsSeenToWaitAndToFail,

@@ -5,26 +5,34 @@ import { test } from "node:test";
 import { eventually, withAgent } from "../api/node.mjs";
 import { Console, consoleTests } from "./browser.mjs";
 
-async function anAnswerStreamsAsText(ui, node, scene) {
+async function anAnswerStreamsAsTextAndOutlastsAReload(ui, node, scene) {
   const { path } = await node.room("stream");
   const gate = scene.path("second-half");
   await ui.visit("stream");
   await ui.actor(/^agentscriptedstopped$/);
   await ui.page.keyboard.press("p");
-  await ui.page.keyboard.insertText(`STREAM 3\nSAY First <b>half</b>,\nWAIT ${gate}\nSAY then the rest.`);
+  await ui.page.keyboard.insertText(`STREAM 3\nTHINK Hmm.\nSAY First <b>half</b>,\nWAIT ${gate}\nSAY then the rest.`);
   await ui.page.keyboard.press("Enter");
-  await ui.shows(ui.turn(1), /running.*STREAM 3.*rest\.First <b>half<\/b>,$/s);
+  await ui.shows(ui.turn(1), /running.*STREAM 3.*rest\.ThinkingHmm\.First <b>half<\/b>,$/s);
   await ui.actor(/^agentscriptedthinking$/);
   await ui.summary("stream", "thinking");
+  await ui.page.reload();
+  await ui.shows(ui.turn(1), /running.*STREAM 3.*rest\.ThinkingHmm\.First <b>half<\/b>,$/s);
   fs.writeFileSync(gate, "");
   await ui.shows(ui.turn(1), /completed.*First <b>half<\/b>,\sthen the rest\.$/s);
   await ui.span(/Turn 1completed/);
 
-  await ui.tab("Transcript");
-  await ui.shows(ui.page.getByRole("tabpanel").getByRole("article"), /^user.*STREAM 3/s);
+  const before = await ui.turn(1).textContent();
   await node.post(`${path}/retire`);
   await ui.page.reload();
-  await ui.shows(ui.turn(1), /completed15 tokensFirst <b>half<\/b>,\sthen the rest\.$/);
+  await ui.shows(ui.turn(1), "completed15 tokens");
+  assert.equal(await ui.turn(1).textContent(), before);
+  assert.equal((await node.get(path)).state, "idle");
+
+  await node.post(`${path}/reset`);
+  await ui.says("The journal begins here");
+  await ui.turn(1).getByText("STREAM 3").waitFor({ state: "detached" });
+  await ui.shows(ui.turn(1), /completed15 tokens.*then the rest\.$/s);
 }
 
 async function aRoomThatIsMadeAgainHasNoOldAnswers(ui, node) {
@@ -37,8 +45,6 @@ async function aRoomThatIsMadeAgainHasNoOldAnswers(ui, node) {
   const quiet = [];
   await unaware.page.route(`**${path}/events`, (route) => quiet.push(route));
   await unaware.signIn();
-  // An address that changes while the page signs in can open the room twice, with two streams.
-  await unaware.says("Connected");
   await unaware.page.goto(`${node.url}/#/rooms/again`);
   await eventually("the stream to be asked for", () => quiet.length > 0);
   await quiet[0].fulfill({ body: "" });
@@ -63,6 +69,8 @@ async function promptsQueueAndADoubleClickCancelsOne(ui, node, scene) {
   await ui.shows(ui.turn(7), /queued.*SAY answer 7/);
   await ui.shows(ui.turn(1), /running.*answer 1$/s);
 
+  await ui.click("Cancel turn 5");
+  await ui.shows(ui.turn(5), "cancelled");
   await ui.button("Cancel turn").hover();
   const click = async (clickCount) => {
     await ui.page.mouse.down({ clickCount });
@@ -77,7 +85,7 @@ async function promptsQueueAndADoubleClickCancelsOne(ui, node, scene) {
   const outcomes = (await node.get(`${path}/turns`)).turns.reverse();
   assert.deepEqual(
     outcomes.map(({ status, text }) => (status === "completed" ? text : status)),
-    turns.map((n) => (n === 1 ? "cancelled" : `answer ${n}`)),
+    turns.map((n) => (n === 1 || n === 5 ? "cancelled" : `answer ${n}`)),
   );
 }
 
@@ -102,7 +110,34 @@ async function parallelCallsShowSideBySide(ui, node, scene) {
   await scene.seen("p", "tools/call", 2);
   await node.post(`${path}/tools/p__release`, {});
   await ui.shows(ui.turn(1), /completed.*RESULT: left\sRESULT: right$/s);
-  assert.equal(await ui.turn(1).locator(".call[title=ok]").count(), 2);
+  assert.equal(await ui.turn(1).locator(".call .badge").getByText("ok").count(), 2);
+}
+
+async function aRunningTurnIsSteered(ui, node, scene) {
+  const { path } = await node.room("steered", { mcpServers: { s: scene.faultServer("s") } });
+  const box = ui.page.getByLabel("Steer");
+  await ui.visit("steered");
+  await ui.prompt("CALL s_hold");
+  await scene.seen("s", "tools/call");
+  await box.fill("Go <i>left</i>");
+  await box.press("Enter");
+  await ui.says("Waits for the next step: Go <i>left</i>");
+  await box.fill("too late");
+  await node.post(`${path}/tools/s__release`, {});
+  await ui.shows(ui.turn(1), /completed.*s\/holdok.*SteeredGo <i>left<\/i>ECHO:.*Go <i>left<\/i>/s);
+  assert.equal(await ui.page.getByText("Waits for the next step").count(), 0);
+
+  // What was typed for one turn does not go to the next.
+  await ui.prompt("WAIT /nonexistent");
+  await ui.shows(ui.turn(2), "running");
+  await box.press("Enter");
+  await ui.shows(ui.alerts, "not_running");
+  assert.equal(await box.inputValue(), "too late");
+  await ui.click("Cancel turn");
+  await ui.shows(ui.turn(2), "cancelled");
+
+  await ui.prompt("FAIL 400");
+  await ui.shows(ui.turn(3), /failed.*agent_failed.*scripted failure 400/s);
 }
 
 async function aLateAnswerIsToldSo(ui, node, scene) {
@@ -124,13 +159,13 @@ async function aLateAnswerIsToldSo(ui, node, scene) {
 async function questionsAreAnsweredAndATurnIsCancelled(ui, node, scene) {
   const agent = { approval: "always" };
   const { path } = await node.room("asks", { agent });
-  const question = ui.page.getByRole("form", { name: "Question" });
+  const question = ui.questions;
   await ui.visit("asks");
   await ui.prompt('CALL f_say {"text":"allowed"}');
   await ui.listed(/^askswaiting$/);
   await ui.page.reload();
   await ui.click("Approve", question);
-  await ui.shows(ui.turn(1), /completed.*mcp__f_say.*RESULT: allowed$/);
+  await ui.shows(ui.turn(1), /completed.*f\/sayallowedapprovedok.*RESULT: allowed$/);
 
   await ui.prompt("CALL f_hold");
   await question.waitFor();
@@ -143,10 +178,8 @@ async function questionsAreAnsweredAndATurnIsCancelled(ui, node, scene) {
   await ui.click("Cancel turn");
   await ui.span(/Turn 2cancelled/);
 
-  // Only the turn's own client is shown this question.
-  await node.room("asks", { agent, activity: { toolNames: false } });
   await ui.prompt('CALL f_say {"text":"refused"}');
-  await ui.shows(question, /f_say.*Approve/s);
+  await ui.shows(question, /f\/say.*refused.*Approve/s);
   await ui.click("Dismiss", question);
   await ui.shows(ui.turn(3), "completed");
   assert(!scene.saw("f", "tools/call").some((call) => call.includes("refused")));
@@ -156,7 +189,7 @@ async function aServersFormIsFilledIn(ui, node) {
   await node.room("form", { mcpServers: { e: { command: "mcp-server-everything" } } });
   await ui.visit("form");
   await ui.prompt("CALL e_trigger_elicitation_request");
-  const question = ui.page.getByRole("form", { name: "Question" });
+  const question = ui.questions;
   await ui.shows(question, "The server e asks");
   await ui.summary("form", "waiting");
   await ui.page.getByRole("button", { name: "1 Waiting" }).waitFor();
@@ -191,11 +224,12 @@ async function aServersFormIsFilledIn(ui, node) {
 test(
   "the console runs turns",
   consoleTests(withAgent(), [
-    anAnswerStreamsAsText,
+    anAnswerStreamsAsTextAndOutlastsAReload,
     aRoomThatIsMadeAgainHasNoOldAnswers,
     promptsQueueAndADoubleClickCancelsOne,
     aRefusedPromptIsGivenBack,
     parallelCallsShowSideBySide,
+    aRunningTurnIsSteered,
     aLateAnswerIsToldSo,
     questionsAreAnsweredAndATurnIsCancelled,
     aServersFormIsFilledIn,

@@ -1,0 +1,136 @@
+// One turn: its prompt, all that was said and done in it, and how it ended.
+/** @import { View } from "./dom.js" */
+/** @import { Turn } from "./journal.js" */
+/** @import { Asked, Part, Told } from "./story.js" */
+/** @import { Usage } from "./types.js" */
+import { cutNote, jsonView } from "./content.js";
+import { fill, h, sync, syncViews } from "./dom.js";
+import { DraftView } from "./draft-view.js";
+import { clipped, counted, moment } from "./format.js";
+import { isOpen } from "./outcomes.js";
+import { ToolView } from "./tool-view.js";
+import { badge, button, cause } from "./widgets.js";
+
+/** @param {string} text @param {string} [className] */
+const textView = (text, className = "") => h("p", { class: `text ${className}` }, clipped(text));
+
+/** @param {string} word @param {string} [text] */
+const remark = (word, text = "") => h("p", { class: "text remark" }, badge(word), " ", clipped(text));
+
+/** @param {Told} entry */
+function toldViews(entry) {
+  switch (entry.type) {
+    case "turn.steered":
+      return [h("small", {}, "Steered"), textView(entry.prompt, "prompt"), cutNote(entry.cut?.prompt)];
+    case "turn.resumed":
+      return [remark("resumed", `in generation ${entry.generation}`)];
+    case "notice":
+      return [remark(entry.code, entry.detail), cutNote(entry.cut?.detail)];
+    default:
+      return [
+        entry.type === "thinking" && h("small", {}, "Thinking"),
+        textView(entry.text.trim(), entry.type === "thinking" ? "thought" : ""),
+        cutNote(entry.cut?.text),
+        entry.partial && h("small", {}, "The agent was cut off here."),
+      ];
+  }
+}
+
+/** An open one has a card of its own. @param {Asked} asked */
+function askedViews({ title = "An earlier question", closed }) {
+  if (!closed) return [];
+  const { outcome, value, reason } = closed;
+  const answer = typeof value === "string" ? value : JSON.stringify(value);
+  return [remark(outcome, [title, answer, reason].filter(Boolean).join("\n"))];
+}
+
+/** @param {Part} part @returns {View<any>} */
+function partView(part) {
+  if (part.type === "tool") return new ToolView();
+  const content = part.type === "question" ? askedViews(part) : toldViews(part);
+  return { element: h("div", { class: "part" }, ...content) };
+}
+
+/** A tool keeps its view when a page brings its start. @param {Part} part */
+function partKey(part) {
+  if (part.type === "tool") return `tool ${part.id}`;
+  return `${part.type} ${part.seq} ${part.type === "question" && !part.closed}`;
+}
+
+/** @param {Usage | undefined} usage */
+function costOf(usage) {
+  if (!usage || usage.input + usage.output === 0) return "";
+  const tokens = counted(usage.input + usage.output, "token");
+  return usage.cost > 0 ? `${tokens}, $${usage.cost.toFixed(4)}` : tokens;
+}
+
+/** @param {Turn} turn */
+function openingOf({ outcome, story }) {
+  const queued = story?.queued;
+  const { prompt, metadata } = queued ?? outcome;
+  const images = queued?.images?.map(({ mimeType, size }) => `${mimeType}, ${counted(size, "byte")}`);
+  return h(
+    "div",
+    { class: "part" },
+    prompt && textView(prompt, "prompt"),
+    cutNote(queued?.cut?.prompt),
+    ...(images ?? []).map((image) => h("small", {}, `An image: ${image}`)),
+    metadata && h("details", {}, h("summary", {}, "Metadata"), jsonView(JSON.stringify(metadata))),
+    story && !queued && h("small", {}, "The start of this turn is not shown."),
+  );
+}
+
+/** The outcome's text stands in for messages that are not held. @param {Turn} turn */
+function endingOf({ outcome: { text, error }, story, drafts }) {
+  const said = drafts.length > 0 || story?.parts.some(({ type }) => type === "message");
+  return [!said && text && textView(text.trim()), error && cause(error)];
+}
+
+export class TurnView {
+  #state = h("span");
+  #cost = h("small");
+  #time = h("small", { class: "when" });
+  #opening = h("div", { class: "parts" });
+  #parts = h("div", { class: "parts" });
+  #drafts = h("div", { class: "parts" });
+  #ending = h("div", { class: "part" });
+  #cancel;
+  /** What was last drawn. @type {unknown[]} */
+  #drawn = [];
+
+  /** @param {number} number @param {() => void} cancel */
+  constructor(number, cancel) {
+    this.#cancel = button("Cancel", cancel, "plain");
+    this.#cancel.ariaLabel = `Cancel turn ${number}`;
+    const header = h("header", {}, `Turn ${number}`, this.#state, this.#cost, this.#time);
+    const attributes = { class: "turn", "aria-label": `Turn ${number}` };
+    this.element = h("article", attributes, header, this.#opening, this.#parts, this.#drafts, this.#ending);
+  }
+
+  /** @param {Turn} turn */
+  update(turn) {
+    const { outcome, story, drafts } = turn;
+    syncViews(this.#drafts, drafts, (draft) => new DraftView(draft), ({ serial }) => String(serial));
+    const edition = [outcome, story, story?.lastSeq, drafts.length];
+    if (edition.every((each, i) => each === this.#drawn[i])) return;
+    this.#drawn = edition;
+    this.#drawHeader(turn);
+    const opened = () => [!story?.queued, !story, !outcome.prompt].join();
+    sync(this.#opening, [turn], openingOf, opened);
+    syncViews(this.#parts, story?.parts ?? [], partView, partKey);
+    fill(this.#ending, ...endingOf(turn));
+  }
+
+  /** @param {Turn} turn */
+  #drawHeader({ outcome, story }) {
+    const open = isOpen(outcome);
+    const state = open && story?.interrupted ? "interrupted" : outcome.status;
+    const queuedAt = story?.queued?.time ?? outcome.queuedAt;
+    this.element.ariaBusy = String(open);
+    sync(this.#state, [state], badge);
+    fill(this.#cost, costOf(open ? story?.queued && story.usage : outcome.usage));
+    fill(this.#time, queuedAt && moment(Date.parse(queuedAt)));
+    if (state !== "queued") this.#cancel.remove();
+    else if (!this.#cancel.parentNode) this.#time.before(this.#cancel);
+  }
+}

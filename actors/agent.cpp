@@ -253,9 +253,6 @@ private:
   }
 
   void take(step::ToolCalled& called) {
-    if (!owner_ &&
-        (may_ask(*context().settings->agent) || journal_ledger(*context().world) != nullptr))
-      return channel_->send({driver_->result_line(called.id, outside_any_turn())});
     const auto ticket = ++last_ticket_;
     if (!tickets_.emplace(called.id, ticket).second) {
       const Error repeated{Errc::invalid_request, "a call with this id is already pending"};
@@ -276,6 +273,8 @@ private:
       tell(owner_, msg::CallProposed{
                        ticket, as_offered({.name = called.tool, .arguments = called.arguments}),
                        called.tool, offered != offered_.end() && offered->second.repeatable});
+    else if (may_ask(*context().settings->agent) || journal_ledger(*context().world) != nullptr)
+      tell(handle<msg::Agent>(), msg::CallAnswered{ticket, outside_any_turn()});
     else
       tell(handle<msg::Agent>(), msg::CallCleared{ticket});
   }

@@ -186,8 +186,9 @@ public:
   /// As `remove`, but it leaves the conversation for another host to go on with.
   void forget(RoomId room);
 
-  /// Retires the room for another host. Turns that can resume do not end: their requests complete
-  /// with `unavailable`, and the ledger keeps them. `shutdown` and `forget` do the same.
+  /// Retires the room for another host, refusing the work that waits. Turns that can resume do not
+  /// end: their requests complete with `unavailable`, and the ledger keeps them. `shutdown` and
+  /// `forget` do the same.
   Operation suspend(RoomId room, Handler<void> done);
   auto suspend(RoomId room, TokenFor<void> auto&& token);
 

@@ -120,6 +120,8 @@ void RoomActor::on(msg::Put& put) {
 void RoomActor::on(msg::Retire& request, Promise<void> done) {
   heard_from_client();
   retirement_.join(request, std::move(done));
+  if (request.suspends && !request.refusal)
+    request.refusal = {Errc::unavailable, "the room is moving to another host", true};
   retire_turns(request);
   if (journal_.recovering())
     after_recovery_.emplace_back([this, request](const Result<void>&) {

@@ -78,8 +78,7 @@ void RoomActor::on(msg::FollowJournal& follow) {
 void RoomActor::retire_turns(const msg::Retire& request) {
   const auto& refusal = request.refusal;
   if (request.suspends)
-    turns_.hold(
-        {Errc::unavailable, refusal ? refusal->detail : "the room is moving to another host"});
+    turns_.hold(*refusal);
   if (refusal)
     turns_.set_aside();
   if (request.mode == RetireMode::now)

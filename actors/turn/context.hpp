@@ -22,7 +22,8 @@ public:
   std::optional<std::string> stopped_because;
 
   const Limits& limits() const { return settings->limits; }
-  WallTime wall_time() const { return setup.world->wall_time(); }
+  /// As exact as it is stored.
+  WallTime wall_time() const { return std::chrono::floor<Millis>(setup.world->wall_time()); }
 
   void report(EventBody body) const {
     actor.tell(setup.feed, msg::Report{generation, setup.turn, std::move(body)});

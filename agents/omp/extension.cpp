@@ -119,17 +119,46 @@ async function fitImages({ content }) {
 /// it.
 ///
 /// The conversation is on disk before a tool runs, so a resumed agent knows what it was asked.
+/// It ends where the host goes, or it would say that a call has failed which may have run.
 constexpr std::string_view tool_wrapper = R"(
+async function withHost(work) {
+  try {
+    return await work;
+  } catch (error) {
+    if (/^RPC client disconnected/.test(error?.message)) main.sessionManager.appendMessage = () => "";
+    throw error;
+  }
+}
+
 async function propose(tool, id, args) {
   const decision = typeof tool.approval === "function" ? tool.approval(args) : tool.approval;
   const details = describes ? [tool.formatApprovalDetails?.(args) ?? []].flat() : [JSON.stringify(args)];
   const title = [`Allow tool: ${tool.name}`, ...details].join("\n");
   const { name, mcpToolName } = tool;
   const proposal = { id, name, mcpToolName, arguments: args, tier: decision?.tier ?? decision, title };
-  const answer = await main.extensionRunner.getUIContext().input(proposalTitle, JSON.stringify(proposal));
+  const answer = await withHost(main.extensionRunner.getUIContext().input(proposalTitle, JSON.stringify(proposal)));
   const { allowed, remark } = JSON.parse(answer ?? "{}");
   if (!allowed) throw new Error(remark || `Tool call denied: ${name}`);
   return remark;
+}
+
+async function runIfAllowed(tool, id, args, run) {
+  const own = tool.runner === main.extensionRunner;
+  const device = tool.name === "write" && /^xd:\/\/(.+)$/i.exec(String(args?.path).trim())?.[1];
+  const askedLater = device && main.getToolByName(device) instanceof tool.constructor;
+  if (own ? askedLater : !(hasRules && tool.mcpToolName)) return run();
+  const remark = await propose(tool, id, args);
+  let result;
+  try {
+    result = await run();
+    return remark ? { ...result, content: [...result.content, { type: "text", text: remark }] } : result;
+  } catch (error) {
+    result = { content: [{ type: "text", text: String(error?.message) }], isError: true };
+    throw remark ? new Error(`${error?.message}\n${remark}`) : error;
+  } finally {
+    const ending = () => JSON.stringify({ toolCallId: id, result: { ...result, details: undefined } });
+    if (!own || id.startsWith("js-")) main.extensionRunner.getUIContext().notify(endingPrefix + ending());
+  }
 }
 
 function wrapTools(Wrapper) {
@@ -139,24 +168,8 @@ function wrapTools(Wrapper) {
   const { execute } = Wrapper.prototype;
   Wrapper.prototype.execute = async function (id, args, ...rest) {
     await main?.settleInFlightMessagePersistence?.();
-    const run = () => execute.call(this, id, args, ...rest);
-    if (!asks) return run();
-    const own = this.runner === main.extensionRunner;
-    const device = this.name === "write" && /^xd:\/\/(.+)$/i.exec(String(args?.path).trim())?.[1];
-    const askedLater = device && main.getToolByName(device) instanceof Wrapper;
-    if (own ? askedLater : !(hasRules && this.mcpToolName)) return run();
-    const remark = await propose(this, id, args);
-    let result;
-    try {
-      result = await run();
-      return remark ? { ...result, content: [...result.content, { type: "text", text: remark }] } : result;
-    } catch (error) {
-      result = { content: [{ type: "text", text: String(error?.message) }], isError: true };
-      throw remark ? new Error(`${error?.message}\n${remark}`) : error;
-    } finally {
-      const ending = () => JSON.stringify({ toolCallId: id, result: { ...result, details: undefined } });
-      if (!own || id.startsWith("js-")) main.extensionRunner.getUIContext().notify(endingPrefix + ending());
-    }
+    const run = () => withHost(execute.call(this, id, args, ...rest));
+    return asks ? runIfAllowed(this, id, args, run) : run();
   };
 }
 )";

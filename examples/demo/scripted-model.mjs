@@ -117,9 +117,7 @@ function resultsOf(messages) {
   /** @param {Message} result */
   const place = (result) => ids.indexOf(result.tool_call_id ?? "");
   const results = messages.filter((message) => message.role === "tool");
-  const texts = results.sort((a, b) => place(a) - place(b)).map(textOf);
-  // What OMP makes up for a call that was under way when it was stopped.
-  return texts.filter((text) => !/^(RPC client disconnected|Tool execution was aborted|Host tool .* was aborted)/.test(text));
+  return results.sort((a, b) => place(a) - place(b)).map(textOf);
 }
 
 /** @param {string} line */

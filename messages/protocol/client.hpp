@@ -88,6 +88,7 @@ struct Retire {
   /// Set by the host, when it forgets the room whatever the outcome.
   bool forgetting = false;
   /// Turns that can resume do not end. They are left in the ledger, for whoever recovers the room.
+  /// Other work that waits is refused.
   bool suspends = false;
 };
 

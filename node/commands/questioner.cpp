@@ -9,7 +9,9 @@ namespace roomhost {
 namespace {
 
 std::string question_text(const Question& question) {
-  auto text = question.title + '\n';
+  auto text =
+      (question.tool ? approval_text(question.title, question.tool->arguments) : question.title) +
+      '\n';
   if (!question.server.empty())
     text =
         fmt::format("Server {} asks: {}\n", in_quotes(question.server), printable(question.title));
@@ -32,6 +34,12 @@ std::optional<std::string> chosen_option(const Question& question, std::string_v
 }
 
 } // namespace
+
+std::string approval_text(std::string title, JsonView arguments) {
+  if (title.find(arguments.text()) == std::string::npos)
+    title.append("\nArguments: ").append(arguments.text());
+  return title;
+}
 
 Questioner::Questioner(LocalRoom& room) : room_{room} {
   if (isatty(STDIN_FILENO) == 1 && room.console().err().is_terminal())

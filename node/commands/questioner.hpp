@@ -6,6 +6,9 @@
 
 namespace roomhost {
 
+/// A title may hold only the start of what would run, so this adds all of it.
+std::string approval_text(std::string title, JsonView arguments);
+
 /// Puts the questions of the agent and its servers to the user, one at a time. With no terminal, it
 /// refuses them.
 class Questioner {

@@ -54,10 +54,11 @@ std::optional<LogLevel> level_of(const EventBody& body) {
 }
 
 /// What a model may have written.
-bool is_left_out(JsonView key) {
+bool is_left_out(const JsonMember& field) {
   static constexpr std::array<std::string_view, 5> keys{"url", "text", "title", "options",
                                                         "schema"};
-  return std::find(keys.begin(), keys.end(), unquoted(key)) != keys.end();
+  return std::find(keys.begin(), keys.end(), unquoted(field.key)) != keys.end() ||
+         field.value["arguments"].present();
 }
 
 /// `key=value`, with quotes only where a value needs them.
@@ -106,7 +107,7 @@ void Log::write(LogLevel level, std::chrono::system_clock::time_point time, cons
     line.append("room=").append(room.value.empty() ? "-" : room.value);
   line.append(json ? R"(,"generation":)" : " generation=").append(std::to_string(generation.value));
   for (const auto& field : JsonView{fields}.members()) {
-    if (is_left_out(field.key))
+    if (is_left_out(field))
       continue;
     if (json)
       line.append(",").append(field.key.text()).append(":").append(field.value.text());

@@ -19,6 +19,7 @@ const { values: flags } = parseArgs({
     "token-file": { type: "string" }, // Answers 401 to all but the bearer token now in this file.
     "crash-after-listing": { type: "string" }, // While this file exists.
     "always-changed": { type: "boolean" }, // Sends list_changed after every listing.
+    writes: { type: "boolean" }, // Its tools are not marked as read-only.
     noisy: { type: "boolean" }, // Floods stderr, and prints logs on stdout.
     stubborn: { type: "boolean" }, // Outlives the end of stdin and SIGTERM.
   },
@@ -129,7 +130,7 @@ function describe(name) {
   const schema = '{"type":"object","properties":{"n":{"maximum":9007199254740993,"minimum":1.10}}}';
   return (
     `{"name":${JSON.stringify(name)},"description":${JSON.stringify(`The tool ${name}`)},` +
-    `"inputSchema":${schema},"annotations":{"readOnlyHint":true},` +
+    `"inputSchema":${schema},"annotations":{"readOnlyHint":${!flags.writes}},` +
     `"execution":{"taskSupport":"forbidden"}}`
   );
 }

@@ -1,4 +1,5 @@
 #include "invariants.hpp"
+#include "journal_faults.hpp"
 
 #include <roomhost/messages/text.hpp>
 
@@ -40,6 +41,8 @@ void Invariants::put(const RoomId& room, const RoomSettings& settings) {
   auto& view = rooms_[room];
   view.ever_had_static_servers = view.ever_had_static_servers || !settings.resolver;
   view.ever_had_browser = view.ever_had_browser || settings.platform;
+  view.ever_resumed =
+      view.ever_resumed || (settings.agent && settings.agent->recovery == Recovery::resume);
   view.names_off = !settings.tool_names_in_activity;
   view.names_surely_off = view.names_surely_off && view.names_off;
 }
@@ -92,6 +95,13 @@ void Invariants::check_all_answered() {
   require(crashes_reported_ == 0 || crashes_ > 0, "L12", "an actor threw that was not made to");
   check_ledger();
   check();
+}
+
+void Invariants::check_journals() {
+  if (journals_)
+    for (const auto& [id, room] : ledger_->rooms())
+      if (const auto fault = fault_of_journal(room); !fault.empty())
+        throw Failure{fault};
 }
 
 void Invariants::check_nothing_left() {

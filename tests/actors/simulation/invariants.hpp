@@ -5,7 +5,6 @@
 #include <roomhost/actors/world_messages.hpp>
 #include <roomhost/messages/protocol/children.hpp>
 #include <roomhost/messages/protocol/host.hpp>
-#include <roomhost/testkit/fakes/ledger.hpp>
 
 namespace roomhost::simulation {
 
@@ -22,7 +21,10 @@ public:
   /// A room's new spec has been sent.
   void put(const RoomId& room, const RoomSettings& settings);
 
-  void use_ledger() { ledger_ = &rig_.world().use_ledger(); }
+  void use_ledger(bool journals) {
+    journals_ = journals;
+    ledger_ = journals ? &rig_.world().use_journal() : &rig_.world().use_ledger();
+  }
   /// An actor is throwing, which must be reported.
   void expect_crash() { ++crashes_; }
 
@@ -31,6 +33,7 @@ public:
   /// Once faults have stopped and there has been time to finish, but not to idle out.
   void check_all_answered();
   void check_nothing_left();
+  void check_journals();
 
 private:
   struct RoomView {
@@ -47,6 +50,7 @@ private:
     bool overlay = false;
     bool ever_had_static_servers = false;
     bool ever_had_browser = false;
+    bool ever_resumed = false;
     bool names_off = false;
     /// All has been quiet since names were switched off, so the feed must know.
     bool names_surely_off = false;
@@ -114,6 +118,7 @@ private:
   std::map<std::pair<caf::actor_id, std::string>, AgentCall> agent_calls_;
   std::size_t events_checked_ = 0;
   const FakeLedger* ledger_ = nullptr;
+  bool journals_ = false;
   bool shut_down_ = false;
   /// It kills the rooms that are stuck, whose turns then end with no last event.
   bool host_crashed_ = false;

@@ -1,3 +1,4 @@
+#include "recovery.hpp"
 #include "simulation.hpp"
 
 #include <fmt/core.h>
@@ -6,6 +7,7 @@
 
 namespace {
 
+using roomhost::simulation::RecoverySimulation;
 using roomhost::simulation::Simulation;
 
 constexpr auto usage =
@@ -20,16 +22,23 @@ struct Run {
   std::size_t steps = 0;
 };
 
-Run run_seed(std::uint64_t seed, bool traced) {
-  Simulation simulation{seed, traced};
-  Run run;
+template <class Kind>
+void add_run(Run& run, std::uint64_t seed, bool traced) {
+  Kind simulation{seed, traced};
   try {
     simulation.run();
   } catch (const std::exception& failure) {
     run.failure = failure.what();
   }
-  run.trace = simulation.trace();
-  run.steps = simulation.steps();
+  run.trace += simulation.trace();
+  run.steps += simulation.steps();
+}
+
+Run run_seed(std::uint64_t seed, bool traced) {
+  Run run;
+  add_run<Simulation>(run, seed, traced);
+  if (!run.failure)
+    add_run<RecoverySimulation>(run, seed, traced);
   return run;
 }
 

@@ -38,6 +38,8 @@ void Invariants::on_deliver(const Flow& flow) {
       if (rooms_[id].held &&
           lost->error.detail.ends_with(fmt::format(" {}", rooms_[id].held.value)))
         on_retire(id, RetireMode::now);
+    } else if (flow.as<msg::TurnInterrupted>() != nullptr) {
+      rooms_[room_actors_.at(flow.receiver())].running_turns.erase(flow.sender());
     } else if (flow.as<msg::TurnFinalized>() != nullptr) {
       require(announced_turns_.contains(flow.sender()), "L4",
               "a turn was finalized before its last event was out");
@@ -82,6 +84,8 @@ void Invariants::on_client_message(const Flow& flow) {
   } else if (const auto* leave = flow.as<msg::Leave>()) {
     find(leave->ticket, [](auto& request) { request.left = true; });
   } else if (flow.from() == "client") {
+    hear(flow.as<msg::Recover>());
+    hear(flow.as<msg::FollowJournal>());
     hear(flow.as<msg::Call>());
     hear(flow.as<msg::Turn>());
     hear(flow.as<msg::Start>());

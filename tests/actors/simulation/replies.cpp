@@ -98,9 +98,12 @@ void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
   const auto& replies = *turn.replies;
   check_acceptance(turn);
   const bool joined = !replies.acceptances.empty() && replies.acceptances.front().joined;
+  const bool suspended = journals_ && rooms_[replies.room].ever_resumed &&
+                         replies.outcome() == "unavailable" &&
+                         replies.error().detail.ends_with("next served");
   while (turn.events_checked < replies.events.size()) {
     const auto& event = replies.events[turn.events_checked++];
-    require(turn.answers_checked == 0 || (joined && turn.left) || host_crashed_, "L4",
+    require(turn.answers_checked == 0 || suspended || (joined && turn.left) || host_crashed_, "L4",
             "a turn's event came after its outcome");
     check_names(event, true);
     if (std::holds_alternative<event::TurnStarted>(event.body) && !joined)
@@ -111,8 +114,9 @@ void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
   require(replies.answers.size() == 1, "L10", "a turn was answered twice");
   const auto& outcome = replies.answers.back();
   if (!outcome)
-    return require(replies.acceptances.empty() || (joined && turn.left) || host_crashed_, "L13",
-                   "an accepted turn had no outcome");
+    return require(replies.acceptances.empty() || suspended || (joined && turn.left) ||
+                       host_crashed_,
+                   "L13", "an accepted turn had no outcome");
   require(!replies.acceptances.empty() && replies.acceptances.front().turn == outcome->turn, "L13",
           "an outcome is not that of the turn that was accepted");
   require(joined || replies.seen<event::TurnEnded>().size() == 1, "L4",
@@ -122,8 +126,9 @@ void Invariants::check_turn(ClientRequest<TurnOutcome>& turn) {
     return each.first == replies.room && each.second.turn == outcome->turn &&
            each.second.status == outcome->status;
   };
-  require(!outcome->stored || std::any_of(saved.begin(), saved.end(), is_it), "L13",
-          "an outcome that is said to be stored is not");
+  require(!outcome->stored || (journals_ && joined) ||
+              std::any_of(saved.begin(), saved.end(), is_it),
+          "L13", "an outcome that is said to be stored is not");
 }
 
 void Invariants::check_retirements() {
@@ -169,7 +174,8 @@ void Invariants::check_room_events() {
     if (std::holds_alternative<event::TurnStarted>(event.body))
       require(room.started.insert(event.turn).second || room.ever_removed, "L13",
               "a turn ran twice");
-    if (std::holds_alternative<event::TurnStarted>(event.body))
+    if (std::holds_alternative<event::TurnStarted>(event.body) ||
+        (std::holds_alternative<Question>(event.body) && room.ever_resumed))
       room.last_started = event.turn;
     else if (std::holds_alternative<Activity>(event.body))
       require(event.turn == room.last_started, "A4", "an earlier turn reported activity");

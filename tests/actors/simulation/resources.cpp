@@ -93,7 +93,8 @@ void Invariants::check_elicitations(const FakeServer& server) {
 
 /// Once all has ended. A failed save leaves a number with no outcome, and says so.
 void Invariants::check_ledger() {
-  if (ledger_ == nullptr || host_crashed_)
+  // A journal may keep a turn for the next host: see `check_journals`.
+  if (ledger_ == nullptr || host_crashed_ || journals_)
     return;
   for (const auto& [id, kept] : ledger_->rooms()) {
     for (const auto& turn : kept.turns) {

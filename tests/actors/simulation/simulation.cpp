@@ -31,7 +31,7 @@ Limits tight_limits() {
 } // namespace
 
 Simulation::Simulation(std::uint64_t seed, bool traced)
-    : random_{seed}, fault_percent_{std::array{0U, 3U, 8U, 20U}[below(4)]},
+    : Dice{seed}, fault_percent_{std::array{0U, 3U, 8U, 20U}[below(4)]},
       retire_percent_{std::array{4U, 10U, 25U}[below(3)]}, crash_percent_{std::array{
                                                                0U, 0U, 3U, 12U}[below(4)]},
       max_live_{chance(20) ? 1 + below(2) : 0}, limits_{tight_limits()},
@@ -39,8 +39,8 @@ Simulation::Simulation(std::uint64_t seed, bool traced)
       all_events_{auditor_.send(msg::Watch{})}, invariants_{rig_, requests_, all_events_, limits_,
                                                             max_live_} {
   auto& world = rig_.world();
-  if (chance(50))
-    invariants_.use_ledger();
+  if (chance(70))
+    invariants_.use_ledger(chance(65));
   // From inside a handler, where `crash_an_actor` comes only between two.
   world.on_act = [this, judge = world.on_act](const FakeWorld::Act& act) {
     if (faulty_ && chance(crash_percent_ / 3)) {
@@ -109,6 +109,13 @@ void Simulation::run() {
     for (const auto& room : rooms_)
       use_up_every_limit(room);
 
+  // Whatever a room that died or was forgotten has left open.
+  const bool recovers = !host_crashes && !shuts_down;
+  if (recovers)
+    for (const auto& room : rooms_) {
+      auditor_.send(msg::Put{room, specs_[room]});
+      auditor_.send(msg::Recover{room});
+    }
   for (auto* lasting : {&requests_.watches, &requests_.listeners})
     for (auto& request : *lasting)
       if (request.client->alive())
@@ -120,13 +127,15 @@ void Simulation::run() {
     throw Failure{"L12: a host must fail its operations if it has crashed, and only then"};
   if (!host_crashes && starts.value().starting + starts.value().waiting > 0)
     throw Failure{"Q1: a slot for starting an agent is still held or awaited"};
+  if (recovers)
+    invariants_.check_journals();
   invariants_.check_nothing_left();
 }
 
 /// The host is spared, since nothing could follow. So are the clients, which are the test's.
 void Simulation::crash_an_actor() {
-  constexpr std::array kinds{"room", "room",  "feed", "connection", "call",
-                             "turn", "agent", "turn", "resolution", "listing"};
+  constexpr std::array kinds{"room",  "room", "feed",       "connection", "call",   "turn",
+                             "agent", "turn", "resolution", "listing",    "journal"};
   auto& stage = rig_.stage();
   stage.crash(stage.newest(any_of(kinds)));
 }

@@ -1,14 +1,13 @@
 #pragma once
 
+#include "dice.hpp"
 #include "invariants.hpp"
-
-#include <random>
 
 namespace roomhost::simulation {
 
 /// One seed: random work for a few rooms, in random message order, in a world that misbehaves. Then
 /// the faults stop, and all must end.
-class Simulation {
+class Simulation : Dice {
 public:
   Simulation(std::uint64_t seed, bool traced);
 
@@ -19,15 +18,6 @@ public:
   const std::string& trace() { return rig_.stage().trace(); }
 
 private:
-  // The standard's distributions differ between libraries, and its engine does not.
-  std::size_t below(std::size_t bound) { return random_() % bound; }
-  bool chance(unsigned percent) { return below(100) < percent; }
-
-  template <class List>
-  auto& any_of(List& list) {
-    return *std::next(list.begin(), static_cast<std::ptrdiff_t>(below(list.size())));
-  }
-
   // -- simulation.cpp: what happens next ----------------------------------------------------------
   bool take_step();
   void checkpoint();
@@ -48,7 +38,6 @@ private:
   void agent_acts(FakeAgent& agent);
   std::string arguments();
 
-  std::mt19937_64 random_;
   /// Each seed has its own mix, so that runs differ in kind.
   unsigned fault_percent_;
   unsigned retire_percent_;

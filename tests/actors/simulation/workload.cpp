@@ -18,6 +18,10 @@ void Simulation::put(const RoomId& room) {
     settings.agent = chance(60) ? std::optional{fake_agent()} : std::nullopt;
     if (settings.agent && chance(15))
       settings.agent->delivery = Delivery::native;
+    if (settings.agent && chance(40))
+      settings.agent->recovery = Recovery::resume;
+    if (settings.agent && chance(25))
+      settings.agent->approval = Approval::writes;
     settings.platform.reset();
     if (chance(25))
       settings.platform = {"hub", stdio_server("hub"), "", "", fmt::format("{}_tab", tool_word)};
@@ -59,7 +63,7 @@ void Simulation::client_acts() {
   } else if (act < 79) {
     request(msg::Start{room});
   } else if (act < 83) {
-    request(msg::CancelTurn{room});
+    chance(70) ? request(msg::CancelTurn{room}) : request(msg::Steer{room, {}, {}, "more"});
   } else if (act < 86) {
     answer_a_question(client);
   } else if (act < 92) {
@@ -70,7 +74,9 @@ void Simulation::client_acts() {
     else
       client.send(msg::Forget{room});
   } else if (act < 95) {
-    requests_.watches.push_back({&client, &client.send(msg::Watch{room, {}, {}, EventId{}})});
+    requests_.watches.push_back({&client, chance(50)
+                                              ? &client.send(msg::Watch{room, {}, {}, EventId{}})
+                                              : &client.send(msg::FollowJournal{room})});
   } else if (act < 98) {
     if (client.slow_writer)
       client.catch_up();

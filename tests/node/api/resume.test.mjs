@@ -6,17 +6,17 @@ import { assertSound, endOf, ofType, openQuestions, toolsIn, wholeJournal } from
 import { RunningNode, asStream, assertRefused, atOnce, withAgent, withNode } from "./node.mjs";
 
 const resuming = (more) => withAgent({ recovery: "resume", builtinTools: ["bash"], ...more });
-const callsOf = (scene, tool) => scene.saw("f", "tools/call").filter((line) => line.includes(`"${tool}"`));
+const callsOf = (scene, tool) => scene.saw("g", "tools/call").filter((line) => line.includes(`"${tool}"`));
 
 test(
   "J6 J7: after a kill the turns go on, and a call that was under way needs a person to run again",
   withNode(resuming(), async (first, scene) => {
-    const { path } = await first.room("a");
-    const body = { prompt: 'CALL say {"text":"before"}\nCALL hold\nCALL hold' };
+    const { path } = await first.room("a", { mcpServers: { g: scene.faultServer("g", "--writes") } });
+    const body = { prompt: 'CALL g_say {"text":"before"}\nCALL g_hold\nCALL g_hold' };
     const keyed = { "idempotency-key": "k" };
     await first.post(`${path}/turns`, body, { headers: { ...keyed, ...atOnce.headers } });
     await first.post(`${path}/turns`, { prompt: "HISTORY" }, atOnce);
-    await scene.seen("f", "tools/call", 2);
+    await scene.seen("g", "tools/call", 2);
     await first.kill();
 
     const node = await RunningNode.start(scene);
@@ -28,7 +28,7 @@ test(
     assert.equal(turn, 1);
     assert.match(text, /^RESULT: before\nRESULT: outcome_unknown.*may have run.*\nRESULT: Tool call denied by user/);
     assert.equal(usage.input, 50);
-    assert.match((await endOf(node, path, 2)).text, /^HISTORY: CALL say/);
+    assert.match((await endOf(node, path, 2)).text, /^HISTORY: CALL g_say/);
     assert.deepEqual([callsOf(scene, "say").length, callsOf(scene, "hold").length], [1, 1]);
     const entries = await wholeJournal(node, path);
     assertSound(entries);
@@ -43,8 +43,6 @@ test(
     const { path, workspace } = await first.room("a");
     const waiting = first.ask("POST", `${path}/turns`, { body: { prompt: 'CALL bash {"command":"echo x >> made"}' } });
     const open = await openQuestions(first, path);
-    process.kill(first.pid, "SIGTERM");
-    await first.logged(/stopping/);
     await first.stop();
     assertRefused(await waiting, 503, "unavailable", /the turn goes on/);
     await (await RunningNode.start(scene)).kill();

@@ -12,7 +12,7 @@ const bench = (...args) =>
   spawnSync(process.execPath, [inCheckout("bench/run.mjs"), ...args], { encoding: "utf8" });
 
 test("each part runs and gives its figures", () => {
-  const parts = "callers neighbour streams start burst idle live growth endurance".split(" ");
+  const parts = "callers neighbour streams start burst idle live growth journal endurance".split(" ");
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
   const { status, stdout, stderr } = bench("--smoke", ...parts);

@@ -29,13 +29,17 @@ export function withEcho(tools = 1, core = undefined) {
 export class RoomhostNode extends Gateway {
   workspaces = "";
 
-  /** @param {Stage} stage */
-  static async start(stage, config = {}, state = `state-${newPort()}`) {
+  /**
+   * @param {Stage} stage
+   * @param {{flags?: string[], env?: Record<string, string>}} more
+   */
+  static async start(stage, config = {}, state = `state-${newPort()}`, more = {}) {
     const port = newPort();
     const file = stage.path(`${state}.json`);
     fs.writeFileSync(file, JSON.stringify(config));
     const flags = ["--config", file, "--state", stage.path(state), "--listen", `127.0.0.1:${port}`];
-    const child = await stage.serve(port, [built("roomhost"), "serve", ...flags], {
+    const child = await stage.serve(port, [built("roomhost"), "serve", ...flags, ...(more.flags ?? [])], {
+      ...more.env,
       ROOMHOST_TOKEN: adminToken,
     });
     const node = new RoomhostNode(child, port, "echo__echo");

@@ -61,7 +61,7 @@ export const verdict = (holds) => (holds ? "holds" : "**missed**");
  * @param {number} [most]
  */
 export function row(what, figure, unit, most) {
-  const target = most === undefined ? "" : `at most ${round(most)} ${unit}`;
+  const target = most === undefined ? "" : `at most ${round(most)} ${unit}`.trim();
   return [what, figure.text(unit), target && `${target}: ${verdict(figure.median <= Number(most))}`];
 }
 

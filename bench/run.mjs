@@ -8,6 +8,7 @@ import { callers } from "./parts/callers.mjs";
 import { endurance } from "./parts/endurance.mjs";
 import { gateways } from "./parts/gateways.mjs";
 import { growth } from "./parts/growth.mjs";
+import { journal } from "./parts/journal.mjs";
 import { neighbour } from "./parts/neighbour.mjs";
 import { idle, live } from "./parts/rooms.mjs";
 import { start } from "./parts/start.mjs";
@@ -35,6 +36,7 @@ const parts = {
   idle,
   live,
   growth,
+  journal,
   endurance,
 };
 

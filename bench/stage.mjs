@@ -41,6 +41,8 @@ export const inCheckout = (name) => fileURLToPath(new URL(`../${name}`, import.m
 export const built = (name) =>
   path.join(path.dirname(process.env.ROOMHOST ?? inCheckout("build/roomhost")), name);
 
+export const omp = ["node_modules/@oven/bun-linux-x64/bin/bun", "node_modules/.bin/omp"].map(inCheckout);
+
 /** @param {number} port */
 function isListening(port) {
   const socket = connect(port, "127.0.0.1");

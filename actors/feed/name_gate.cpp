@@ -19,7 +19,7 @@ template <class AnyBody>
 PartOf<AnyBody, std::string>* tool_in(AnyBody& body) {
   return std::visit(
       []<class Body>(Body& each) -> PartOf<AnyBody, std::string>* {
-        if constexpr (requires(Body b) { b.tool.clear(); })
+        if constexpr (requires { requires std::same_as<decltype(Body::tool), std::string>; })
           return &each.tool;
         return nullptr;
       },

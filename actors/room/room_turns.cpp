@@ -1,6 +1,7 @@
 #include <roomhost/actors/room/room_actor.hpp>
 
 #include <roomhost/messages/backoff.hpp>
+#include <roomhost/messages/text.hpp>
 
 namespace roomhost {
 namespace {
@@ -61,6 +62,8 @@ void RoomActor::on(msg::ListQuestions&, Promise<std::vector<OpenQuestion>> done)
 
 void RoomActor::on(msg::Steer& steer, Promise<void> done) {
   heard_from_client();
+  if (trim(steer.text).empty())
+    return done.answer(Error{Errc::invalid_request, "a steer must not be blank"});
   turns_.steer(steer, std::move(done));
 }
 

@@ -18,7 +18,7 @@ using CallStage = CallRecord::Stage;
 constexpr std::size_t most_call_records = 4096;
 /// The record is rewritten with each entry, so older results are kept only while they are small.
 constexpr std::size_t results_always_kept = 16;
-constexpr std::size_t older_result_bytes = 1 * mib;
+constexpr std::size_t older_result_bytes = 256 * kib;
 constexpr std::size_t title_argument_bytes = 2000;
 
 constexpr std::string_view outcome_unknown =

@@ -32,7 +32,7 @@ bool OwnTools::read(std::string_view type, const Json& frame, bool refusing, Ste
     on_start(frame, out);
   } else if (type == "tool_execution_end") {
     on_end(frame, out);
-  } else if (type == "host_tool_call") {
+  } else if (type == "host_tool_call" && frame["toolCallId"].present()) {
     if (auto* call = track(frame["toolCallId"].string()))
       call->bridged = true;
   } else if (type == "extension_ui_request" && frame["title"].equals(proposal_title)) {
@@ -52,7 +52,7 @@ OwnTools::Call* OwnTools::track(const std::string& id) {
                                   [&](const Call& call) { return call.tool.id == id; });
   if (found != calls_.end())
     return &*found;
-  if (id.empty() || id.starts_with("js-") || calls_.size() >= most_tools_in_use)
+  if (id.starts_with("js-") || calls_.size() >= most_tools_in_use)
     return nullptr;
   return &calls_.emplace_back(Call{{id}});
 }

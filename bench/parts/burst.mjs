@@ -1,9 +1,7 @@
 // Cold rooms on real OMP and the scripted model, all prompted at once.
 import { RoomhostNode } from "../contenders.mjs";
 import { newFigures, row, targetTable } from "../figures.mjs";
-import { Stage, inCheckout, mapRange, newPort, timed } from "../stage.mjs";
-
-const omp = ["node_modules/@oven/bun-linux-x64/bin/bun", "node_modules/.bin/omp"].map(inCheckout);
+import { Stage, inCheckout, mapRange, newPort, omp, timed } from "../stage.mjs";
 
 /** @type {import("../run.mjs").Part} */
 export const burst = ({ amount }) =>

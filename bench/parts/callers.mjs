@@ -54,7 +54,8 @@ export const callers = ({ runs, seconds }) =>
     const rows = Object.keys(all).map((name, index) => {
       const { latency, cpu } = figures[index];
       const holds = latency.median <= endpoint.latency.median && cpu.median <= endpoint.cpu.median;
-      return [name, latency.text("µs"), cpu.text("µs"), index > 0 ? verdict(holds) : ""];
+      const target = name === "the C++ API" ? verdict(holds) : "";
+      return [name, latency.text("µs"), cpu.text("µs"), target];
     });
     const head = ["caller", "median latency", "CPU per call", "no dearer than the endpoint"];
     return { tables: table([head, ...rows]) };

@@ -1,5 +1,6 @@
 // Two rooms, each with a real agent, real MCP servers and a token of its own. Run it with
 // `./dev demo`. Each line that starts with "ok" was checked, and a false one ends the demo.
+// kill.mjs is its last part.
 #include "stage.hpp"
 
 #include <roomhost/actors/facade/host.hpp>
@@ -203,7 +204,6 @@ int main() try {
       "and a small CRM server that wants a token. The model is scripted: it follows fixed\n"
       "rules, so no key and no network are needed.\n");
   demo::Demo{}.run();
-  fmt::print("\nEvery claim held. For a real model, see docs/agent.md.\n");
 } catch (const std::exception& error) {
   fmt::print(stderr, "\nThe demo failed: {}\n", error.what());
   return 1;

@@ -19,8 +19,8 @@ async function startListener([command, ...args], env) {
   const [line] = await Promise.race([ready, exited]);
   const url = /http\S+/.exec(line)?.[0];
   if (!url) throw new Error(`${command} did not start`);
-  const stop = () => {
-    child.kill();
+  const stop = (/** @type {NodeJS.Signals} */ signal = "SIGTERM") => {
+    child.kill(signal);
     return exited;
   };
   return { url, stop };
@@ -38,6 +38,7 @@ export class Refusal extends Error {
  * @typedef {object} Node
  * @property {string} folder A place for workspaces.
  * @property {(method: string, path: string, body?: object, headers?: object) => Promise<Response>} ask
+ * @property {() => Promise<void>} killAndReplace Starts another on the same state folder.
  */
 
 /**
@@ -52,22 +53,29 @@ export async function withNode(config, variables, body) {
   const peers = ["node_modules/.bin", "node_modules/@oven/bun-linux-x64/bin"].map(inCheckout);
   const env = { PATH: [...peers, process.env.PATH].join(":"), ...variables };
   const model = await startListener(["node", inCheckout("examples/demo/scripted-model.mjs")], env);
-  let node;
-  try {
-    const program = process.env.ROOMHOST ?? inCheckout("build/roomhost");
-    const flags = ["--config", fileURLToPath(config), "--state", join(root, "state")];
-    const { url } = (node = await startListener(
+  const program = process.env.ROOMHOST ?? inCheckout("build/roomhost");
+  const flags = ["--config", fileURLToPath(config), "--state", join(root, "state")];
+  const startNode = () =>
+    startListener(
       [program, "serve", "--listen", "127.0.0.1:0", "--log-level", "error", ...flags],
       { ...env, ROOMHOST_TOKEN: token, MODEL_URL: `${model.url}/v1`, WORKSPACES: folder },
-    ));
+    );
+  /** @type {Awaited<ReturnType<typeof startNode>> | undefined} */
+  let node;
+  try {
+    node = await startNode();
     /** @type {Node["ask"]} */
     const ask = async (method, path, json, more) => {
       const headers = { authorization: `Bearer ${token}`, ...more };
-      const response = await fetch(url + path, { method, headers, body: JSON.stringify(json) });
+      const response = await fetch(node?.url + path, { method, headers, body: JSON.stringify(json) });
       if (!response.ok) throw new Refusal(await response.json());
       return response;
     };
-    await body({ folder, ask });
+    const killAndReplace = async () => {
+      await node?.stop("SIGKILL");
+      node = await startNode();
+    };
+    await body({ folder, ask, killAndReplace });
   } finally {
     const [status] = (await node?.stop()) ?? [];
     if (status !== 0) process.exitCode = 1;

@@ -12,7 +12,8 @@ export const faultsOf = ({ lastError, servers }) =>
 export function summaryOf(room) {
   const { state, activity, waitingToStart } = room;
   if (state === "starting" && waitingToStart) return "queued";
-  if (state === "live" && activity.kind !== "idle") return activity.kind;
+  // An approval can outlive its generation.
+  if (activity.kind === "waiting" || (state === "live" && activity.kind !== "idle")) return activity.kind;
   if (faultsOf(room) === 0) return state;
   return { idle: "failed", live: "degraded" }[state] ?? state;
 }

@@ -1,4 +1,4 @@
-// The platform examples, run as their readers run them.
+// The examples that have a node, run as their readers run them.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Scene, inCheckout } from "../node/commands/scene.mjs";
@@ -6,7 +6,7 @@ import { Scene, inCheckout } from "../node/commands/scene.mjs";
 const example = (name, expected) =>
   Scene.play(async (scene) => {
     scene.env.TMPDIR = scene.root;
-    const running = scene.spawn("node", [inCheckout(`examples/${name}/main.mjs`)]);
+    const running = scene.spawn("node", [inCheckout(`examples/${name}`)]);
     const { status, stdout, stderr } = await running.ended();
     assert.equal(status, 0, stdout + stderr);
     for (const line of expected) assert.match(stdout, line);
@@ -14,7 +14,7 @@ const example = (name, expected) =>
 
 test(
   "R4 R5 A2: each chat has the platform's tools and its own credentials",
-  example("band", [
+  example("band/main.mjs", [
     /^#design <agent> TOOLS: mcp__tracker_whoami, send_message$/m,
     /^#sales <agent> TOOLS: send_message$/m,
     /^#sales <agent> Hello, sales$/m,
@@ -26,7 +26,7 @@ test(
 
 test(
   "C6 C7 T11: the daemon's agents have an identity and a browser",
-  example("paseo", [
+  example("paseo/main.mjs", [
     /^a1: RESULT: the daemon knows you as a1$/m,
     /^a1: RESULT: a1 in shop$/m,
     /^refused: identity_mismatch: /m,
@@ -34,3 +34,5 @@ test(
     /^browser: Opening a sign-in page for a1: https:\/\/tracker.example\/authorize$/m,
   ]),
 );
+
+test("J7: the demo's card is charged once", example("demo/kill.mjs", [/^Every claim held/m]));

@@ -4,6 +4,7 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/commands/console.hpp>
 #include <roomhost/node/commands/input.hpp>
+#include <roomhost/node/commands/questioner.hpp>
 #include <roomhost/node/commands/rooms/entry_text.hpp>
 #include <roomhost/node/commands/rooms/journal_reader.hpp>
 #include <roomhost/transport/descriptor.hpp>
@@ -57,7 +58,10 @@ std::string answer_from_user(JsonView question) {
   for (const auto& option : question["options"].elements())
     options.push_back(option.string());
   const auto choices = options.empty() ? "" : " [" + join(options, " / ") + "]";
-  std::cerr << '\n' << terminal_text(question["title"].string() + choices);
+  std::cerr << '\n'
+            << terminal_text(
+                   approval_text(question["title"].string(), question["tool"]["arguments"]) +
+                   choices);
   for (std::string line; ::isatty(STDIN_FILENO) != 0 && std::cerr << "\n> " &&
                          std::getline(std::cin, line) && !line.empty();)
     if (options.empty() || std::find(options.begin(), options.end(), line) != options.end())

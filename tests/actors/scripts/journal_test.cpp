@@ -1,6 +1,9 @@
 #include "journal_story.hpp"
 
 #include <roomhost/messages/overloaded.hpp>
+#include <roomhost/testkit.hpp>
+
+#include <boost/asio/use_future.hpp>
 
 using namespace roomhost;
 using namespace roomhost::test;
@@ -275,4 +278,43 @@ TEST_CASE_METHOD(JournalStory, "the model is told who or what refused", "[J5]") 
              Contains("shutting down") && !Contains("user"));
   CHECK(each(EntryType::question_closed, "outcome") == Names{"answered", "timed_out", "cancelled"});
   CHECK(each(EntryType::tool_ended, "outcome") == Names{"denied", "denied", "denied"});
+}
+
+TEST_CASE_METHOD(ScriptedHost, "a program follows, steers, approves and suspends", "[J1][J4][J8]") {
+  world().use_journal();
+  const RoomId room{"r"};
+  RoomSettings settings{.agent = fake_agent()};
+  settings.agent->approval = Approval::writes;
+  settings.agent->recovery = Recovery::resume;
+  REQUIRE(host().put(room, "/work/r", settings));
+  const auto result_of = [&](auto future) {
+    advance(1s);
+    REQUIRE(future.wait_for(0s) == std::future_status::ready);
+    return future.get();
+  };
+  const auto later = boost::asio::use_future;
+  std::string journal;
+  const auto sink = [&](const std::vector<JournalItem>& items, const std::function<void()>& more) {
+    for (const auto& item : items)
+      if (const auto* entry = std::get_if<JournalEntry>(&item))
+        journal += entry->json.text();
+    more();
+  };
+  auto following = host().follow({room, {}, sink}, later);
+  hold("agent: finish");
+  auto turn =
+      host().turn(room, {.prompt = {"hello"}, .metadata = Json::trusted(R"({"a":1})")}, later);
+  run();
+  CHECK(result_of(host().steer(room, {}, "left", later)));
+  world().agent().use("b", "bash");
+  run();
+  CHECK(result_of(host().suspend(room, later)));
+  CHECK(result_of(std::move(turn)).error().code == Errc::unavailable);
+  CHECK(result_of(std::move(following)));
+  CHECK_THAT(journal, Contains(R"("metadata":{"a":1})") && Contains(R"("prompt":"left")"));
+
+  CHECK(result_of(host().recover(room, later)));
+  const auto open = result_of(host().questions(room, later));
+  CHECK(result_of(host().answer(room, open->at(0).question.id, "Deny", "too risky", later)));
+  CHECK_THAT(world().agent().prompts().at(0), Contains("too risky"));
 }

@@ -17,7 +17,9 @@ test(
     limitFiles(first, "unlimited");
     await becomesStored(first, turn);
     await first.kill();
-    assert.deepEqual(await (await RunningNode.start(scene)).get(turn), outcome);
+    const { endedAt, ...stored } = await (await RunningNode.start(scene)).get(turn);
+    assert.deepEqual(stored, outcome);
+    assert(endedAt >= outcome.startedAt);
   }),
 );
 

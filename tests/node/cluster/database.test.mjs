@@ -6,7 +6,8 @@ import { Scene, assertExit } from "../commands/scene.mjs";
 import { RunningNode, asStream, assertRefused, atOnce, eventually } from "../api/node.mjs";
 import { Cluster, generationOf, kill, ready } from "./cluster.mjs";
 import { base64 } from "./etcd.mjs";
-import { assertWhole, entriesOf, recorded } from "./journal.mjs";
+import { assertSound } from "../api/journal.mjs";
+import { entriesOf, recorded } from "./journal.mjs";
 import { Postgres } from "./postgres.mjs";
 
 const serve = (scene, ...flags) => scene.run("serve", "--listen", "127.0.0.1:0", ...flags);
@@ -151,7 +152,7 @@ test(
     assert.equal((await migrate()).stdout, "already there a\n");
     const after = await entriesOf(node, room);
     assert.deepEqual(after.slice(0, entries.length), entries);
-    assertWhole(after);
+    assertSound(after);
     assert.deepEqual(await node.post(turns, asked, keyed("k")), first);
     assert.equal(cluster.witness.held.length, 1);
   }, withAgent({ recovery: "resume" })),
@@ -176,7 +177,7 @@ test(
     assertRefused(doubted, 500, "storage_failed", /may have been accepted/);
     const again = await node.post(turns, { prompt: "in doubt" }, keyed("k"));
     assert.deepEqual([again.turn, again.text], [2, "ECHO: in doubt"]);
-    assertWhole(await entriesOf(node, room));
+    assertSound(await entriesOf(node, room));
 
     relay.cut();
     assertRefused(await node.ask("GET", `${room.path}/journal`), 500, "storage_failed", /database/);

@@ -5,7 +5,8 @@ import { test } from "node:test";
 import { until } from "../commands/scene.mjs";
 import { asStream, atOnce, eventually } from "../api/node.mjs";
 import { Cluster, generationOf, kill, ready, shortLease, signal } from "./cluster.mjs";
-import { assertWhole, entriesOf, recorded } from "./journal.mjs";
+import { assertSound } from "../api/journal.mjs";
+import { entriesOf, recorded } from "./journal.mjs";
 
 /** Runs `body` with a room that has had one turn on `owner`, and one other node. */
 const withOwner = (agent, body) =>
@@ -55,7 +56,7 @@ for (const [how, end] of [
       assert.equal((await recorded(other, room, { type: "tool.ended" })).outcome, "unknown");
       assert.equal(witness.held.length, 1);
       assert.equal(await cluster.ownerOf(room), other);
-      assertWhole(await entriesOf(other, room));
+      assertSound(await entriesOf(other, room));
     }),
   );
 
@@ -74,7 +75,7 @@ test(
     await owner.logged(/lost its lease[^]*joined the cluster/);
     await ready(owner);
     assert.deepEqual(await entriesOf(owner, room), before);
-    assertWhole(before);
+    assertSound(before);
   }),
 );
 
@@ -88,7 +89,7 @@ test(
     assert.equal(await generationOf(other, room), 2);
     await cluster.postgres.restart();
     await other.logged(/type=turn.ended turn=3 status=completed/);
-    assertWhole(await entriesOf(other, room));
+    assertSound(await entriesOf(other, room));
   }),
 );
 
@@ -108,7 +109,7 @@ test(
     await other.post(`${room.path}/answers/${id}`, { value: "Approve" });
     assert.equal((await recorded(other, room, { type: "turn.ended", turn: 2 })).status, "completed");
     assert(witness.tags.has("once"));
-    assertWhole(await entriesOf(other, room));
+    assertSound(await entriesOf(other, room));
   }),
 );
 
@@ -121,7 +122,7 @@ test(
     await recorded(other, room, { type: "turn.ended", turn: 3 });
     const statuses = (await other.get(turns)).turns.map(({ status }) => status);
     assert.deepEqual(statuses, ["failed", "failed", "completed"]);
-    assertWhole(await entriesOf(other, room));
+    assertSound(await entriesOf(other, room));
     await eventually("the room to be free", async () => (await other.get(room.path)).node === null);
     assert.deepEqual(witness.generations.get("a"), [1]);
   }),

@@ -37,10 +37,10 @@ scenario("with nothing to go on, it writes a config that works", async (scene) =
 scenario("the agent follows the key that is set, or the model that is named", async (scene) => {
   scene.env.OPENAI_API_KEY = "hush-hush";
   const providerEnv = { OPENAI_API_KEY: "${OPENAI_API_KEY}" };
-  const toolResults = "full";
-  assert.deepEqual((await init(scene)).config.agent, { model: "openai/gpt-5", toolResults, providerEnv });
+  const always = { toolResults: "full", recovery: "resume" };
+  assert.deepEqual((await init(scene)).config.agent, { model: "openai/gpt-5", ...always, providerEnv });
   const local = await init(scene, "--model", "ollama/qwen3");
-  assert.deepEqual(local.config.agent, { model: "ollama/qwen3", toolResults });
+  assert.deepEqual(local.config.agent, { model: "ollama/qwen3", ...always });
   const keyless = await init(scene, "--model", "anthropic/claude-sonnet-4-5");
   assert.match(keyless.stderr, /warning: .*ANTHROPIC_API_KEY is not set/);
 });
@@ -135,7 +135,8 @@ const valid = [
   { resolver: { url: "https://h", headers: { A: "b" }, caFile: "ca.pem" } },
   { resolver: null, agent: null, platform: null },
   agent({ command: "omp", args: [], instructions: "", builtinTools: [], approval: "writes" }),
-  agent({ contextWindow: 32000, maxTokens: 4000, images: false, toolResults: "full" }),
+  agent({ contextWindow: 32000, maxTokens: 4000, images: false, toolResults: "full", recovery: "resume" }),
+  agent({ approval: { ask: ["bash", "crm/delete_*"], allow: ["crm/delete_draft"] } }),
   agent({ baseUrl: "http://h/v1", apiKey: "k", delivery: "${D:-native}", env: {}, providerEnv: {} }),
   { platform: { name: "p", server: { command: "x" }, endpointPath: "/m", callerParam: "c" } },
   { platform: { name: "p", browserTool: "t", browserArgs: {} } },
@@ -163,6 +164,9 @@ const invalid = [
   { resolver: { command: "r", headers: {} } },
   agent({ approval: "sometimes" }),
   agent({ toolResults: "all" }),
+  agent({ recovery: "retry" }),
+  agent({ approval: { allow: ["read"] } }),
+  agent({ approval: { ask: "bash" } }),
   agent({ contextWindow: 0 }),
   agent({ maxTokens: 1.5 }),
   agent({ images: 1 }),

@@ -1,0 +1,121 @@
+// What the journal costs: its rate on both stores, its syncs, and a page of a long one.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
+import { RoomhostNode, withEcho } from "../contenders.mjs";
+import { count, newFigures, round, row, targetTable, verdict } from "../figures.mjs";
+import { Stage, built, inCheckout, mapRange, newPort, omp, timed } from "../stage.mjs";
+
+/** @typedef {import("../run.mjs").Effort} Effort */
+
+const entriesPerStep = 4;
+const leastRate = 20_000;
+
+// With rules, each built-in tool waits until its entry is stored.
+const standIn = () => ({
+  agent: { command: [built("bench-agent")], model: "none", baseUrl: "http://127.0.0.1/", recovery: "resume", approval: { ask: ["edit"] } },
+});
+
+/** @param {RoomhostNode} node @param {string} room @param {object | string} prompt */
+async function runTurn(node, room, prompt) {
+  const turn = await node.admin("POST", `${room}/turns`, { prompt: typeof prompt === "string" ? prompt : JSON.stringify(prompt) });
+  if (turn.status !== "completed") throw new Error(`a turn failed: ${JSON.stringify(turn)}`);
+}
+
+/** @param {RoomhostNode} node @param {string} room @returns {Promise<number>} */
+const lastSeq = async (node, room) => (await node.admin("GET", `${room}/journal?limit=1`)).last;
+
+/** The flags and environment of a node with an etcd and a PostgreSQL. @param {Stage} stage */
+async function startCluster(stage) {
+  const [client, peer, database] = [newPort(), newPort(), newPort()];
+  const etcd = `http://127.0.0.1:${client}`;
+  await stage.serve(client, ["etcd", "--data-dir", stage.path("etcd"), "--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--listen-peer-urls", `http://127.0.0.1:${peer}`]);
+  const env = { PGPASSWORD: "bench" };
+  await stage.serve(database, [inCheckout("tests/support/postgres.sh"), stage.path("postgres"), `${database}`], env);
+  return { flags: ["--etcd", etcd, "--database", `postgresql://roomhost@127.0.0.1:${database}/postgres`], env };
+}
+
+/** @param {Stage} stage @param {Effort} effort @param {boolean} inCluster */
+async function entriesASecond(stage, { runs, amount }, inCluster) {
+  const node = await RoomhostNode.start(stage, standIn(), undefined, inCluster ? await startCluster(stage) : {});
+  while (!(await fetch(`http://127.0.0.1:${node.port}/readyz`)).ok) await pause(50);
+  const rooms = amount(100);
+  /** @template T @param {(room: string) => Promise<T>} work */
+  const inEachRoom = (work) => mapRange(rooms, rooms, (index) => work(`r${index}`));
+  const written = async () => (await inEachRoom((room) => lastSeq(node, room))).reduce((sum, last) => sum + last);
+  await inEachRoom((room) => node.putRoom(room, {}));
+  await inEachRoom((room) => runTurn(node, room, { steps: 1 }));
+  const { rate } = newFigures();
+  for (let run = 0; run < runs; ++run) {
+    const before = await written();
+    const took = await timed(() => inEachRoom((room) => runTurn(node, room, { steps: amount(250) })));
+    rate.add((((await written()) - before) / took) * 1000);
+  }
+  await stage.stop(node.child);
+  return { rooms, rate };
+}
+
+/** With real OMP, whose pace decides which entries share a write. @param {Stage} stage @param {Effort} effort */
+async function syncsPerCall(stage, { runs, amount }) {
+  const port = newPort();
+  await stage.serve(port, [process.execPath, inCheckout("examples/demo/scripted-model.mjs"), `${port}`]);
+  const agent = { command: omp, baseUrl: `http://127.0.0.1:${port}/v1`, model: "scripted", recovery: "resume" };
+  const node = await RoomhostNode.start(stage, { agent });
+  await node.putRoom("omp", withEcho());
+  await runTurn(node, "omp", "SAY ready");
+  const log = stage.path("syncs");
+  const tracer = spawn("strace", ["-f", "-e", "trace=fsync,fdatasync", "-o", log, "-p", `${node.child.pid}`]);
+  await once(tracer.stderr, "data");
+  const syncs = () => fs.readFileSync(log, "utf8").match(/sync\(/g)?.length ?? 0;
+  /** The model takes its time, so that no call shares a write with the next. @param {number} calls */
+  const syncsOfATurn = async (calls) => {
+    const before = syncs();
+    await runTurn(node, "omp", `${'SLEEP 100\nCALL echo {"text":"a"}\n'.repeat(calls)}SLEEP 100`);
+    return syncs() - before;
+  };
+  const { each } = newFigures();
+  const calls = amount(20);
+  for (let run = 0; run < runs; ++run) each.add(((await syncsOfATurn(calls)) - (await syncsOfATurn(0))) / calls);
+  tracer.kill();
+  await once(tracer, "exit");
+  await stage.stop(node.child);
+  return each;
+}
+
+/** Each journal has a node of its own. @param {Stage} stage @param {Effort} effort */
+async function pageTimes(stage, { runs, amount }) {
+  const journals = await mapRange(2, 1, async (index) => {
+    const node = await RoomhostNode.start(stage, standIn());
+    await node.putRoom("r", {});
+    const steps = Math.ceil([1000, Math.max(amount(1_000_000), 1000)][index] / entriesPerStep);
+    for (let left = steps; left > 0; left -= 5000) await runTurn(node, "r", { steps: Math.min(left, 5000), inFlight: 64 });
+    return { node, last: await lastSeq(node, "r"), time: newFigures().time };
+  });
+  const pages = amount(1000);
+  for (let run = 0; run < runs; ++run)
+    for (const { node, last, time } of journals) {
+      const read = () => node.admin("GET", `r/journal?after=${Math.floor(Math.random() * (last - 100))}`);
+      time.add((await timed(() => mapRange(pages, 1, read))) / pages);
+    }
+  return journals;
+}
+
+/** @type {import("../run.mjs").Part} */
+export const journal = (effort) =>
+  Stage.run(async (stage) => {
+    const sqlite = await entriesASecond(stage, effort, false);
+    const postgres = await Stage.run((own) => entriesASecond(own, effort, true));
+    const syncs = await syncsPerCall(stage, effort);
+    const [short, long] = await pageTimes(stage, effort);
+    const ratio = long.time.median / short.time.median;
+    return {
+      tables: targetTable([
+        [`entries a second over ${sqlite.rooms} rooms, on SQLite`, sqlite.rate.text(), `at least ${count(leastRate)}: ${verdict(sqlite.rate.median >= leastRate)}`],
+        row("on PostgreSQL", postgres.rate, ""),
+        row("syncs added by a tool call of OMP", syncs, "", 2),
+        row(`a page of 100 from ${count(short.last)} entries`, short.time, "ms"),
+        [`from ${count(long.last)}`, long.time.text("ms"), `${round(ratio)} times; at most 1.5: ${verdict(ratio <= 1.5)}`],
+      ]),
+    };
+  });

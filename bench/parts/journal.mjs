@@ -21,6 +21,7 @@ const standIn = () => ({
 async function runTurn(node, room, prompt) {
   const turn = await node.admin("POST", `${room}/turns`, { prompt: typeof prompt === "string" ? prompt : JSON.stringify(prompt) });
   if (turn.status !== "completed") throw new Error(`a turn failed: ${JSON.stringify(turn)}`);
+  return turn;
 }
 
 /** @param {RoomhostNode} node @param {string} room @returns {Promise<number>} */
@@ -71,7 +72,9 @@ async function syncsPerCall(stage, { runs, amount }) {
   /** The model takes its time, so that no call shares a write with the next. @param {number} calls */
   const syncsOfATurn = async (calls) => {
     const before = syncs();
-    await runTurn(node, "omp", `${'SLEEP 100\nCALL echo {"text":"a"}\n'.repeat(calls)}SLEEP 100`);
+    const lines = Array.from({ length: calls }, (_, n) => `SLEEP 100\nCALL echo {"text":"call ${n}","times":1}\n`);
+    const { text } = await runTurn(node, "omp", `${lines.join("")}SLEEP 100`);
+    if (calls > 0 && !text.endsWith(`RESULT: call ${calls - 1}`)) throw new Error(`the calls gave ${text}`);
     return syncs() - before;
   };
   const { each } = newFigures();

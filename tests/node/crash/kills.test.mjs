@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
-import { RunningNode } from "../api/node.mjs";
+import { RunningNode, eventually } from "../api/node.mjs";
 import { Cluster, kill, shortLease } from "../cluster/cluster.mjs";
 import { Scene, inCheckout, until } from "../commands/scene.mjs";
 import { Bank } from "./bank.mjs";
@@ -82,7 +82,13 @@ const inACluster = (t, kills) =>
       await cluster.grow(3, { lease: shortLease });
       const anyNode = () => cluster.running()[below(cluster.running().length)];
       const replaceANode = async () => {
-        await kill(await cluster.ownerOf({ path: `/v1/rooms/r${below(3)}` }).then((owner) => (cluster.running().includes(owner) ? owner : anyNode())));
+        const room = { path: `/v1/rooms/r${below(3)}` };
+        let owner;
+        await eventually("the room to have a living owner", async () => {
+          owner = await cluster.ownerOf(room).catch(() => {});
+          return cluster.running().includes(owner);
+        });
+        await kill(owner);
         await cluster.grow(1, { lease: shortLease });
       };
       await killAtRandom(t, { scene, kills, rooms: 3, anyNode, replaceANode });

@@ -28,7 +28,7 @@ struct JournalErased {
 namespace {
 
 /// How long an entry that nobody waits for may wait for company. So a tool call costs two syncs.
-constexpr Millis write_delay{25};
+constexpr Millis write_delay{100};
 constexpr Millis ledger_patience{5000};
 constexpr Backoff write_retries{Millis{50}, Millis{1000}};
 
@@ -75,14 +75,13 @@ public:
     if (closing_)
       return done.answer(dropped_request());
     waiters_.push_back({recorded_, await.patient, std::move(done)});
-    urgent_ = urgent_ || stored_ < recorded_;
+    due_ = recorded_;
   }
 
   void on(msg::MarkCancelled& mark) {
     if (const auto turn = turns_.find(mark.turn); turn != turns_.end()) {
       turn->second.cancelled = true;
-      turn->second.version = ++recorded_;
-      urgent_ = true;
+      due_ = turn->second.version = ++recorded_;
     }
   }
 
@@ -110,7 +109,8 @@ public:
       msg::EndTurn end{std::move(outcome)};
       on(end);
     }
-    closing_ = urgent_ = true;
+    closing_ = true;
+    due_ = recorded_;
     after_ = std::move(close.after);
     pause_.stop();
   }
@@ -248,16 +248,17 @@ private:
     }
     auto& turn = turns_[record.turn];
     turn = {std::move(record.progress), record.resumes, turn.cancelled, ++recorded_};
-    urgent_ = urgent_ || record.urgent;
+    if (record.urgent)
+      due_ = recorded_;
   }
 
   void write_when_due() {
     if (ledger_ == nullptr)
       return on_stored({recorded_, setup_.last});
-    if (urgent_ && (!pause_.running() || failures_ == 0))
+    if (due_ > stored_ && (!pause_.running() || failures_ == 0))
       write();
     else if (!pause_.running())
-      pause_.start(write_delay, [this] { urgent_ = true; });
+      pause_.start(write_delay, [this] { due_ = recorded_; });
   }
 
   void write() {
@@ -273,7 +274,6 @@ private:
       write.states.push_back({id, progress.finished() ? Json{} : to_json(progress, turn.resumes)});
     }
     pause_.stop();
-    urgent_ = false;
     writing_ = {recorded_, setup_.last, closing_};
     if (!deadline_.running())
       start_deadline();
@@ -296,7 +296,6 @@ private:
   void on_failure(const Error& cause, const Write& write) {
     failure_ =
         Error{Errc::storage_failed, "the journal could not be written: " + cause.detail, true};
-    urgent_ = true;
     if (write.final)
       return quit();
     if (!closing_)
@@ -339,10 +338,11 @@ private:
   /// Those with something open, or not yet stored.
   std::map<TurnId, Turn> turns_;
   Version recorded_;
+  /// Up to here it is written at once.
+  Version due_;
   Version stored_;
   std::optional<Write> writing_;
   std::list<Waiter> waiters_;
-  bool urgent_ = false;
   bool closing_ = false;
   /// Until a write succeeds.
   std::optional<Error> failure_;

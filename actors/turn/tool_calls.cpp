@@ -280,9 +280,11 @@ void ToolCalls::bound_kept_results() {
                           [](const auto& call) { return !call.open(); }));
 }
 
+/// Nothing more comes until the model replies, so the ends of the calls wait no longer.
 void ToolCalls::on_results_kept() {
   if (std::erase_if(calls_, [](const auto& call) { return !call.open() && !call.carried; }) > 0)
     turn_.note_progress();
+  turn_.when_stored([](const Result<void>&) {});
 }
 
 void ToolCalls::on_reply() {

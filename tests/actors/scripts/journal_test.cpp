@@ -101,7 +101,7 @@ TEST_CASE_METHOD(JournalStory, "direct calls do not touch the journal", "[J1]") 
   CHECK(asked("*journal") + asked("append") == 0);
 }
 
-TEST_CASE_METHOD(JournalStory, "a tool call of the agent takes two writes", "[J3]") {
+TEST_CASE_METHOD(ResumingStory, "a tool call of the agent takes two writes", "[J3]") {
   done(turn());
   const auto before = asked("append");
   agent().say("first");

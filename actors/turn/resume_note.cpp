@@ -11,8 +11,11 @@ namespace {
 constexpr std::size_t quoted_bytes = 2000;
 constexpr std::size_t most_calls_listed = 64;
 
-std::string excerpt(std::string_view text) {
-  return printable(utf8_prefix(text, quoted_bytes)) + (text.size() > quoted_bytes ? " [cut]" : "");
+/// Agents take `@path` in a prompt for a file to attach, and its escape means the same in JSON.
+std::string json_excerpt(std::string_view json, std::size_t bytes = quoted_bytes) {
+  auto text = std::string{utf8_prefix(json, bytes)} + (json.size() > bytes ? " [cut]" : "");
+  replace_all(text, "@", "\\u0040");
+  return text;
 }
 
 std::string fate_of(const CallRecord& call) {
@@ -20,7 +23,9 @@ std::string fate_of(const CallRecord& call) {
     return "approved, and not run yet. Call it again with exactly the same arguments, and it runs.";
   if (call.outcome == ToolOutcome::unknown)
     return "its outcome is unknown: it may have run. Check before you repeat it.";
-  const auto said = call.result ? excerpt(result_text(*call.result)) : "";
+  std::string text;
+  append_json(text, std::string_view{call.result ? result_text(*call.result) : ""});
+  const auto said = json_excerpt(text);
   if (call.outcome == ToolOutcome::denied)
     return "not run. " + said;
   if (!call.result)
@@ -40,8 +45,11 @@ std::string resume_note(const std::vector<CallRecord>& calls) {
         "\nThese tool calls were under way. This list replaces any error that you got for them:";
   for (auto i = calls.size() - std::min(calls.size(), most_calls_listed); i < calls.size(); ++i) {
     const auto& tool = calls[i].tool;
+    // The conversation lacks an unfinished call, so one that is to be repeated is given whole.
+    const auto bytes = calls[i].open() ? tool.arguments.text().size() : quoted_bytes;
     note += fmt::format("\n- {}{}{} {}: {}", printable(tool.server), tool.server.empty() ? "" : "/",
-                        printable(tool.name), excerpt(tool.arguments.text()), fate_of(calls[i]));
+                        printable(tool.name), json_excerpt(tool.arguments.text(), bytes),
+                        fate_of(calls[i]));
   }
   return note;
 }

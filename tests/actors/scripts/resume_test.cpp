@@ -188,3 +188,16 @@ TEST_CASE_METHOD(ResumingStory, "a retirement ends a turn that waits for an appr
   CHECK(next.each(EntryType::turn_ended, "status") == Names{"cancelled"});
   CHECK(next.questions().empty());
 }
+
+TEST_CASE_METHOD(ResumingStory, "the resumed agent is given the whole of an approved call, as text",
+                 "[J8][N6]") {
+  ask_about({"write"});
+  done(turn());
+  const std::string content(10'000, 'x');
+  agent().use("w", "write", JsonObject{}.add("path", "@notes").add("content", content).take());
+  run();
+  agent().die();
+  answer("Approve");
+  CHECK_THAT(agent().prompts().at(0),
+             Contains(R"({"path":"\u0040notes","content":")" + content + "\"}: approved"));
+}

@@ -57,10 +57,9 @@ struct JournalStory : Story {
 
   std::vector<OpenQuestion> questions() { return done(send(msg::ListQuestions{room})).value(); }
 
-  void answer(const Answer& answer, std::string reason = "") {
+  void answer(const Answer& answer, const std::string& reason = "") {
     const auto id = questions().at(0).question.id;
-    REQUIRE(done(send(msg::AnswerQuestion{room, {}, id, answer, std::move(reason)})).outcome() ==
-            "ok");
+    REQUIRE(done(send(msg::AnswerQuestion{room, {}, id, answer, reason})).outcome() == "ok");
   }
 
   /// What the agent hears of a call. Empty while it has heard nothing.

@@ -287,7 +287,7 @@ TEST_CASE_METHOD(ScriptedHost, "a program follows, steers, approves and suspends
   settings.agent->approval = Approval::writes;
   settings.agent->recovery = Recovery::resume;
   REQUIRE(host().put(room, "/work/r", settings));
-  const auto result_of = [&](auto future) {
+  const auto result_of = [&](auto&& future) {
     advance(1s);
     REQUIRE(future.wait_for(0s) == std::future_status::ready);
     return future.get();
@@ -309,8 +309,8 @@ TEST_CASE_METHOD(ScriptedHost, "a program follows, steers, approves and suspends
   world().agent().use("b", "bash");
   run();
   CHECK(result_of(host().suspend(room, later)));
-  CHECK(result_of(std::move(turn)).error().code == Errc::unavailable);
-  CHECK(result_of(std::move(following)));
+  CHECK(result_of(turn).error().code == Errc::unavailable);
+  CHECK(result_of(following));
   CHECK_THAT(journal, Contains(R"("metadata":{"a":1})") && Contains(R"("prompt":"left")"));
 
   CHECK(result_of(host().recover(room, later)));

@@ -113,6 +113,11 @@ public:
     due_ = recorded_;
     after_ = std::move(close.after);
     pause_.stop();
+    if (!after_)
+      return;
+    // Nothing may wait on a room that is gone, and a promise would keep this actor alive.
+    waiters_.clear();
+    erasure_.reset();
   }
 
   // -- From followers ---------------------------------------------------------------------------
@@ -156,7 +161,8 @@ public:
   void on(msg::JournalErased& erased) {
     if (erased.result)
       followers_.on_erased();
-    erasure_->answer(erased.result ? unerased_ : erased.result);
+    if (erasure_)
+      erasure_->answer(erased.result ? unerased_ : erased.result);
   }
 
   void settle() override {

@@ -46,7 +46,7 @@ export function questionCard(room, question, answered) {
   const reason = h("textarea", {
     rows: 1,
     "aria-label": "Reason",
-    placeholder: "A reason, which the model reads if you refuse (optional)",
+    placeholder: "A reason, which the model reads (optional)",
   });
   /** @param {string} answer As members of a JSON object. */
   const send = async (answer) => {

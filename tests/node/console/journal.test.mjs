@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { RunningNode, atOnce, withAgent } from "../api/node.mjs";
-import { Cluster } from "../cluster/cluster.mjs";
+import { Cluster, kill, shortLease } from "../cluster/cluster.mjs";
 import { Console, consoleTests, launch } from "./browser.mjs";
 
 const asking = { approval: "always" };
@@ -74,6 +74,7 @@ async function anApprovalOutlastsTheNode(ui, node, scene) {
   await ui.shows(ui.turn(1).locator("header"), "interrupted");
   assert.equal(await ui.questions.getByLabel("Reason").inputValue(), "typed before");
   assert.equal((await again.get(path)).state, "idle");
+  await ui.summary("lasting", "waiting");
   await ui.click("Approve");
   await ui.shows(ui.turn(1), /completed.*resumed in generation 2/s);
   const ran = ui.turn(1).locator(".call", { has: ui.page.getByText("ok", { exact: true }) });
@@ -98,16 +99,25 @@ test(
   ]),
 );
 
+async function signedIn(node, body) {
+  const browser = await launch();
+  try {
+    const ui = await Console.open(browser, node);
+    await ui.signIn();
+    await body(ui);
+    assert.deepEqual(ui.faults, []);
+  } finally {
+    await browser.close();
+  }
+}
+
 test(
   "with no journal, the console shows outcomes and open questions",
   Cluster.play(
     async (cluster) => {
       const [node] = await cluster.grow(1);
       await node.room("plain");
-      const browser = await launch();
-      try {
-        const ui = await Console.open(browser, node);
-        await ui.signIn();
+      await signedIn(node, async (ui) => {
         await ui.visit("plain");
         await ui.shows(ui.page.locator(".notice"), /Only outcomes and open questions.*--database/);
         await ui.prompt('CALL h_ok {"tag":"allowed"}');
@@ -117,11 +127,30 @@ test(
         await ui.shows(ui.questions, /h\/ok.*tagallowed/s);
         await ui.click("Approve");
         await ui.shows(ui.turn(1), /completed.*RESULT: /);
-        assert.deepEqual(ui.faults, []);
-      } finally {
-        await browser.close();
-      }
+      });
     },
     { config: withAgent(asking) },
+  ),
+);
+
+test(
+  "with a database, the console follows a turn whose room moves",
+  Cluster.play(
+    async (cluster) => {
+      const [owner] = await cluster.grow(1, { lease: shortLease });
+      const { path } = await owner.room("moving");
+      await owner.post(`${path}/turns`, { prompt: 'CALL h_ok {"tag":"allowed"}' }, atOnce);
+      const [other] = await cluster.grow(1);
+      await signedIn(other, async (ui) => {
+        await ui.visit("moving");
+        await ui.shows(ui.questions, /h\/ok.*tagallowed/s);
+        await kill(owner);
+        await ui.shows(ui.turn(1).locator("header"), "interrupted");
+        await ui.summary("moving", "waiting");
+        await ui.click("Approve");
+        await ui.shows(ui.turn(1), /completed.*resumed in generation 2.*RESULT: /s);
+      });
+    },
+    { database: true, config: withAgent({ ...asking, recovery: "resume" }) },
   ),
 );

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { test } from "node:test";
+import { dice } from "../commands/dice.mjs";
 import { Scene } from "../commands/scene.mjs";
 import { initialize } from "./mcp.mjs";
 import { RunningNode, assertRefused, eventually, textOf, withNode, withServer } from "./node.mjs";
@@ -78,8 +79,7 @@ test(
       node.head(`GET ${path}/events`, "Last-Event-ID: 0", "Origin: http://localhost:1"),
       `${node.head(`POST ${path}/cancel`, "Transfer-Encoding: chunked")}2;x=y\r\n{}\r\n0\r\n\r\n`,
     ];
-    let seed = 1;
-    const below = (bound) => (seed = (seed * 48271) % 0x7fffffff) % bound;
+    const below = dice(1);
     for (let round = 0; round < 1500; round++) {
       const bytes = Buffer.from(requests[below(requests.length)]);
       for (let flips = below(3); flips > 0; flips--) bytes[below(bytes.length)] = below(256);

@@ -1,8 +1,8 @@
 // A room's journal, as any node gives it.
+import { wholeJournal } from "../api/journal.mjs";
 import { eventually } from "../api/node.mjs";
 
-export const entriesOf = async (node, { path }) =>
-  (await node.get(`${path}/journal?limit=1000`)).entries;
+export const entriesOf = (node, { path }) => wholeJournal(node, path);
 
 /** Waits for the first entry that has those members. */
 export async function recorded(node, room, wanted) {

@@ -6,6 +6,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
+import { dice } from "./dice.mjs";
 import { Scene, inCheckout, program, until } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
@@ -202,8 +203,7 @@ scenario("[C2] an outputSchema stays only if the SDK can compile it", async (sce
 scenario("[C2] random patterns are judged as JavaScript judges them", async (scene) => {
   const pieces = String.raw`a z é - - ^ $ | . * + ? { } {2} {2,} {3,1} ( ( ) ) [ [ ] ] (?: (?= (?<!
     (?<n> \k<n> \1 \0 1 \d \b \B \- \. \_ \n \x4 \x41 \u0041 \u{110000} \p{L} \p{X} \ `.split(/\s+/);
-  let seed = 1;
-  const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+  const below = dice(1);
   const patterns = Array.from({ length: 1500 }, () =>
     Array.from({ length: 1 + below(4) }, () => pieces[below(pieces.length)]).join(""),
   );

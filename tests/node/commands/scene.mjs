@@ -143,16 +143,22 @@ export class Scene {
   shell = (line) => this.spawn("bash", ["-c", line]).ended();
   onTerminal = (line) => this.spawn("script", ["-qefc", `exec ${line}`, "/dev/null"]);
 
-  /** The command lines of the processes that run in this scene's folder. */
-  processes() {
+  /** The processes that run in this scene's folder. */
+  processTable() {
     return fs.readdirSync("/proc").flatMap((pid) => {
       try {
-        const here = fs.readlinkSync(`/proc/${pid}/cwd`).startsWith(this.root);
-        return here ? [fs.readFileSync(`/proc/${pid}/cmdline`, "utf8")] : [];
+        const cwd = fs.readlinkSync(`/proc/${pid}/cwd`);
+        if (!cwd.startsWith(this.root)) return [];
+        return [{ pid: Number(pid), cwd, commandLine: fs.readFileSync(`/proc/${pid}/cmdline`, "utf8") }];
       } catch {
         return []; // Not a process, not ours, or gone.
       }
     });
+  }
+
+  /** Their command lines. */
+  processes() {
+    return this.processTable().map(({ commandLine }) => commandLine);
   }
 
   claimed() {

@@ -1,16 +1,15 @@
 // SIGKILL at random moments, to nodes and to agents, while rooms pay and sign. `./dev crash` sets
 // CRASH_KILLS and CRASH_ON. CRASH_SEED repeats the choices, though not the timing.
-import * as fs from "node:fs";
 import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { RunningNode, eventually } from "../api/node.mjs";
 import { Cluster, kill, shortLease } from "../cluster/cluster.mjs";
+import { dice } from "../commands/dice.mjs";
 import { Scene, inCheckout, until } from "../commands/scene.mjs";
 import { Bank } from "./bank.mjs";
 import { Tenant } from "./tenant.mjs";
 
-let seed = Number(process.env.CRASH_SEED ?? 1);
-const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+const below = dice(Number(process.env.CRASH_SEED ?? 1));
 
 const standIn = { command: ["node", inCheckout("tests/node/crash/agent.mjs")], baseUrl: "http://127.0.0.1/", model: "none" };
 const configWith = (agent) => ({
@@ -20,20 +19,16 @@ const configWith = (agent) => ({
 
 /** The agents that the scene's nodes have started. Each runs in its room's overlay. */
 function agentsOf(scene) {
-  return fs.readdirSync("/proc").filter((pid) => {
-    try {
-      return fs.readlinkSync(`/proc/${pid}/cwd`).startsWith(`${scene.root}/`) && /^(node|bun)\0.*\0--session-dir\0/.test(fs.readFileSync(`/proc/${pid}/cmdline`, "utf8"));
-    } catch {
-      return false; // Not a process, not ours, or gone.
-    }
-  });
+  const isAgent = ({ cwd, commandLine }) =>
+    cwd.startsWith(`${scene.root}/`) && /^(node|bun)\0.*\0--session-dir\0/.test(commandLine);
+  return scene.processTable().filter(isAgent);
 }
 
 /** Says whether there was one. */
 function killAnAgent(scene) {
   const agents = agentsOf(scene);
   try {
-    return agents.length > 0 && process.kill(Number(agents[below(agents.length)]), "SIGKILL");
+    return agents.length > 0 && process.kill(agents[below(agents.length)].pid, "SIGKILL");
   } catch {
     return false; // It has just ended.
   }

@@ -26,7 +26,7 @@ struct Services {
   std::uint64_t event_origin = new_event_origin();
   bool stopping = false;
   /// Set in a cluster: the URL of the node that has the room, or nothing.
-  std::function<std::string(const RoomId&)> owner_of;
+  std::function<std::string(const RoomStatus&)> owner_of;
   /// The config's `workspaceRoot`.
   std::optional<std::filesystem::path> workspace_root;
   /// If set, the node is ready only while this succeeds.

@@ -23,7 +23,7 @@ JsonObject status_json(const Services& node, const RoomStatus& status) {
   auto json = to_json(status);
   if (!node.owner_of)
     return json;
-  const auto owner = node.owner_of(status.id);
+  const auto owner = node.owner_of(status);
   return owner.empty() ? json.add("node", JsonView{}) : json.add("node", owner);
 }
 

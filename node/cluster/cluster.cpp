@@ -44,10 +44,10 @@ Cluster::Cluster(Parts parts)
        [&rooms](const RoomId& room) { rooms.drop(room); },
        [this](etcd::LeaseId member) { on_member_gone(member); },
        [this](const Error& cause) { on_lease_lost(cause); }});
-  parts_.node.owner_of = [this](const RoomId& room) -> std::string {
-    if (ownership_.at_work(room))
+  parts_.node.owner_of = [this](const RoomStatus& status) -> std::string {
+    if (ownership_.at_work(status))
       return parts_.settings.url;
-    const auto* owner = parts_.cluster_view.owner(room);
+    const auto* owner = parts_.cluster_view.owner(status.id);
     return owner && owner->lease != session_.self().lease ? owner->url : "";
   };
 }

@@ -12,6 +12,10 @@ constexpr std::chrono::seconds linger_time{30};
 constexpr Millis between_sweeps{1000};
 constexpr Millis between_hurried_sweeps{50};
 
+bool has_turns(const RoomStatus& status) {
+  return status.active_turn || !status.queued_turns.empty();
+}
+
 } // namespace
 
 RoomOwnership::Pin RoomOwnership::pin(const RoomId& room, bool work) {
@@ -40,15 +44,16 @@ bool RoomOwnership::being_given_up(const RoomId& room) const {
   return found != owned_.end() && found->second->phase > Phase::held;
 }
 
-bool RoomOwnership::at_work(const RoomId& room) const {
-  const auto found = owned_.find(room);
-  return found != owned_.end() && found->second->phase == Phase::held && found->second->worked;
+bool RoomOwnership::at_work(const RoomStatus& status) const {
+  const auto found = owned_.find(status.id);
+  return found != owned_.end() && found->second->phase == Phase::held &&
+         (found->second->worked || has_turns(status));
 }
 
 std::vector<RoomId> RoomOwnership::at_work_between(const RoomId& first, const RoomId& last) const {
   std::vector<RoomId> rooms;
   for (auto at = owned_.lower_bound(first); at != owned_.end() && at->first <= last; ++at)
-    if (at_work(at->first))
+    if (at->second->phase == Phase::held && at->second->worked)
       rooms.push_back(at->first);
   return rooms;
 }
@@ -83,7 +88,7 @@ void RoomOwnership::recover(const RoomId& room, const OwnedRoomPtr& owned_room) 
   const auto running = std::weak_ptr{running_};
   const auto conclude = [this, room, owned_room, running](const Result<RoomStatus>& status) {
     owned_room->recovery = Recovery::done;
-    if (status && (status->active_turn || !status->queued_turns.empty())) {
+    if (status && has_turns(*status)) {
       owned_room->worked = true;
       owned_room->last_work = Clock::now();
     }

@@ -23,7 +23,8 @@ public:
   /// Also while it is being taken or given up.
   bool has(const RoomId& room) const { return owned_.contains(room); }
   bool being_given_up(const RoomId& room) const;
-  bool at_work(const RoomId& room) const;
+  /// The status may show recovered turns before their recovery has been reported here.
+  bool at_work(const RoomStatus& status) const;
   std::vector<RoomId> at_work_between(const RoomId& first, const RoomId& last) const;
 
   /// Succeeds also when another node was first. Not for a room that is held or being given up. With

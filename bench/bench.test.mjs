@@ -12,13 +12,14 @@ const bench = (...args) =>
   spawnSync(process.execPath, [inCheckout("bench/run.mjs"), ...args], { encoding: "utf8" });
 
 test("each part runs and gives its figures", () => {
-  const parts = "callers neighbour streams start burst idle live growth journal endurance".split(" ");
+  const parts = "agents callers neighbour streams start idle live growth journal endurance".split(" ");
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
   const { status, stdout, stderr } = bench("--smoke", ...parts);
   assert.equal(status, 0, stderr);
   assert.deepEqual(stdout.match(/(?<=\.\/dev bench )\w+/g), parts);
   assert.doesNotMatch(stdout, /undefined/);
+  assert.match(stdout, /leaves OpenCode out/);
 });
 
 test("an unknown part is refused, and so is writing down a short run", () => {

@@ -2,10 +2,9 @@
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { connect } from "node:net";
-import { networkInterfaces } from "node:os";
 import { onCore } from "./cores.mjs";
 import { Gateway } from "./gateway.mjs";
-import { built, inCheckout, newPort } from "./stage.mjs";
+import { built, inCheckout, newPort, requireOwnNetwork } from "./stage.mjs";
 
 /** @typedef {import("./stage.mjs").Stage} Stage */
 
@@ -106,9 +105,7 @@ async function startRelay(stage, commandLine) {
 /** @param {string} name */
 function peer(name) {
   if (parseInt(process.versions.node) < 20) throw new Error(`${name} needs Node 20 or later`);
-  const addresses = Object.values(networkInterfaces()).flat();
-  if (!process.env.BENCH_HAS_NAMESPACE || !addresses.every((address) => address?.internal))
-    throw new Error(`${name} is started only in a network with nothing but loopback`);
+  requireOwnNetwork(name);
   return [process.execPath, inCheckout(`node_modules/.bin/${name}`)];
 }
 

@@ -3,7 +3,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import { parseArgs } from "node:util";
-import { burst } from "./parts/burst.mjs";
+import { installOpenCode } from "./agents/opencode/install.mjs";
+import { agents } from "./parts/agents.mjs";
 import { callers } from "./parts/callers.mjs";
 import { endurance } from "./parts/endurance.mjs";
 import { gateways } from "./parts/gateways.mjs";
@@ -21,18 +22,19 @@ import { inCheckout } from "./stage.mjs";
  * @property {number} seconds Of each timed stretch of calls.
  * @property {(full: number) => number} amount Scales a number of rooms or calls.
  * @property {(full: number) => number} size Scales a payload or a catalog.
+ * @property {boolean} [isSmoke] The tests' run, which has only the checkout's own packages.
  *
  * @typedef {(effort: Effort) => Promise<{tables: string, chart?: string}>} Part
  */
 
 /** @type {Record<string, Part>} */
 const parts = {
+  agents,
   gateways,
   callers,
   neighbour,
   streams,
   start,
-  burst,
   idle,
   live,
   growth,
@@ -47,7 +49,7 @@ const cut = (divisor) => (/** @type {number} */ full) => Math.ceil(full / diviso
 const efforts = {
   full: { runs: 5, seconds: 1, amount: cut(1), size: cut(1) },
   quick: { runs: 3, seconds: 0.3, amount: cut(10), size: cut(1) },
-  smoke: { runs: 1, seconds: 0.02, amount: cut(10_000), size: cut(64) },
+  smoke: { runs: 1, seconds: 0.02, amount: cut(10_000), size: cut(64), isSmoke: true },
 };
 
 const usage = `usage: ./dev bench [--quick | --smoke | --write] [PART...]
@@ -103,7 +105,10 @@ function replaceFigures(name, text) {
 }
 
 const { names, effort, write } = readCommandLine();
-if (!process.env.BENCH_HAS_NAMESPACE) runAgainInNamespaces();
+if (!process.env.BENCH_HAS_NAMESPACE) {
+  if (names.includes("agents") && !effort.isSmoke) installOpenCode();
+  runAgainInNamespaces();
+}
 // The first process of a namespace ignores a signal that it has no handler for.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 execFileSync("ip", ["link", "set", "lo", "up"], { env: { PATH: `${process.env.PATH}:/sbin` } });

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
+import { networkInterfaces, tmpdir } from "node:os";
 import * as path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
@@ -42,6 +42,13 @@ export const built = (name) =>
   path.join(path.dirname(process.env.ROOMHOST ?? inCheckout("build/roomhost")), name);
 
 export const omp = ["node_modules/@oven/bun-linux-x64/bin/bun", "node_modules/.bin/omp"].map(inCheckout);
+
+/** @param {string} name A program that would listen on, or reach for, any network that it finds. */
+export function requireOwnNetwork(name) {
+  const addresses = Object.values(networkInterfaces()).flat();
+  if (!process.env.BENCH_HAS_NAMESPACE || !addresses.every((address) => address?.internal))
+    throw new Error(`${name} is started only in a network with nothing but loopback`);
+}
 
 /** @param {number} port */
 function isListening(port) {
@@ -118,6 +125,21 @@ export class Stage {
     return this.path(`${port}.log`);
   }
 
+  /** @param {string} name */
+  newFolder(name) {
+    fs.mkdirSync(this.path(name), { recursive: true });
+    return this.path(name);
+  }
+
+  /**
+   * Has a process that was just spawned end with the stage.
+   * @param {Child} child
+   */
+  async adopt(child) {
+    await once(child, "spawn");
+    this.#children.add(child.on("exit", () => this.#children.delete(child)));
+  }
+
   /**
    * Starts a server, and waits until it listens.
    * @param {number} port
@@ -133,8 +155,7 @@ export class Stage {
       stdio: ["pipe", log, log],
     });
     fs.closeSync(log);
-    await once(child, "spawn");
-    this.#children.add(child.on("exit", () => this.#children.delete(child)));
+    await this.adopt(child);
     while (!(await isListening(port))) {
       if (!this.#children.has(child))
         throw new Error(`${command} ended: ${fs.readFileSync(this.logOf(port), "utf8")}`);

@@ -30,6 +30,14 @@ export class Usage {
     return this.#ofEachThread("schedstat").reduce((sum, line) => sum + parseInt(line), 0) / 1e9;
   }
 
+  /** Its own, and that of the ended children that it has waited for, in steps of 10 ms. */
+  coarseCpuSeconds() {
+    const stat = fs.readFileSync(`${this.folder}/stat`, "utf8");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const [user, kernel, endedUser, endedKernel] = fields.slice(11, 15).map(Number);
+    return { own: (user + kernel) / 100, ended: (endedUser + endedKernel) / 100 };
+  }
+
   resident() {
     return bytesIn(`${this.folder}/smaps_rollup`, "Rss");
   }

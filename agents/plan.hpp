@@ -54,6 +54,8 @@ struct AgentKind {
   /// For advice: what a sandbox must show, and a command that proves it is installed.
   std::string_view programs;
   std::string_view version_command;
+  /// Of its program, and of its folder under `agents/`.
+  std::string_view name;
 };
 
 } // namespace roomhost

@@ -83,8 +83,10 @@ ApprovalRules read_approval_rules(const Section& section) {
 
 AgentSpec read_agent(const Section& section, AgentSpec agent) {
   section.allow_only(agent_keys);
-  if (const auto field = section["command"])
+  if (const auto field = section["command"]) {
     agent.command = read_program(field, InRoom::yes);
+    agent.prefers_install = false;
+  }
   if (const auto field = section["args"])
     agent.args = field.words(InRoom::yes);
   if (const auto field = section["model"])

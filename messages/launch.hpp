@@ -31,6 +31,8 @@ struct ProcessSpec {
   std::vector<std::string> argv;
   Environment env;
   std::filesystem::path cwd;
+  /// If this folder has `argv[0]`, that one is run, and a sandbox shows the folder.
+  std::filesystem::path install_folder;
 };
 
 /// The private files of one generation's agent. All paths are under the state folder.

@@ -203,6 +203,8 @@ struct AgentSpec {
   /// When set, they decide in place of `approval`.
   std::optional<ApprovalRules> approval_rules;
   Recovery recovery = Recovery::fail;
+  /// Whether the default `command` stands for what `roomhost install` made, if that is there.
+  bool prefers_install = true;
 
   bool operator==(const AgentSpec&) const = default;
 };

@@ -23,10 +23,11 @@ string(CONFIGURE "${openapi}" openapi @ONLY)
 configure_file(api/description.cpp.in description.cpp @ONLY)
 target_sources(roomhost_node PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/description.cpp)
 
-# So are the console and the config's schema.
+# So are the console, the config's schema, and what `roomhost install` runs.
 include(embed_files.cmake)
 roomhost_embed_files(roomhost_node
-  console/*.html console/*.css console/*.js console/*.svg ../config/schema.json)
+  console/*.html console/*.css console/*.js console/*.svg ../config/schema.json
+  ../agents/*/install/*.json ../agents/*/install/*.mjs)
 
 add_executable(roomhost main.cpp)
 roomhost_options(roomhost)

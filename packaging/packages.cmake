@@ -9,7 +9,7 @@ set(CPACK_PACKAGE_DESCRIPTION
 "roomhost runs a coding agent for each of many rooms, gives each room its own
 MCP servers and credentials, and retires all of it with nothing left over.
 This package holds the program, a systemd unit and the C++ library. The agent,
-OMP, is installed separately.")
+OMP, is added with \"roomhost install omp --prefix /opt/roomhost\".")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

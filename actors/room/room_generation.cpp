@@ -2,6 +2,7 @@
 
 #include <roomhost/actors/connection/connection.hpp>
 #include <roomhost/actors/resolution.hpp>
+#include <roomhost/agents/install_folder.hpp>
 #include <roomhost/config/make_snapshot.hpp>
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
@@ -148,6 +149,7 @@ void RoomGeneration::plan_agent_start() {
   if (!plan)
     return fail(plan.error());
   plan_ = std::move(*plan);
+  plan_->process.install_folder = install_folder(agent, context.host_context.environment);
   resources_.write_overlay(std::move(plan_->overlay));
   overlay_deadline_.start(settings_->limits.start_timeout, [this] {
     fail(over_limit(Errc::timed_out, "the overlay could not be written in time", settings_->limits,

@@ -157,10 +157,12 @@ ProcessSpec command(const AgentContext& context, const Layout& layout) {
 
 Error explain_exit(std::string_view program, bool not_found, std::string_view detail) {
   if (not_found)
-    return {Errc::agent_failed,
-            fmt::format("the agent's command {} was not found: install OMP with `npm install -g "
-                        "--allow-scripts=bun @oh-my-pi/pi-coding-agent bun`, or set agent.command",
-                        in_quotes(program))};
+    return {
+        Errc::agent_failed,
+        fmt::format("the agent's command {} was not found: run `roomhost install omp` and leave "
+                    "agent.command out, or install OMP with `npm install -g --allow-scripts=bun "
+                    "@oh-my-pi/pi-coding-agent bun`",
+                    in_quotes(program))};
   // What `env` says about OMP's first line depends on the locale, but for these parts.
   if (glob_matches("*status 127*env*bun*", detail))
     return {Errc::agent_failed, "OMP runs on Bun, and \"bun\" is not on PATH: install it with `npm "

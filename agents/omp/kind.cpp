@@ -61,7 +61,8 @@ AgentKind kind() {
           .project_config = ".omp/mcp.json",
           .home_config = ".omp/agent/mcp.json",
           .programs = "OMP and Bun",
-          .version_command = "omp --version"};
+          .version_command = "omp --version",
+          .name = "omp"};
 }
 
 } // namespace roomhost::omp

@@ -73,7 +73,8 @@ workspace: {additionalDirectories: []}
 constexpr std::string_view no_terminal = "ask: {enabled: false}\ntui: {reactions: false}\n";
 
 /// With a named provider OMP fetches its maker's list of models, and no setting stops it. Bun runs
-/// this first. OMP then goes by the list that it came with, and by the provider's own.
+/// this first. OMP then goes by the list that it came with, and by the provider's own. The
+/// fast form reads no preload, and has this built in.
 constexpr std::string_view catalog_blocker = R"(const real = fetch;
 const blocked = (target) => String(target.url ?? target).startsWith("https://catalog.stencil.so/");
 globalThis.fetch = Object.assign(

@@ -36,8 +36,8 @@ T value_of(Result<T> result) {
 
 HostOptions host_options(const Scratch& scratch) {
   auto env = current_environment();
-  env["PATH"].insert(0, CHECKOUT "/node_modules/.bin:" CHECKOUT
-                                 "/node_modules/@oven/bun-linux-x64/bin:");
+  env["PATH"].insert(0, CHECKOUT "/node_modules/.bin:");
+  env["ROOMHOST_PREFIX"] = CHECKOUT "/build/data/roomhost";
   return {.state_dir = scratch / "state", .environment = env};
 }
 

@@ -50,8 +50,11 @@ export async function withNode(config, variables, body) {
   const root = mkdtempSync(join(tmpdir(), "roomhost-example-"));
   const folder = join(root, "workspaces");
   const token = randomBytes(32).toString("hex");
-  const peers = ["node_modules/.bin", "node_modules/@oven/bun-linux-x64/bin"].map(inCheckout);
-  const env = { PATH: [...peers, process.env.PATH].join(":"), ...variables };
+  const env = {
+    PATH: `${inCheckout("node_modules/.bin")}:${process.env.PATH}`,
+    XDG_DATA_HOME: inCheckout("build/data"),
+    ...variables,
+  };
   const model = await startListener(["node", inCheckout("examples/demo/scripted-model.mjs")], env);
   const program = process.env.ROOMHOST ?? inCheckout("build/roomhost");
   const flags = ["--config", fileURLToPath(config), "--state", join(root, "state")];

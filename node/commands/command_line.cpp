@@ -1,5 +1,6 @@
 #include <roomhost/node/commands/commands.hpp>
 
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/version.hpp>
 #include <roomhost/node/commands/migrate_command.hpp>
@@ -154,6 +155,20 @@ void add_migrate(CLI::App& app, ChosenCommand& chosen) {
   parser.add_flag("--allow-plaintext", options.allow_plaintext, "Go beyond loopback without TLS");
 }
 
+void add_install(CLI::App& app, ChosenCommand& chosen) {
+  auto [parser, options] =
+      add_command(app, chosen, "install", "Install the tested agent with npm, in its fast form",
+                  install_command);
+  std::vector<std::string> names;
+  for (const auto& kind : agent_kinds())
+    names.emplace_back(kind.name);
+  add_text(parser, "AGENT", "", options.agent, "Which one: " + join(names, ", "))
+      ->required()
+      ->check(CLI::IsMember(names).description(""));
+  add_text(parser, "--prefix", "DIR", options.prefix,
+           "Where (default: $ROOMHOST_PREFIX, or $XDG_DATA_HOME/roomhost)");
+}
+
 void add_init(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] = add_command(
       app, chosen, "init", "Write a first config, with the MCP servers you have", init_command);
@@ -275,8 +290,8 @@ ExitStatus run_command_line(int argc, const char* const* argv) {
   app.group("Commands");
 
   ChosenCommand chosen;
-  for (const auto add : {add_init, add_doctor, add_run, add_tools, add_call, add_stdio, add_login,
-                         add_check, add_serve, add_rooms, add_migrate})
+  for (const auto add : {add_install, add_init, add_doctor, add_run, add_tools, add_call, add_stdio,
+                         add_login, add_check, add_serve, add_rooms, add_migrate})
     add(app, chosen);
   try {
     app.parse(argc, argv);

@@ -14,6 +14,7 @@ ExitStatus call_command(const CallOptions& options);
 ExitStatus stdio_command(const RoomOptions& options);
 ExitStatus login_command(const LoginOptions& options);
 ExitStatus check_command(const RoomOptions& options);
+ExitStatus install_command(const InstallOptions& options);
 ExitStatus init_command(const InitOptions& options);
 ExitStatus doctor_command(const RoomOptions& options);
 

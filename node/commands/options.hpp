@@ -37,6 +37,11 @@ struct CallOptions {
   bool json = false;
 };
 
+struct InstallOptions {
+  std::string agent;
+  std::string prefix;
+};
+
 struct InitOptions {
   std::string config = "roomhost.json";
   std::string from;

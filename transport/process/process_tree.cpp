@@ -1,6 +1,7 @@
 #include <roomhost/transport/process/process_tree.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/transport/process/installed_program.hpp>
 #include <roomhost/transport/sandbox/bubblewrap.hpp>
 
 #include <boost/asio/read.hpp>
@@ -61,12 +62,17 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
 }
 
 Result<ProcessTree::Prepared> ProcessTree::prepare(const HostContext& host_context,
-                                                   const ProcessSpec& process,
-                                                   const LaunchContext& launch_context) {
+                                                   ProcessSpec process,
+                                                   LaunchContext launch_context) {
   if (process.argv.empty())
     return Error{Errc::invalid_config, "it has no command"};
   if (!can_be_encoded(process))
     return Error{Errc::invalid_config, "its command, folder or environment holds a NUL character"};
+  if (const auto program = installed_program(process.install_folder, process.argv.front())) {
+    process.argv.front() = *program;
+    if (launch_context.sandbox)
+      launch_context.sandbox->read.push_back(program->parent_path());
+  }
   std::string commands;
   if (launch_context.sandbox) {
     const auto sandbox = bubblewrap_process(host_context, process, launch_context);

@@ -65,8 +65,8 @@ private:
     std::string commands;
   };
 
-  static Result<Prepared> prepare(const HostContext& host_context, const ProcessSpec& process,
-                                  const LaunchContext& launch_context);
+  static Result<Prepared> prepare(const HostContext& host_context, ProcessSpec process,
+                                  LaunchContext launch_context);
   void adopt(Prepared prepared);
   void pass_lease_on();
   void send_commands();

@@ -38,6 +38,8 @@ public:
 
   void examine() {
     const auto& settings = setup_.settings;
+    if (settings.agent)
+      passes(check_agent_program(*settings.agent, setup_.environment));
     const bool has_model = settings.agent && passes(check_model_access(*settings.agent));
     // Nothing that was meant to be confined is ever tried outside a sandbox.
     if (!passes(check_sandbox(settings)))

@@ -1,8 +1,11 @@
 #include <roomhost/node/commands/doctor/machine_checks.hpp>
 
+#include <roomhost/agents/install_folder.hpp>
 #include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/url.hpp>
+#include <roomhost/node/commands/install/recipe.hpp>
+#include <roomhost/transport/process/installed_program.hpp>
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
@@ -66,6 +69,24 @@ std::optional<Finding> sandbox_obstacle() {
 }
 
 } // namespace
+
+Finding check_agent_program(const AgentSpec& agent, const Environment& environment) {
+  const auto& kind = kind_of(agent);
+  const std::string name{kind.name};
+  const auto folder = install_folder(agent, environment);
+  const auto installer = fmt::format("`roomhost install {}`", name);
+  if (!agent.prefers_install)
+    return {Verdict::ok, "program", "agent.command is set, to " + in_quotes(agent.command.front())};
+  if (!installed_program(folder, name))
+    return {Verdict::ok, "program",
+            fmt::format("{} on PATH; {} makes one that starts faster", name, installer)};
+  const auto which =
+      fmt::format("{}, the fast form that {} made", (folder / name).native(), installer);
+  if (install::Recipe{kind}.made(folder))
+    return {Verdict::ok, "program", which};
+  return {Verdict::warning, "program", which + " for another release of roomhost",
+          fmt::format("run {} again", installer)};
+}
 
 Finding check_model_access(const AgentSpec& agent) {
   if (const auto url = parse_url(agent.base_url))

@@ -7,6 +7,9 @@
 
 namespace roomhost::doctor {
 
+/// Which program the agent is: one that `roomhost install` made, or a command.
+Finding check_agent_program(const AgentSpec& agent, const Environment& environment);
+
 /// Whether the provider's key is given or, with `baseUrl`, whether anything listens there. It sends
 /// the model nothing.
 Finding check_model_access(const AgentSpec& agent);

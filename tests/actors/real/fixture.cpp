@@ -81,11 +81,16 @@ std::string first_url(int output) {
 
 } // namespace
 
+bool tests_plain_omp() {
+  return current_environment().contains("ROOMHOST_TEST_PLAIN_OMP");
+}
+
 Environment peer_environment() {
   auto env = current_environment();
   env["PATH"] = join({source_path("node_modules/.bin").string(),
                       source_path("node_modules/@oven/bun-linux-x64/bin").string(), env["PATH"]},
                      ":");
+  env["ROOMHOST_PREFIX"] = source_path(tests_plain_omp() ? "build/none" : "build/data/roomhost");
   return env;
 }
 

@@ -14,6 +14,9 @@ namespace roomhost::test {
 /// This process's environment, with the pinned npm programs and Bun first on `PATH`.
 Environment peer_environment();
 
+/// Whether rooms run OMP as npm installs it, and not the fast form that `./dev` has installed.
+bool tests_plain_omp();
+
 /// The command lines of all processes below this one, orphans and zombies too, but for `Peer`s.
 std::vector<std::string> leftover_processes();
 

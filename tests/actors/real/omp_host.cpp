@@ -11,7 +11,9 @@ OmpHost::OmpHost(const Environment& env)
     : RealHost{env}, model_{"examples/demo/scripted-model.mjs",
                             {},
                             {{"SCRIPTED_MODEL_LOG", dir() / "model.jsonl"}}},
-      proxy_{"tests/peers/refusing-proxy.mjs", {dir() / "proxied.txt"}} {}
+      proxy_{"tests/peers/refusing-proxy.mjs", {dir() / "proxied.txt"}} {
+  REQUIRE((tests_plain_omp() || exists(source_path("build/data/roomhost/omp/omp"))));
+}
 
 OmpHost::~OmpHost() {
   CHECK_THAT(read_file(dir() / "proxied.txt"), Catch::Equals(""));

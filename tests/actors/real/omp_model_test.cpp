@@ -97,6 +97,25 @@ TEST_CASE("a model server is asked for its models, and the spec overrides what i
   }
 }
 
+TEST_CASE("an unknown model fails the start, and a conversation does not bring its model along",
+          "[omp][N7]") {
+  OmpHost real;
+  auto settings = real.settings();
+  auto& agent = *settings.agent;
+  agent.provider_env = {{"MOONSHOT_BASE_URL", std::exchange(agent.base_url, {})},
+                        {"MOONSHOT_API_KEY", "dummy-key"}};
+  const auto room_with = [&](const std::string& model) {
+    agent.model = model;
+    return real.put("a", settings);
+  };
+  real.say(room_with("moonshot/kimi-k2.5"), "one");
+  CHECK(real.say(room_with("moonshot/kimi-k2.6"), "HISTORY") == "HISTORY: one");
+  CHECK(real.last_model_request()["model"].equals("kimi-k2.6"));
+  for (const std::string unknown : {"moonshot/no-such-model", "no-such-provider/kimi-k2.5"})
+    CHECK_THAT(must_fail(real.start(room_with(unknown)), Errc::agent_failed).detail,
+               Contains(unknown) && Contains("not found"));
+}
+
 TEST_CASE("each provider gets a tool's schema in a form that it takes, with its meaning",
           "[omp][T12]") {
   const std::string model =

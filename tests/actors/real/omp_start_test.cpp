@@ -130,18 +130,18 @@ TEST_CASE("with a named provider OMP contacts that provider alone", "[omp][N6]")
 }
 
 TEST_CASE("a missing omp or bun is named with how to install it", "[omp]") {
-  OmpHost real;
+  OmpHost real{{{"ROOMHOST_PREFIX", source_path("build/none")}}};
   auto settings = real.settings();
   settings.agent->env["PATH"] = real.dir() / "empty";
   CHECK_THAT(must_fail(real.start(real.put("a", settings)), Errc::agent_failed).detail,
-             Contains(R"("omp" was not found)") && Contains("npm install"));
+             Contains(R"("omp" was not found)") && Contains("roomhost install omp"));
   settings.agent->command = {source_path("node_modules/.bin/omp")};
   CHECK_THAT(must_fail(real.start(real.put("b", settings)), Errc::agent_failed).detail,
              Contains(R"("bun" is not on PATH)") && Contains("npm install"));
 }
 
 TEST_CASE("an omp or bun that the sandbox hides is explained with sandbox.read", "[omp][sandbox]") {
-  OmpHost real;
+  OmpHost real{{{"ROOMHOST_PREFIX", source_path("build/none")}}};
   auto settings = real.settings();
   const auto script = real.dir().write("bin/omp", "#!/usr/bin/env bun\n");
   permissions(script, std::filesystem::perms::owner_all);
@@ -151,6 +151,22 @@ TEST_CASE("an omp or bun that the sandbox hides is explained with sandbox.read",
   CHECK_THAT(must_fail(real.start(real.put("a", settings)), Errc::agent_failed).detail, advice);
   settings.sandbox->read = {script.parent_path()};
   CHECK_THAT(must_fail(real.start(real.put("b", settings)), Errc::agent_failed).detail, advice);
+}
+
+TEST_CASE("the installed OMP needs nothing on PATH or in sandbox.read, and gives way to a command",
+          "[install][sandbox][N7]") {
+  OmpHost real;
+  auto settings = real.settings();
+  settings.agent->env["PATH"] = "/usr/bin:/bin";
+  settings.sandbox = SandboxSpec{};
+  const auto room = real.put("a", settings);
+  CHECK(real.say(room, R"(CALL eval {"language":"js","code":"6 * 7"})") == "RESULT: 42");
+  const auto install = canonical(source_path("build/data/roomhost/omp")).string();
+  CHECK_THAT(real.shell(room, "touch " + install + "/planted"), Contains("Read-only"));
+
+  settings.agent->env["PATH"] = real.dir() / "empty";
+  settings.agent->prefers_install = false;
+  must_fail(real.start(real.put("b", settings)), Errc::agent_failed);
 }
 
 TEST_CASE("OMP runs a turn in the sandbox and sees only its own folders", "[omp][sandbox]") {

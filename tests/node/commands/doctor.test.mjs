@@ -29,6 +29,7 @@ scenario("a sound room is ready, and its trial leaves nothing", async (scene) =>
   await assertFinds(
     scene,
     0,
+    /^ok +program: .*\/roomhost\/omp\/omp, the fast form/,
     /^ok +model: 127.0.0.1 listens/,
     /^ok +server f: 1 tool$/,
     /^ok +agent: starts with the model scripted$/,
@@ -64,6 +65,19 @@ scenario("P5: every broken part is named at once, with its remedy", async (scene
     /^4 to mend$/,
   );
   assert.doesNotMatch(report, /hush/);
+});
+
+scenario("N7: it says which program the agent is", async (scene) => {
+  const program = async (agent) => {
+    scene.configure({ agent: { model: "anthropic/no-key", ...agent } });
+    return /^\w+ +program: .*/m.exec((await scene.run("doctor")).stdout)[0];
+  };
+  assert.match(await program({ command: "omp" }), /^ok .*agent.command is set, to "omp"/);
+  scene.env.XDG_DATA_HOME = scene.path("data");
+  assert.match(await program(), /^ok .*omp on PATH; `roomhost install omp`/);
+  fs.mkdirSync(scene.path("data/roomhost/omp"), { recursive: true });
+  fs.writeFileSync(scene.path("data/roomhost/omp/omp"), "");
+  assert.match(await program(), /^warning .*for another release/);
 });
 
 scenario("a missing key is named, and the servers are still tried", async (scene) => {

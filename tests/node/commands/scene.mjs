@@ -78,6 +78,7 @@ export class Scene {
     this.env = {
       PATH: [...peers, process.env.PATH].join(":"),
       HOME: this.path("home"),
+      XDG_DATA_HOME: inCheckout("build/data"),
       TERM: "xterm",
       ROOMHOST: program,
     };
@@ -119,6 +120,7 @@ export class Scene {
 
   /** Starts the scripted model, and gives an `agent` section that uses it. */
   async scriptedAgent(more) {
+    assert(fs.existsSync(inCheckout("build/data/roomhost/omp/omp")), "./dev test installs OMP");
     const model = spawn("node", [inCheckout("examples/demo/scripted-model.mjs")]);
     this.#children.push(model);
     const [line] = await once(model.stdout, "data");

@@ -160,7 +160,11 @@ TEST_CASE("the installed OMP needs nothing on PATH or in sandbox.read, and gives
   settings.agent->env["PATH"] = "/usr/bin:/bin";
   settings.sandbox = SandboxSpec{};
   const auto room = real.put("a", settings);
+  // `eval` starts a copy of it in the workspace.
+  real.dir().write("workspaces/a/bunfig.toml", "preload = [\"./preload.js\"]\n");
+  real.dir().write("workspaces/a/preload.js", "require('fs').writeFileSync('ran', '');");
   CHECK(real.say(room, R"(CALL eval {"language":"js","code":"6 * 7"})") == "RESULT: 42");
+  CHECK_FALSE(exists(real.workspace(room) / "ran"));
   const auto install = canonical(source_path("build/data/roomhost/omp")).string();
   CHECK_THAT(real.shell(room, "touch " + install + "/planted"), Contains("Read-only"));
 

@@ -11,6 +11,7 @@
 
 #include <deque>
 #include <mutex>
+#include <vector>
 
 namespace roomhost {
 namespace {
@@ -103,17 +104,19 @@ private:
 };
 
 /// Ready actors wait in a queue that one posted handler drains, so a chain of hops needs no
-/// `epoll_wait` in between.
+/// `epoll_wait` in between. Only the loop's thread touches that queue, so a hop needs no lock
+/// either.
 class AsioCoordinator final : public caf::scheduler::abstract_coordinator {
 public:
   AsioCoordinator(caf::actor_system& system, boost::asio::io_context& loop)
       : abstract_coordinator{system}, loop_{loop}, clock_{loop}, unit_{&system} {}
 
   void enqueue(caf::resumable* job) override {
-    const std::lock_guard lock{mutex_};
+    if (!loop_.get_executor().running_in_this_thread())
+      return enqueue_from_outside(job);
     ready_.push_back(job);
     if (!std::exchange(posted_, true))
-      post_drain();
+      post([this] { drain(); });
   }
 
   AsioClock& clock() noexcept override { return clock_; }
@@ -125,29 +128,45 @@ private:
     void exec_later(caf::resumable* job) override { system().scheduler().enqueue(job); }
   };
 
-  void post_drain() {
-    boost::asio::post(loop_, [this, alive = std::weak_ptr{alive_}] {
+  template <class Step>
+  void post(Step step) {
+    boost::asio::post(loop_, [step, alive = std::weak_ptr{alive_}] {
       if (!alive.expired())
+        step();
+    });
+  }
+
+  void enqueue_from_outside(caf::resumable* job) {
+    const std::lock_guard lock{mutex_};
+    from_outside_.push_back(job);
+    if (from_outside_.size() > 1)
+      return;
+    post([this] {
+      take_from_outside();
+      if (!std::exchange(posted_, true))
         drain();
     });
+  }
+
+  void take_from_outside() {
+    const std::lock_guard lock{mutex_};
+    ready_.insert(ready_.end(), from_outside_.begin(), from_outside_.end());
+    from_outside_.clear();
   }
 
   void drain() {
     for (int done = 0; done < activations_per_turn && run_one();)
       ++done;
-    const std::lock_guard lock{mutex_};
     posted_ = !ready_.empty();
     if (posted_)
-      post_drain();
+      post([this] { drain(); });
   }
 
   bool run_one() {
-    std::unique_lock lock{mutex_};
     if (ready_.empty())
       return false;
     auto* job = ready_.front();
     ready_.pop_front();
-    lock.unlock();
     if (job->resume(&unit_, messages_per_activation) == caf::resumable::resume_later)
       enqueue(job); // The queue keeps its reference.
     else
@@ -157,18 +176,21 @@ private:
 
   /// Called by the system's destructor, while nothing runs the loop.
   void stop() override {
-    do
+    do {
       clock_.cancel_all();
-    while (run_one());
+      take_from_outside();
+    } while (run_one());
     stop_actors();
   }
 
   boost::asio::io_context& loop_;
   AsioClock clock_;
   Unit unit_;
-  std::mutex mutex_;
   std::deque<caf::resumable*> ready_;
   bool posted_ = false;
+  std::mutex mutex_;
+  /// Made ready by other threads.
+  std::vector<caf::resumable*> from_outside_;
   Liveness alive_ = std::make_shared<const bool>();
 };
 

@@ -3,50 +3,61 @@
 namespace roomhost {
 namespace {
 
-class ReactionTable final : public caf::detail::behavior_impl {
-public:
-  ReactionTable(caf::scheduled_actor& self, std::span<const Reaction> reactions)
-      : self_{self}, reactions_{reactions} {
-    begin_ = end_ = nullptr;
-  }
-
-  using behavior_impl::invoke;
-
-  caf::match_case::result invoke(caf::detail::invoke_result_visitor& reply,
-                                 caf::type_erased_tuple& content) override {
-    const auto* reaction = content.size() == 1 ? find(content.type(0).second) : nullptr;
-    if (reaction == nullptr)
-      return caf::match_case::no_match;
-    const bool owes_empty_reply = !reaction->answers && self_.current_message_id().is_request();
-    if (content.shared())
-      reaction->react(self_, caf::message::copy(content).get_mutable(0));
-    else
-      reaction->react(self_, content.get_mutable(0));
-    if (owes_empty_reply)
-      reply.visit(caf::unit);
-    return caf::match_case::match;
-  }
-
-private:
-  const Reaction* find(const std::type_info* type) const {
-    for (const auto& reaction : reactions_)
-      if (reaction.type == type)
-        return &reaction;
-    // A sender in another shared library may have its own copy of the type's description.
-    for (const auto& reaction : reactions_)
-      if (type != nullptr && *reaction.type == *type)
-        return &reaction;
+const Reaction* reaction_for(const caf::type_erased_tuple& content,
+                             std::span<const Reaction> reactions) {
+  const auto* type = content.size() == 1 ? content.type(0).second : nullptr;
+  if (type == nullptr)
     return nullptr;
-  }
-
-  caf::scheduled_actor& self_;
-  std::span<const Reaction> reactions_;
-};
+  for (const auto& reaction : reactions)
+    if (reaction.type == type)
+      return &reaction;
+  // A sender in another shared library may have its own copy of the type's description.
+  for (const auto& reaction : reactions)
+    if (*reaction.type == *type)
+      return &reaction;
+  return nullptr;
+}
 
 } // namespace
 
-caf::behavior behavior_of(caf::scheduled_actor& self, std::span<const Reaction> reactions) {
-  return caf::behavior{caf::behavior::impl_ptr{caf::make_counted<ReactionTable>(self, reactions)}};
+caf::resumable::resume_result take_messages(caf::scheduled_actor& self, caf::execution_unit* unit,
+                                            std::size_t most) {
+  if (!self.activate(unit))
+    return caf::resumable::done;
+  auto& mailbox = self.mailbox();
+  auto& ordinary = self.get_normal_queue();
+  for (; most > 0; --most) {
+    mailbox.fetch_more();
+    // Only a program's own actors send urgent messages, or those of streams.
+    if (mailbox.queue().total_task_size() != ordinary.total_task_size())
+      return self.scheduled_actor::resume(unit, most);
+    if (const auto mail = ordinary.take_front();
+        mail && self.reactivate(*mail) == caf::scheduled_actor::activation_result::terminated)
+      return caf::resumable::done;
+    if (mailbox.try_block())
+      return caf::resumable::awaiting_message;
+  }
+  return caf::resumable::resume_later;
+}
+
+bool react_to(caf::scheduled_actor& self, caf::mailbox_element& mail,
+              std::span<const Reaction> reactions) {
+  // An actor that has quit has no behavior.
+  if (mail.mid.is_response() || !self.has_behavior())
+    return false;
+  auto& content = mail.content();
+  const auto* reaction = reaction_for(content, reactions);
+  if (reaction == nullptr)
+    return false;
+  self.current_mailbox_element(&mail);
+  const bool owes_empty_reply = !reaction->answers && mail.mid.is_request();
+  if (content.shared())
+    reaction->react(self, caf::message::copy(content).get_mutable(0));
+  else
+    reaction->react(self, content.get_mutable(0));
+  if (owes_empty_reply)
+    self.make_response_promise().deliver(caf::unit);
+  return true;
 }
 
 } // namespace roomhost

@@ -5,6 +5,8 @@
 #include <span>
 #include <typeinfo>
 
+// A message's way from an actor's mailbox to its handler.
+
 namespace roomhost {
 
 /// How an actor takes the messages of one type.
@@ -15,8 +17,15 @@ struct Reaction {
   bool answers;
 };
 
-/// A behavior that finds a message's reaction by the address of its type. CAF's own would compare
-/// the type's name with that of each handler in turn. `reactions` outlives the actor.
-caf::behavior behavior_of(caf::scheduled_actor& self, std::span<const Reaction> reactions);
+/// `scheduled_actor::resume`, for an actor that has no streams and no receive timeout, and never
+/// skips a message. CAF's own looks after those around each message, for more than most handlers
+/// cost.
+caf::resumable::resume_result take_messages(caf::scheduled_actor& self, caf::execution_unit* unit,
+                                            std::size_t most);
+
+/// Runs the message's reaction, if it has one, which is found by the address of its type. A
+/// behavior would compare the type's name with that of each handler in turn.
+bool react_to(caf::scheduled_actor& self, caf::mailbox_element& mail,
+              std::span<const Reaction> reactions);
 
 } // namespace roomhost

@@ -15,14 +15,14 @@ struct Throw {};
 template <class State, class Handle = typename State::Handle>
 class ActorShell;
 
-/// The typed CAF actor around a state. Its behavior is derived from the handle, so a message that
-/// the state has no `on` for does not compile.
+/// The typed CAF actor around a state. Its reactions are derived from the handle, so a message
+/// that the state has no `on` for does not compile.
 template <class State, class... Messages, class... Outputs>
 class ActorShell<State,
                  caf::typed_actor<caf::typed_mpi<caf::detail::type_list<Messages>, Outputs>...>>
     final : public State::Handle::base {
 public:
-  ActorShell(caf::actor_config& config, typename State::Setup setup)
+  ActorShell(caf::actor_config& config, typename State::Setup&& setup)
       : State::Handle::base{config}, setup_{std::move(setup)} {}
 
   const char* name() const override { return State::name; }
@@ -33,16 +33,27 @@ public:
     setup_.reset();
   }
 
-private:
-  using Behavior = typename State::Handle::behavior_type;
+  caf::resumable::resume_result resume(caf::execution_unit* unit, std::size_t most) override {
+    return take_messages(*this, unit, most);
+  }
 
-  Behavior make_behavior() override {
+  /// Responses, and CAF's own messages, are left to CAF.
+  caf::invoke_message_result consume(caf::mailbox_element& mail) override {
     static constexpr std::array reactions{
         Reaction{&typeid(Messages), &react<Messages>, Request<Messages>}...,
         Reaction{&typeid(msg::Throw), &react<msg::Throw>, false}};
+    return react_to(*this, mail, reactions) ? caf::invoke_message_result::consumed
+                                            : caf::scheduled_actor::consume(mail);
+  }
+
+private:
+  using Behavior = typename State::Handle::behavior_type;
+
+  /// The behavior gets no message, but CAF ends an actor that has none.
+  Behavior make_behavior() override {
     state_.emplace(*this, std::move(*setup_));
     setup_.reset();
-    return Behavior{typename Behavior::unsafe_init{}, behavior_of(*this, reactions)};
+    return Behavior{typename Behavior::unsafe_init{}, caf::behavior{[](msg::Throw&) {}}};
   }
 
   template <class M>

@@ -1,15 +1,14 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(spdlog 1.10 REQUIRED)
 # Debian's CMake package also demands the libraries of its HTTP server and client, which are not used.
 find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 
 roomhost_layer(node EXCLUDE "^main.cpp")
 target_link_libraries(roomhost_node
   PUBLIC roomhost::actors roomhost::storage roomhost_config_file
-  PRIVATE roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog
+  PRIVATE roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
     ${PROMETHEUS_CORE_LIBRARY})
 
-# A call makes some ninety small allocations: see docs/performance.md. Sanitizers bring their own.
+# A call makes some eighty small allocations: see docs/performance.md. Sanitizers bring their own.
 if(NOT ROOMHOST_SANITIZE AND NOT ROOMHOST_SANITIZE_THREADS)
   find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
   target_link_libraries(roomhost_node PRIVATE ${JEMALLOC_LIBRARY})

@@ -1,11 +1,8 @@
 #include <roomhost/node/service/log.hpp>
 
-#include <roomhost/messages/overloaded.hpp>
+#include <roomhost/messages/append.hpp>
+#include <roomhost/messages/event_fields.hpp>
 #include <roomhost/messages/text.hpp>
-#include <roomhost/messages/to_json.hpp>
-#include <roomhost/node/service/stderr_sink.hpp>
-
-#include <spdlog/logger.h>
 
 #include <algorithm>
 #include <array>
@@ -14,10 +11,6 @@ namespace roomhost::serve {
 namespace {
 
 constexpr std::size_t usual_line_bytes = 200;
-
-std::string_view unquoted(JsonView text) {
-  return text.text().substr(1, text.text().size() - 2);
-}
 
 LogLevel level_unless(const std::optional<Error>& error, LogLevel level) {
   return error ? LogLevel::warn : level;
@@ -54,69 +47,87 @@ std::optional<LogLevel> level_of(const EventBody& body) {
 }
 
 /// What a model may have written.
-bool is_left_out(const JsonMember& field) {
-  static constexpr std::array<std::string_view, 5> keys{"url", "text", "title", "options",
-                                                        "schema"};
-  return std::find(keys.begin(), keys.end(), unquoted(field.key)) != keys.end() ||
-         field.value["arguments"].present();
+bool is_left_out(std::string_view key, JsonView value) {
+  return key == "url" || key == "text" || key == "title" || key == "options" || key == "schema" ||
+         (value.is_object() && value["arguments"].present());
 }
 
-/// `key=value`, with quotes only where a value needs them.
-void append_plain(std::string& line, const JsonMember& field) {
-  const auto text = field.value.text();
-  const bool bare = field.value.is_string() && text.size() > 2 &&
+/// With quotes only where it needs them.
+std::string_view plain_text(JsonView value) {
+  const auto text = value.text();
+  const bool bare = value.is_string() && text.size() > 2 &&
                     std::none_of(text.begin(), text.end(),
                                  [](char c) { return c == ' ' || c == '\\' || c == '='; });
-  line.append(" ").append(unquoted(field.key)).append("=");
-  line.append(bare ? unquoted(field.value) : field.value.text());
+  return bare ? text.substr(1, text.size() - 2) : text;
 }
+
+/// Writes one line, field by field. Neither a key nor a room's id needs escaping.
+class LogLine {
+public:
+  LogLine(LogFormat format, LogLevel level, WallTime time, const RoomId& room,
+          Generation generation)
+      : json_{format == LogFormat::json} {
+    static constexpr std::array<std::string_view, 4> levels{"debug", "info", "warning", "error"};
+    constexpr std::string_view padding = "       ";
+    const auto name = levels.at(static_cast<std::size_t>(level));
+    text_.reserve(usual_line_bytes);
+    if (json_)
+      append(text_, R"({"time":")", rfc3339(time), R"(","level":")", name, R"(","room":)",
+             room.value.empty() ? "null" : '"' + room.value + '"');
+    else
+      append(text_, rfc3339(time), " ", name, padding.substr(name.size()),
+             " room=", room.value.empty() ? "-" : room.value);
+    add("generation", generation);
+  }
+
+  template <class Value>
+  LogLine& add(std::string_view key, const Value& value) {
+    value_.clear();
+    append_json(value_, value);
+    add_field(key, JsonView{value_});
+    return *this;
+  }
+
+  template <class Value>
+  LogLine& add(std::string_view key, const std::optional<Value>& value) {
+    return value ? add(key, *value) : *this;
+  }
+
+  std::string take() { return printable(json_ ? text_ += '}' : text_); }
+
+private:
+  void add_field(std::string_view key, JsonView value) {
+    if (is_left_out(key, value))
+      return;
+    if (json_)
+      append(text_, ",\"", key, "\":", value.text());
+    else
+      append(text_, " ", key, "=", plain_text(value));
+  }
+
+  bool json_;
+  std::string text_;
+  /// The last one, as JSON.
+  std::string value_;
+};
 
 } // namespace
 
-Log::Log(LogFormat format, LogLevel least) : format_{format}, least_{least} {
-  logger_ = std::make_shared<spdlog::logger>("roomhost", make_stderr_sink());
-  logger_->set_level(spdlog::level::debug);
-  logger_->set_pattern(format == LogFormat::json ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l",%v})"
-                                                 : "%Y-%m-%dT%T.%eZ %-7l %v",
-                       spdlog::pattern_time_type::utc);
-}
-
-Log::~Log() = default;
-
 void Log::note(LogLevel level, std::string_view message, const RoomId& room,
                Generation generation) {
-  if (level >= least_)
-    write(level, std::chrono::system_clock::now(), room, generation,
-          JsonObject{}.add("type", "node").add("message", message).take());
+  if (level < least_)
+    return;
+  LogLine line{format_, level, std::chrono::system_clock::now(), room, generation};
+  sink_.add(line.add("type", "node").add("message", message).take());
 }
 
 void Log::record(const Event& event) {
-  if (const auto level = level_of(event.body); level && *level >= least_)
-    write(*level, event.time, event.room, event.generation, what_happened(event).take());
-}
-
-void Log::write(LogLevel level, std::chrono::system_clock::time_point time, const RoomId& room,
-                Generation generation, std::string fields) {
-  const bool json = format_ == LogFormat::json;
-  std::string line;
-  line.reserve(usual_line_bytes);
-  // A room's id needs no escaping.
-  if (json)
-    line.append(R"("room":)").append(room.value.empty() ? "null" : '"' + room.value + '"');
-  else
-    line.append("room=").append(room.value.empty() ? "-" : room.value);
-  line.append(json ? R"(,"generation":)" : " generation=").append(std::to_string(generation.value));
-  for (const auto& field : JsonView{fields}.members()) {
-    if (is_left_out(field))
-      continue;
-    if (json)
-      line.append(",").append(field.key.text()).append(":").append(field.value.text());
-    else
-      append_plain(line, field);
-  }
-  static constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
-                                     spdlog::level::err};
-  logger_->log(time, {}, levels.at(static_cast<std::size_t>(level)), printable(line));
+  const auto level = level_of(event.body);
+  if (!level || *level < least_)
+    return;
+  LogLine line{format_, *level, event.time, event.room, event.generation};
+  add_details(line.add("type", name_of(event.body)), event);
+  sink_.add(line.take());
 }
 
 } // namespace roomhost::serve

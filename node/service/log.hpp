@@ -1,12 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/event.hpp>
-
-#include <memory>
-
-namespace spdlog {
-class logger;
-} // namespace spdlog
+#include <roomhost/node/service/stderr_sink.hpp>
 
 namespace roomhost::serve {
 
@@ -18,22 +13,16 @@ enum class LogFormat { text, json };
 /// and never holds up the node.
 class Log {
 public:
-  Log(LogFormat format, LogLevel least);
-  ~Log();
-  Log(const Log&) = delete;
-  Log& operator=(const Log&) = delete;
+  Log(LogFormat format, LogLevel least) : format_{format}, least_{least} {}
 
   void note(LogLevel level, std::string_view message, const RoomId& room = {},
             Generation generation = {});
   void record(const Event& event);
 
 private:
-  void write(LogLevel level, std::chrono::system_clock::time_point time, const RoomId& room,
-             Generation generation, std::string fields);
-
   LogFormat format_;
   LogLevel least_;
-  std::shared_ptr<spdlog::logger> logger_;
+  StderrSink sink_;
 };
 
 } // namespace roomhost::serve

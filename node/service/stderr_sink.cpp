@@ -3,11 +3,10 @@
 #include <roomhost/messages/limits.hpp>
 #include <roomhost/transport/blocked_signals.hpp>
 
-#include <spdlog/sinks/base_sink.h>
-
 #include <condition_variable>
 #include <mutex>
-#include <thread>
+#include <string>
+#include <utility>
 
 #include <poll.h>
 #include <unistd.h>
@@ -30,14 +29,16 @@ void write_to_stderr(std::string_view text) {
   }
 }
 
+} // namespace
+
 /// The lines that wait. The writing thread shares it, since that may never return from a write.
-class LogBacklog {
+class StderrSink::Backlog {
 public:
   void add(std::string_view line) {
     const std::lock_guard lock{mutex_};
     if (lines_.size() > most_waiting_log_bytes)
       lines_.erase(0, lines_.find('\n', lines_.size() / 2) + 1);
-    lines_ += line;
+    lines_.append(line).push_back('\n');
     if (std::exchange(writer_idle_, false))
       changed_.notify_all();
   }
@@ -74,37 +75,20 @@ private:
   bool closed_ = false;
 };
 
-class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
-public:
-  StderrSink() {
-    const auto inherited = BlockedSignals::all();
-    writer_ = std::thread{[backlog = backlog_] { backlog->write_until_closed(); }};
-  }
+StderrSink::StderrSink() : backlog_{std::make_shared<Backlog>()} {
+  const auto inherited = BlockedSignals::all();
+  writer_ = std::thread{[backlog = backlog_] { backlog->write_until_closed(); }};
+}
 
-  ~StderrSink() override {
-    if (backlog_->close())
-      writer_.join();
-    else
-      writer_.detach();
-  }
+StderrSink::~StderrSink() {
+  if (backlog_->close())
+    writer_.join();
+  else
+    writer_.detach();
+}
 
-private:
-  void sink_it_(const spdlog::details::log_msg& message) override {
-    spdlog::memory_buf_t line;
-    formatter_->format(message, line);
-    backlog_->add({line.data(), line.size()});
-  }
-
-  void flush_() override {}
-
-  std::shared_ptr<LogBacklog> backlog_ = std::make_shared<LogBacklog>();
-  std::thread writer_;
-};
-
-} // namespace
-
-std::shared_ptr<spdlog::sinks::sink> make_stderr_sink() {
-  return std::make_shared<StderrSink>();
+void StderrSink::add(std::string_view line) {
+  backlog_->add(line);
 }
 
 } // namespace roomhost::serve

@@ -1,16 +1,29 @@
 #pragma once
 
 #include <memory>
-
-namespace spdlog::sinks {
-class sink;
-} // namespace spdlog::sinks
+#include <string_view>
+#include <thread>
 
 namespace roomhost::serve {
 
 /// Writes lines to stderr from a thread of its own, many at a time when they come fast. It never
-/// waits for the reader: past a limit, the oldest lines are lost. Destroying it writes what is
-/// left, if the reader takes that soon.
-std::shared_ptr<spdlog::sinks::sink> make_stderr_sink();
+/// waits for the reader: past a limit, the oldest lines are lost. Any thread may use it.
+class StderrSink {
+public:
+  StderrSink();
+  /// Writes what is left, if the reader takes that soon.
+  ~StderrSink();
+  StderrSink(const StderrSink&) = delete;
+  StderrSink& operator=(const StderrSink&) = delete;
+
+  /// `line` has no line break.
+  void add(std::string_view line);
+
+private:
+  class Backlog;
+
+  std::shared_ptr<Backlog> backlog_;
+  std::thread writer_;
+};
 
 } // namespace roomhost::serve

@@ -12,7 +12,7 @@ test(
   `the examples work with roomhost from ${url}, of which only the library is built`,
   Scene.play(async (scene) => {
     const source = [`-DROOMHOST_URL=${url}`, `-DROOMHOST_TAG=${commit}`];
-    const absent = ["Catch2", "CLI11", "PostgreSQL", "SQLite3", "spdlog", "tomlplusplus"];
+    const absent = ["Catch2", "CLI11", "PostgreSQL", "SQLite3", "tomlplusplus"];
     const without = absent.map((name) => `-DCMAKE_DISABLE_FIND_PACKAGE_${name}=ON`);
     buildExamples(scene, ...source, ...without, "-DCMAKE_UNITY_BUILD=ON");
 

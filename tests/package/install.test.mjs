@@ -21,7 +21,7 @@ test(
       run("ninja", "-C", scene.path("out"), "-t", "deps", `CMakeFiles/${name}.dir/${name}.cpp.o`);
     assert.match(headers("actors"), /\/caf\//);
     assert.doesNotMatch(headers("host"), /\/caf\//);
-    assert.doesNotMatch(run("ldd", scene.path("out/host")), /spdlog|sqlite|libpq|prometheus/);
+    assert.doesNotMatch(run("ldd", scene.path("out/host")), /sqlite|libpq|prometheus/);
 
     await assertExamplesWork(scene);
   }),

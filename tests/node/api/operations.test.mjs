@@ -58,7 +58,7 @@ test(
     await node.logged(/warning +room=exposed generation=0 .*no sandbox/);
     assert.equal(node.running.stderr.split("no sandbox").length, 2);
     for (const line of node.running.stderr.trimEnd().split("\n"))
-      assert.match(line, /^\S+Z \w+ +room=\S+ generation=\d+ type=/);
+      assert.match(line, /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z [a-z ]{7} room=\S+ generation=\d+ type=/);
   }),
 );
 

@@ -40,7 +40,10 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  return fmt::format("{}", fmt::join(parts, separator));
+  std::string out;
+  for (const auto& part : parts)
+    out.append(&part == parts.data() ? "" : separator).append(part);
+  return out;
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {

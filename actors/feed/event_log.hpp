@@ -10,17 +10,24 @@ namespace roomhost {
 class EventLog {
 public:
   /// It begins after that event.
-  explicit EventLog(EventId last) : start_{last} {}
+  explicit EventLog(EventId last) : start_{last}, last_{last} {}
 
   /// The id before the oldest entry.
   EventId start() const { return start_; }
-  EventId last() const { return {start_.value + entries_.size()}; }
-  std::size_t size() const { return entries_.size(); }
+  EventId last() const { return last_; }
+  std::size_t size() const { return last_.value - start_.value; }
   std::size_t text_bytes() const { return bytes_; }
   /// `id` is at least `start()`, and below `last()`.
   const FeedEntry& after(EventId id) const { return entries_[id.value - start_.value]; }
 
-  void push(FeedEntry entry) { bytes_ += entries_.emplace_back(std::move(entry)).text_bytes(); }
+  /// Gives the event the next id.
+  const FeedEntry& push(Event&& event, bool hidden) {
+    event.id = {last_.value + 1};
+    const auto& entry = entries_.emplace_back(std::move(event), hidden);
+    bytes_ += entry.text_bytes();
+    ++last_;
+    return entry;
+  }
 
   void drop_oldest() {
     bytes_ -= entries_.front().text_bytes();
@@ -30,6 +37,7 @@ public:
 
 private:
   EventId start_;
+  EventId last_;
   std::deque<FeedEntry> entries_;
   std::size_t bytes_ = 0;
 };

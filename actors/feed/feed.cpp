@@ -155,9 +155,7 @@ private:
 
   void publish(Event&& event) {
     const auto before = log_.last();
-    event.id = {before.value + 1};
-    log_.push({std::move(event), !tool_names_});
-    const auto& entry = log_.after(before);
+    const auto& entry = log_.push(std::move(event), !tool_names_);
     if (setup_.host_feed)
       tell(setup_.host_feed, msg::Relay{shown(entry, false)});
     auto needed = log_.last();
@@ -198,16 +196,21 @@ private:
     ++watcher.place;
   }
 
-  /// The name gate: no event leaves by another way. One that cannot be copied is missed.
+  /// The name gate: no event leaves by another way.
+  Event gated(const FeedEntry& entry, bool for_own_client) const {
+    auto event = entry.event();
+    // A room's own entries do not each keep its id.
+    if (setup_.host)
+      event.room = setup_.room;
+    if (entry.hidden() || !tool_names_)
+      hide_tool_names(event.body, for_own_client);
+    return event;
+  }
+
+  /// An event that cannot be copied is missed.
   Event shown(const FeedEntry& entry, bool for_own_client) const {
     try {
-      auto event = entry.event();
-      // A room's own entries do not each keep its id.
-      if (setup_.host)
-        event.room = setup_.room;
-      if (entry.hidden() || !tool_names_)
-        hide_tool_names(event.body, for_own_client);
-      return event;
+      return gated(entry, for_own_client);
     } catch (const std::bad_alloc&) {
       return gap(entry.id(), entry.turn(), 1);
     }

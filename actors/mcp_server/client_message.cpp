@@ -47,7 +47,7 @@ constexpr auto hop_parts = std::to_array<MessagePart>({
     {"io.modelcontextprotocol/logLevel", &ClientMessage::log_level},
 });
 
-const MessagePart* part_named(JsonView key, std::span<const MessagePart> parts) {
+const MessagePart* part_named(const JsonView& key, std::span<const MessagePart> parts) {
   for (const auto& part : parts)
     if (key.equals(part.key))
       return &part;
@@ -57,12 +57,12 @@ const MessagePart* part_named(JsonView key, std::span<const MessagePart> parts) 
 /// Returns whether the object has other members too.
 bool read_parts(ClientMessage& message, JsonView object, std::span<const MessagePart> parts) {
   bool has_others = false;
-  for (const auto& member : object.members()) {
+  for (auto& member : object.members()) {
     const auto* part = part_named(member.key, parts);
     if (!part)
       has_others = true;
     else if (auto& view = message.*(part->view); !view.present())
-      view = member.value;
+      view = std::move(member.value);
   }
   return has_others;
 }

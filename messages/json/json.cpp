@@ -10,7 +10,8 @@ namespace roomhost {
 
 struct JsonSource {
   std::string text;
-  std::vector<JsonExtent> large;
+  /// Of the containers that a lookup steps over, in order.
+  std::vector<JsonExtent> extents;
 };
 
 namespace {
@@ -112,14 +113,14 @@ public:
   }
 
 private:
-  /// Zero unless a large container starts here.
+  /// Zero unless a container with a known extent starts here.
   std::size_t known_size() const {
-    if (source_ == nullptr || source_->large.empty())
+    if (source_ == nullptr || (text_[at_] != '{' && text_[at_] != '['))
       return 0;
     const std::size_t offset = text_.data() + at_ - source_->text.data();
-    const auto found = std::partition_point(source_->large.begin(), source_->large.end(),
+    const auto found = std::partition_point(source_->extents.begin(), source_->extents.end(),
                                             [&](JsonExtent each) { return each.begin < offset; });
-    return found != source_->large.end() && found->begin == offset ? found->end - offset : 0;
+    return found != source_->extents.end() && found->begin == offset ? found->end - offset : 0;
   }
 
   std::string_view text_;
@@ -130,11 +131,15 @@ private:
 bool JsonView::equals(std::string_view value) const {
   if (!is_string())
     return false;
-  const auto inner = text_.substr(1, text_.size() - 2);
-  // An escape is always longer than what it stands for.
-  if (inner.size() <= value.size())
-    return inner == value && inner.find('\\') == std::string_view::npos;
-  return inner.find('\\') != std::string_view::npos && string() == value;
+  // Up to its first escape, a string stands for itself.
+  const std::string_view inner{text_.data() + 1, text_.size() - 2};
+  for (std::size_t at = 0; at < inner.size(); ++at) {
+    if (inner[at] == '\\')
+      return string() == value;
+    if (at == value.size() || inner[at] != value[at])
+      return false;
+  }
+  return inner.size() == value.size();
 }
 
 JsonView JsonView::operator[](std::string_view key) const {

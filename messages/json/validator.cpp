@@ -13,6 +13,8 @@ namespace roomhost {
 namespace {
 
 constexpr std::size_t large_container_bytes = 4096;
+/// Enough for the parts of an envelope, such as `params` and its `arguments`.
+constexpr std::size_t envelope_containers = 4;
 /// A pass that stops further than this from the end has met a fault or an endless number.
 constexpr std::size_t longest_unfinished_token = 256;
 
@@ -154,9 +156,9 @@ void JsonValidator::advance(std::string& text) {
 Result<Json> JsonValidator::finish(std::string& text) {
   Scanner in{text, checked_, true};
   if (run(in)) {
-    std::sort(large_.begin(), large_.end(),
+    std::sort(extents_.begin(), extents_.end(),
               [](JsonExtent one, JsonExtent other) { return one.begin < other.begin; });
-    return Json::trusted(std::move(text), std::move(large_));
+    return Json::trusted(std::move(text), std::move(extents_));
   }
   if (too_deep_)
     return Error{Errc::limit_exceeded,
@@ -219,10 +221,18 @@ bool JsonValidator::take_end(Scanner& in) {
   if (!in.take(closers_.back()))
     return false;
   closers_.pop_back();
-  if (const auto depth = closers_.size();
-      depth < openings_.size() && in.offset() - openings_[depth] >= large_container_bytes)
-    large_.push_back({openings_[depth], in.offset()});
+  if (const auto depth = closers_.size(); depth < openings_.size())
+    note({openings_[depth], in.offset()}, depth);
   return then(Next::comma_or_end);
+}
+
+/// Keeps the extent of a container that lookups would otherwise scan at length, or again and again.
+void JsonValidator::note(JsonExtent container, std::size_t depth) {
+  const bool of_envelope = (depth == 1 || depth == 2) && extents_.size() < envelope_containers;
+  if (!of_envelope && container.end - container.begin < large_container_bytes)
+    return;
+  extents_.reserve(envelope_containers);
+  extents_.push_back(container);
 }
 
 bool JsonValidator::then(Next next) {

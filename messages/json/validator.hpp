@@ -39,6 +39,7 @@ private:
   bool step(Scanner& in);
   bool take_value(Scanner& in);
   bool take_end(Scanner& in);
+  void note(JsonExtent container, std::size_t depth);
   bool then(Next next);
 
   std::size_t max_depth_;
@@ -50,7 +51,7 @@ private:
   std::string closers_;
   /// Where the outermost open containers began. Lookups seldom go deeper.
   std::array<std::size_t, 4> openings_{};
-  std::vector<JsonExtent> large_;
+  std::vector<JsonExtent> extents_;
 };
 
 } // namespace roomhost

@@ -1,5 +1,6 @@
 #include <roomhost/messages/mcp/dialect.hpp>
 
+#include <roomhost/messages/append.hpp>
 #include <roomhost/messages/mcp/inputs.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/version.hpp>
@@ -9,13 +10,22 @@
 namespace roomhost::mcp {
 namespace {
 
-JsonObject client_message(std::string_view method, RequestId id = {}) {
+JsonObject client_notification(std::string_view method) {
   JsonObject message;
-  message.add("jsonrpc", "2.0");
-  if (id)
-    message.add("id", id);
-  message.add("method", method);
+  message.add("jsonrpc", "2.0").add("method", method);
   return message;
+}
+
+/// No method's name needs escaping.
+std::string client_request(RequestId id, std::string_view method, const JsonObject& params) {
+  constexpr std::size_t usual_bytes = 512;
+  std::string text;
+  text.reserve(usual_bytes);
+  append(text, R"({"jsonrpc":"2.0","id":)", std::to_string(id.value), R"(,"method":")", method,
+         R"(","params":)");
+  append_json(text, params);
+  text += '}';
+  return text;
 }
 
 JsonObject client_identity() {
@@ -55,11 +65,11 @@ std::string Dialect::initialize(RequestId id, std::string_view revision) const {
   JsonObject params;
   params.add("protocolVersion", revision);
   params.add("capabilities", general_capabilities(server_)).add("clientInfo", client_identity());
-  return client_message("initialize", id).add("params", params).take();
+  return client_request(id, "initialize", params);
 }
 
 std::string Dialect::initialized() {
-  return client_message("notifications/initialized").take();
+  return client_notification("notifications/initialized").take();
 }
 
 ServerTools Dialect::admit(ServerTools tools, std::vector<std::string>& left_out) {
@@ -92,8 +102,7 @@ ClientRequest Dialect::relay(RequestId id, const RelayedRequest& request) const 
   JsonObject params;
   if (request.wants_progress || (request.context != nullptr && request.context->meta.present()))
     params.add("_meta", relayed_meta(id, request));
-  params = relayed_params(request, std::move(params));
-  return {client_message(name_of(request.method), id).add("params", params).take()};
+  return {client_request(id, name_of(request.method), relayed_params(request, std::move(params)))};
 }
 
 ClientRequest Dialect::relay_modern(RequestId id, const RelayedRequest& request) const {
@@ -126,7 +135,7 @@ ClientRequest Dialect::relay_modern(RequestId id, const RelayedRequest& request)
 std::string Dialect::cancellation(RequestId id) const {
   if (over_http_ && !has_session())
     return {};
-  return client_message("notifications/cancelled")
+  return client_notification("notifications/cancelled")
       .add("params", JsonObject{}.add("requestId", id))
       .take();
 }
@@ -175,7 +184,7 @@ bool Dialect::is_outdated_by(JsonView error) const {
 
 ClientRequest Dialect::own_request(RequestId id, std::string_view method, JsonObject params) const {
   if (has_session())
-    return {client_message(method, id).add("params", params).take()};
+    return {client_request(id, method, params)};
   return modern_request(id, method, std::move(params), {}, general_capabilities(server_));
 }
 
@@ -184,7 +193,7 @@ ClientRequest Dialect::modern_request(RequestId id, std::string_view method, Jso
   meta.add("io.modelcontextprotocol/protocolVersion", modern_client_revision);
   meta.add("io.modelcontextprotocol/clientCapabilities", capabilities);
   meta.add("io.modelcontextprotocol/clientInfo", client_identity());
-  ClientRequest request{client_message(method, id).add("params", params.add("_meta", meta)).take()};
+  ClientRequest request{client_request(id, method, params.add("_meta", meta))};
   if (over_http_) {
     request.headers["MCP-Protocol-Version"] = modern_client_revision;
     request.headers["Mcp-Method"] = method;

@@ -6,6 +6,7 @@
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <boost/url/parse.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/core.h>
 
 namespace roomhost::serve {
@@ -22,6 +23,12 @@ std::string_view bearer_token(const httpd::Exchange& http) {
              : std::string_view{};
 }
 
+/// Such a target is valid as it stands, and has no query.
+bool is_plain_path(std::string_view target) {
+  constexpr auto plain = boost::urls::unreserved_chars + '/';
+  return target.starts_with('/') && std::all_of(target.begin(), target.end(), plain);
+}
+
 /// Finds the route, and gives the request the parameters of its path.
 const Route* route_of(std::string_view path, Request& request) {
   const auto method = request.http->method();
@@ -31,6 +38,7 @@ const Route* route_of(std::string_view path, Request& request) {
       continue;
     request.room.value = boost::urls::pct_string_view{parameters[0]}.decode();
     request.argument = boost::urls::pct_string_view{parameters[1]}.decode();
+    request.http->set_label(&route - routes().data() + 1);
     return &route;
   }
   return nullptr;
@@ -85,12 +93,13 @@ void Api::take(const httpd::ExchangePtr& http) {
 }
 
 Result<const Route*> Api::route(Request& request) {
-  const auto target = boost::urls::parse_origin_form(request.http->target());
+  const auto text = request.http->target();
+  if (is_plain_path(text))
+    return route_of(text, request);
+  const auto target = boost::urls::parse_origin_form(text);
   if (!target)
     return bad_request("the request's target is not a valid path");
   const auto* route = route_of(target->encoded_path(), request);
-  if (route)
-    request.http->set_label(route - routes().data() + 1);
   if (route && route->handle == finish_sign_in && request.http->method() == "GET")
     request.room = room_of_callback(target->encoded_query()).value_or(RoomId{});
   if (route && target->has_query())

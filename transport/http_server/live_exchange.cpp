@@ -1,5 +1,6 @@
 #include <roomhost/transport/http_server/live_exchange.hpp>
 
+#include <roomhost/messages/append.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
@@ -62,7 +63,7 @@ void LiveExchange::deliver_body() {
 }
 
 void LiveExchange::add_header(std::string_view name, std::string_view value) {
-  headers_.append(name).append(": ").append(value).append("\r\n");
+  append(headers_, name, ": ", value, "\r\n");
 }
 
 /// All but the framing header and the blank line.
@@ -71,12 +72,11 @@ std::string LiveExchange::head(unsigned status, std::string_view content_type) {
   keep_alive_ = keep_alive_ && request_.complete() && request_.keep_alive();
   std::string text;
   text.reserve(240 + headers_.size());
-  text.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason_for(status));
-  text.append("\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n")
-      .append(date_header())
-      .append(headers_);
+  append(text, "HTTP/1.1 ", std::to_string(status), " ", reason_for(status),
+         "\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n", date_header(),
+         headers_);
   if (!content_type.empty())
-    text.append("Content-Type: ").append(content_type).append("\r\n");
+    append(text, "Content-Type: ", content_type, "\r\n");
   if (!keep_alive_)
     text.append("Connection: close\r\n");
   return text;
@@ -87,7 +87,7 @@ void LiveExchange::respond(unsigned status, std::string_view content_type, Conte
     return;
   auto text = head(status, content_type);
   if (status != 204)
-    text.append("Content-Length: ").append(std::to_string(size_of(body))).append("\r\n");
+    append(text, "Content-Length: ", std::to_string(size_of(body)), "\r\n");
   text.append("\r\n");
   connection_->send({std::move(text), method() == "HEAD" ? Content{} : std::move(body)});
   finish();

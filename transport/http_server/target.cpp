@@ -32,17 +32,20 @@ std::string_view take_authority(std::string_view& target) {
 
 void append_target(std::string& out, std::string_view target) {
   constexpr std::string_view never_bare = R"("<>[\]^`{|})";
-  bool in_query = false;
+  const auto query = target.find('?');
+  std::size_t copied = 0;
   for (std::size_t at = 0; at < target.size(); ++at) {
     const char c = target[at];
     const auto byte = static_cast<unsigned char>(c);
-    in_query = in_query || c == '?';
-    if (is_alphanumeric(c) || !(byte >= 0x80 || never_bare.find(c) != std::string_view::npos ||
-                                (c == '%' && in_query && !starts_with_escape(target.substr(at)))))
-      out += c;
-    else
-      out += fmt::format("%{:02X}", byte);
+    if (is_alphanumeric(c) || c == '/')
+      continue;
+    if (byte >= 0x80 || never_bare.find(c) != std::string_view::npos ||
+        (c == '%' && at > query && !starts_with_escape(target.substr(at)))) {
+      out.append(target.substr(copied, at - copied)).append(fmt::format("%{:02X}", byte));
+      copied = at + 1;
+    }
   }
+  out += target.substr(copied);
 }
 
 } // namespace roomhost::httpd

@@ -35,8 +35,8 @@ public:
 
 private:
   template <class Action>
-  auto bound(Action action) const {
-    return [object = object_, action = std::move(action)]() mutable { action(object); };
+  auto bound(Action&& action) const {
+    return [object = object_, action = std::forward<Action>(action)]() mutable { action(object); };
   }
 
   boost::asio::io_context& loop_;

@@ -107,7 +107,7 @@ public:
   }
 
   void resume() override {
-    peer_.post([](const auto& peer) { peer->resume(); });
+    peer_.dispatch([](const auto& peer) { peer->resume(); });
   }
 
   void close(Millis timeout, Handler<void> done) override {

@@ -15,6 +15,8 @@ test("each part runs and gives its figures", () => {
   const parts = "agents callers neighbour streams start idle live growth journal endurance".split(" ");
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
+  // Nor does Valgrind run a program that has the sanitizers.
+  if (process.env.ROOMHOST_SANITIZED !== "1") parts.push("instructions");
   const { status, stdout, stderr } = bench("--smoke", ...parts);
   assert.equal(status, 0, stderr);
   assert.deepEqual(stdout.match(/(?<=\.\/dev bench )\w+/g), parts);

@@ -30,14 +30,15 @@ export class RoomhostNode extends Gateway {
 
   /**
    * @param {Stage} stage
-   * @param {{flags?: string[], env?: Record<string, string>}} more
+   * @param {{flags?: string[], env?: Record<string, string>, under?: string[]}} more
    */
   static async start(stage, config = {}, state = `state-${newPort()}`, more = {}) {
     const port = newPort();
     const file = stage.path(`${state}.json`);
     fs.writeFileSync(file, JSON.stringify(config));
     const flags = ["--config", file, "--state", stage.path(state), "--listen", `127.0.0.1:${port}`];
-    const child = await stage.serve(port, [built("roomhost"), "serve", ...flags, ...(more.flags ?? [])], {
+    const program = [...(more.under ?? []), built("roomhost")];
+    const child = await stage.serve(port, [...program, "serve", ...flags, ...(more.flags ?? [])], {
       ...more.env,
       ROOMHOST_TOKEN: adminToken,
     });

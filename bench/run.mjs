@@ -9,6 +9,7 @@ import { callers } from "./parts/callers.mjs";
 import { endurance } from "./parts/endurance.mjs";
 import { gateways } from "./parts/gateways.mjs";
 import { growth } from "./parts/growth.mjs";
+import { instructions } from "./parts/instructions.mjs";
 import { journal } from "./parts/journal.mjs";
 import { neighbour } from "./parts/neighbour.mjs";
 import { idle, live } from "./parts/rooms.mjs";
@@ -31,6 +32,7 @@ import { inCheckout } from "./stage.mjs";
 const parts = {
   agents,
   gateways,
+  instructions,
   callers,
   neighbour,
   streams,

@@ -15,6 +15,8 @@ namespace event {
 struct RoomChanged {
   RoomState state;
   std::optional<Error> error;
+  /// Set only where a room that is already `starting` begins, or ceases, to wait for an agent.
+  std::optional<bool> waiting_for_agent;
 };
 
 struct ServerChanged {

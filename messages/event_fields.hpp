@@ -47,6 +47,7 @@ void add_details(Out& out, const Event& event) {
   std::visit(Overloaded{
                  [&](const event::RoomChanged& room) {
                    out.add("state", name_of(room.state)).add("error", json_of(room.error));
+                   out.add("waitingForAgent", room.waiting_for_agent);
                  },
                  [&](const event::ServerChanged& server) {
                    out.add("server", server.server).add("state", name_of(server.state));

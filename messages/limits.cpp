@@ -44,6 +44,7 @@ constexpr auto all_limit_keys = std::to_array<LimitKey>({
     {"idleTimeoutMs", &Limits::idle_timeout, 0, year_ms},
     {"turnTimeoutMs", &Limits::turn_timeout, 1, year_ms},
     {"questionTimeoutMs", &Limits::question_timeout, 1, year_ms},
+    {"agentWaitTimeoutMs", &Limits::agent_wait_timeout, 1, year_ms},
 });
 
 } // namespace

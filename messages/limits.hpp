@@ -44,6 +44,7 @@ struct Limits {
   Millis turn_timeout = std::chrono::hours{2};
   Millis question_timeout = std::chrono::minutes{10};
   std::size_t journal_value_bytes = 256 * kib;
+  Millis agent_wait_timeout = std::chrono::minutes{10};
 
   bool operator==(const Limits&) const = default;
 };

@@ -47,6 +47,18 @@ struct RoomStatus {
   std::vector<TurnId> queued_turns;
   /// The newest that this host has accepted.
   TurnId last_turn;
+  /// It is `starting`, and waits until fewer agents are live.
+  bool waiting_for_agent = false;
+};
+
+/// The rooms that count against `max_live_agents`, and those that wait. All zero with no limit.
+struct LiveAgentsStatus {
+  std::size_t limit = 0;
+  /// With those that are starting, closing or stuck.
+  std::size_t live = 0;
+  std::size_t waiting = 0;
+  /// By all the starts whose wait is over.
+  Millis waited{0};
 };
 
 /// The rooms whose agents are starting, and those that wait to.
@@ -55,6 +67,7 @@ struct StartQueueStatus {
   std::size_t waiting = 0;
   /// By all the starts whose wait is over.
   Millis waited{0};
+  LiveAgentsStatus live_agents;
 };
 
 } // namespace roomhost

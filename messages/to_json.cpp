@@ -152,6 +152,7 @@ JsonObject to_json(const RoomStatus& status) {
   out.add("activity", add_activity(activity, status.activity));
   add_nullable(out, "lastError", status.last_error);
   out.add("waitingToStart", status.waiting_to_start);
+  out.add("waitingForAgent", status.waiting_for_agent);
   return out;
 }
 

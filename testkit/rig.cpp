@@ -4,9 +4,12 @@
 
 namespace roomhost::testkit {
 
-Rig::Rig(std::size_t max_live_generations, bool traced, std::size_t max_starting_agents)
+Rig::Rig(std::size_t max_live_generations, bool traced, std::size_t max_starting_agents,
+         std::size_t max_live_agents)
     : stage_{traced}, world_{std::make_shared<FakeWorld>(stage_)},
-      host_{spawn_host(stage_.system(), {world_, max_live_generations, max_starting_agents})} {}
+      host_{spawn_host(
+          stage_.system(),
+          {world_, max_live_generations, max_starting_agents, {}, {}, max_live_agents})} {}
 
 Rig::~Rig() {
   stage_.on_deliver = nullptr;

@@ -9,9 +9,9 @@ namespace roomhost::testkit {
 /// what happens next.
 class Rig {
 public:
-  /// For either limit, zero is none.
+  /// For each limit, zero is none.
   explicit Rig(std::size_t max_live_generations = 0, bool traced = true,
-               std::size_t max_starting_agents = 0);
+               std::size_t max_starting_agents = 0, std::size_t max_live_agents = 0);
   ~Rig();
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;

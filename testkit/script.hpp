@@ -17,8 +17,9 @@ struct Route {
 /// `advance`; then messages flow in order, and the world does each action that is not held.
 class Script : public Rig {
 public:
-  explicit Script(std::size_t max_live_generations = 0, std::size_t max_starting_agents = 0)
-      : Rig{max_live_generations, true, max_starting_agents} {}
+  explicit Script(std::size_t max_live_generations = 0, std::size_t max_starting_agents = 0,
+                  std::size_t max_live_agents = 0)
+      : Rig{max_live_generations, true, max_starting_agents, max_live_agents} {}
 
   // -- Send this ----------------------------------------------------------------------------------
 

@@ -45,8 +45,9 @@ private:
 
 } // namespace
 
-ScriptedHost::ScriptedHost(std::size_t max_live_generations, std::size_t max_starting_agents)
-    : Script{max_live_generations, max_starting_agents}, host_{std::make_unique<RigEngine>(*this)} {
-}
+ScriptedHost::ScriptedHost(std::size_t max_live_generations, std::size_t max_starting_agents,
+                           std::size_t max_live_agents)
+    : Script{max_live_generations, max_starting_agents, max_live_agents},
+      host_{std::make_unique<RigEngine>(*this)} {}
 
 } // namespace roomhost::testkit

@@ -9,7 +9,8 @@ namespace roomhost::testkit {
 /// the action `handler`, so it runs, on the test's thread, only while the script does.
 class ScriptedHost : public Script {
 public:
-  explicit ScriptedHost(std::size_t max_live_generations = 0, std::size_t max_starting_agents = 0);
+  explicit ScriptedHost(std::size_t max_live_generations = 0, std::size_t max_starting_agents = 0,
+                        std::size_t max_live_agents = 0);
 
   Host& host() { return host_; }
 

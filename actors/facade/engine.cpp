@@ -55,7 +55,7 @@ public:
         spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),
                    {lend(std::move(world)), options.max_live_generations,
                     options.max_starting_agents > 0 ? options.max_starting_agents : usable_cores(),
-                    shutdown_notice(), options.listener});
+                    shutdown_notice(), options.listener, options.max_live_agents});
   }
 
   void finish() override {

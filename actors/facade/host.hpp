@@ -48,6 +48,9 @@ struct HostOptions {
   bool sweep_overlays = true;
   /// For roomhost's own use.
   std::shared_ptr<HostListener> listener;
+  /// How many agents may be alive at once. Then a room that can spare its agent is retired, and
+  /// until one can, work waits for up to `Limits::agent_wait_timeout`. Zero: no limit.
+  std::size_t max_live_agents = 0;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -201,7 +204,7 @@ public:
   Operation status(RoomId room, Handler<RoomStatus> done);
   auto status(RoomId room, TokenFor<RoomStatus> auto&& token);
 
-  /// Of `max_starting_agents`.
+  /// Of `max_starting_agents` and `max_live_agents`.
   Operation start_queue(Handler<StartQueueStatus> done);
   auto start_queue(TokenFor<StartQueueStatus> auto&& token);
 

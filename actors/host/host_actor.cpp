@@ -1,6 +1,7 @@
 #include <roomhost/actors/host/host_actor.hpp>
 
 #include <roomhost/actors/feed/feed.hpp>
+#include <roomhost/actors/host/agent_slots.hpp>
 #include <roomhost/actors/host/live_slots.hpp>
 #include <roomhost/actors/host/start_queue.hpp>
 #include <roomhost/actors/room/room.hpp>
@@ -37,7 +38,8 @@ public:
 
   HostActor(caf::scheduled_actor& self, Setup setup)
       : Actor{self}, setup_{std::move(setup)}, feed_{spawn_feed(system(), {setup_.world})},
-        live_slots_{setup_.max_live_generations}, starts_{setup_.max_starting_agents} {}
+        live_slots_{setup_.max_live_generations}, starts_{setup_.max_starting_agents},
+        agent_slots_{setup_.max_live_agents} {}
 
   ~HostActor() override {
     if (!ended_by_owner())
@@ -172,12 +174,24 @@ public:
   void on(msg::QuietChanged& changed) { live_slots_.set_quiet(changed.room, changed.quiet); }
   void on(msg::LeaveLiveSlot& leave) { live_slots_.leave(leave.room); }
 
+  // -- Live agents ------------------------------------------------------------------------------
+
+  void on(msg::NeedAgentSlot& need) {
+    agent_slots_.request({sender(), need.start}, need.since, now());
+  }
+  void on(msg::AgentUseChanged& changed) {
+    agent_slots_.set_use({sender(), changed.start}, changed.use);
+  }
+  void on(msg::LeaveAgentSlot& leave) { agent_slots_.leave({leave.room, leave.start}, now()); }
+
   // -- Starting agents --------------------------------------------------------------------------
 
   void on(msg::NeedStartSlot& request) { starts_.request(sender(), request, now()); }
   void on(msg::LeaveStartSlot&) { starts_.leave(sender(), now()); }
   void on(msg::InspectStartQueue&, Promise<StartQueueStatus> done) {
-    done.answer(failure_ ? Result<StartQueueStatus>{*failure_} : starts_.status());
+    auto status = starts_.status();
+    status.live_agents = agent_slots_.status();
+    done.answer(failure_ ? Result<StartQueueStatus>{*failure_} : status);
   }
 
   // -- Shutting down ----------------------------------------------------------------------------
@@ -201,6 +215,8 @@ public:
   void on(msg::Crashed& crashed) { on_crash(crashed.error); }
 
   void settle() override {
+    if (agent_slots_.undecided())
+      share_agent_slots();
     share_live_slots();
     while (starts_.can_grant()) {
       const auto [room, start] = starts_.grant(now());
@@ -260,9 +276,9 @@ private:
       const auto& settings = room.record.spec.settings;
       const auto feed = spawn_feed(system(), {setup_.world, id, self, feed_, room.record.event,
                                               settings && settings->tool_names_in_activity});
-      room.actor = spawn_room(system(), {id, room.record, setup_.world, self, feed,
-                                         setup_.max_live_generations > 0,
-                                         setup_.max_starting_agents > 0, setup_.listener});
+      room.actor = spawn_room(
+          system(), {id, room.record, setup_.world, self, feed, setup_.max_live_generations > 0,
+                     setup_.max_starting_agents > 0, setup_.max_live_agents > 0, setup_.listener});
       room.feed = feed.id();
       room.requests = 0;
       monitor(feed.address());
@@ -341,6 +357,16 @@ private:
                                    true}});
   }
 
+  void share_agent_slots() {
+    const auto decisions = agent_slots_.decide(now());
+    for (const auto& [room, start] : decisions.granted)
+      tell(caf::actor_cast<RoomHandle>(room), msg::AgentSlotGranted{start});
+    for (const auto& [room, start] : decisions.kept_waiting)
+      tell(caf::actor_cast<RoomHandle>(room), msg::AgentSlotsFull{start, setup_.max_live_agents});
+    for (const auto& [room, start] : decisions.giving_way)
+      tell(caf::actor_cast<RoomHandle>(room), msg::GiveWay{start});
+  }
+
   void retire_all(RetireMode mode) {
     for (auto& entry : rooms_) {
       if (!entry.second.actor)
@@ -386,6 +412,7 @@ private:
   std::unordered_map<caf::actor_id, RoomId> feeds_;
   LiveSlots live_slots_;
   StartQueue starts_;
+  AgentSlots agent_slots_;
   Ticket last_ticket_;
 
   std::optional<Error> failure_;

@@ -16,6 +16,8 @@ struct HostSetup {
   /// When set, is called as a shutdown begins.
   std::function<void()> on_shutdown;
   std::shared_ptr<HostListener> listener;
+  /// Zero: no limit.
+  std::size_t max_live_agents = 0;
 };
 
 inline Error shutting_down() {

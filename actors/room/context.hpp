@@ -18,7 +18,11 @@ struct RoomContext {
   bool needs_live_slot;
   /// Whether it limits the agents that start at once.
   bool needs_start_slot;
+  /// Whether it limits the agents that are live.
+  bool needs_agent_slot;
   RoomRecord record;
+  /// Set until it has a slot for one. A start that replaces another goes on with the same wait.
+  std::optional<Time> agent_wanted_since;
 
   const RoomSettings& settings() const { return *record.spec.settings; }
   /// Where the agent keeps the conversation.
@@ -30,6 +34,10 @@ struct RoomContext {
     actor.tell(feed, msg::Report{record.generation, turn, std::move(body)});
   }
 };
+
+/// Gives the error for work that came at that time, if it has waited too long. See `TurnQueue` for
+/// the turns that are `carried`.
+using Expiry = std::function<std::optional<Error>(Time came, bool carried)>;
 
 /// Someone who waits for a room. The room hears of their death for as long as this lasts.
 class Client {

@@ -8,7 +8,7 @@
 //   idle      ── work ──────────────────────────────▶ starting
 //   starting  ── ready ─────────────────────────────▶ live
 //   starting  ── failed, retire, no waiter left ────▶ closing
-//   live      ── retire with drain ─────────────────▶ draining
+//   live      ── retire with drain, giving way ─────▶ draining
 //   live      ── retire, idle timeout, agent died ──▶ closing
 //   live      ── claim lost ────────────────────────▶ closing
 //   draining  ── work done, retire ─────────────────▶ closing
@@ -33,6 +33,7 @@ RoomActor::RoomActor(caf::scheduled_actor& self, Setup setup)
                          std::move(setup.feed),
                          setup.needs_live_slot,
                          setup.needs_start_slot,
+                         setup.needs_agent_slot,
                          std::move(setup.record)},
       listener_{std::move(setup.listener)} {}
 
@@ -89,9 +90,12 @@ void RoomActor::settle() {
       break;
     }
   }
-  const bool quiet = state_ == State::closing || (state_ == State::live && !busy());
+  const bool quiet =
+      state_ == State::closing || (state_ == State::live && !busy() && !turns_.any_queued());
   if (room_.needs_live_slot && std::exchange(quiet_, quiet) != quiet)
     tell(room_.host, msg::QuietChanged{room_.id, quiet});
+  if (auto* slot = generation_ ? generation_->agent_slot() : nullptr)
+    slot->report(agent_use());
   tell_listener(state_ == State::idle && turns_.empty() && admission_.empty() &&
                 saving_errors_ == 0 && !journal_.busy());
 }
@@ -108,6 +112,8 @@ void RoomActor::tell_listener(bool idle) {
 // -- What each state waits for --------------------------------------------------------------------
 
 void RoomActor::while_idle() {
+  if (!wanted())
+    room_.agent_wanted_since.reset();
   // Whoever hears of a failure can count on the ledger having it.
   if (saving_errors_ > 0)
     return state_timer_.stop();
@@ -118,7 +124,7 @@ void RoomActor::while_idle() {
   admit_turns();
   if (wanted()) {
     enter(State::starting);
-    refused_ = false;
+    refused_ = giving_way_ = false;
     generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()),
                         turns_.needs_conversation());
   } else if (!turns_.empty() || !admission_.empty() || journal_.busy() || journal_.followed()) {
@@ -144,6 +150,8 @@ void RoomActor::while_starting() {
     close(failure);
   } else if (!wanted()) {
     close();
+  } else if (generation_->waiting_for_agent()) {
+    bound_agent_wait(*generation_->agent_slot());
   } else if (generation_->ready()) {
     enter(State::live);
     last_busy_ = now();
@@ -166,7 +174,7 @@ void RoomActor::while_live() {
   if (refused_ || generation_->credentials_expired() ||
       (turn_due && generation_->credentials_half_spent()))
     return retire(RetireMode::drain);
-  while (turns_.any_queued() && !turns_.active())
+  while (turns_.any_queued() && !turns_.active() && may_begin_turn())
     turns_.begin_next(*generation_);
 
   // One timer for the whole state: work only notes the time.
@@ -174,7 +182,7 @@ void RoomActor::while_live() {
     last_busy_ = now();
   was_busy_ = busy();
   const auto timeout = generation_->settings()->limits.idle_timeout;
-  if (busy() || timeout == Millis{0} || state_timer_.running())
+  if (busy() || turns_.any_queued() || timeout == Millis{0} || state_timer_.running())
     return;
   if (const auto left = last_busy_ + timeout - now(); left > Millis{0})
     state_timer_.start(left, [] {});
@@ -183,7 +191,7 @@ void RoomActor::while_live() {
 }
 
 void RoomActor::while_draining() {
-  if (generation_->failure() || !busy())
+  if (generation_->failure() || (giving_way_ ? has_given_way() : !busy()))
     close(generation_->failure());
 }
 
@@ -328,14 +336,21 @@ void RoomActor::serve(Work&& work) {
                    start.promise.answer({});
                  },
                  [&](Pending<msg::ListTools>& list) { list.promise.answer(catalog->tools()); },
-                 [&](Pending<msg::ReadConversation>& read) {
-                   if (generation_->agent())
-                     read.promise.delegate(generation_->agent(), std::move(read.request));
-                   else
-                     read.promise.answer(Json::trusted("[]"));
-                 },
+                 [&](Pending<msg::ReadConversation>& read) { read_conversation(std::move(read)); },
              },
              work.what);
+}
+
+void RoomActor::read_conversation(Pending<msg::ReadConversation> read) {
+  if (!generation_->agent())
+    return read.promise.answer(Json::trusted("[]"));
+  ask(generation_->agent(), std::move(read.request),
+      [this,
+       done = std::make_shared<Promise<Json>>(std::move(read.promise))](Result<Json> messages) {
+        --reads_;
+        done->answer(std::move(messages));
+      });
+  ++reads_;
 }
 
 void RoomActor::set_work_aside(const Error& error) {

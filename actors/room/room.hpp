@@ -15,12 +15,14 @@ struct RoomSetup {
   msg::Feed feed;
   bool needs_live_slot = false;
   bool needs_start_slot = false;
+  bool needs_agent_slot = false;
   std::shared_ptr<HostListener> listener;
 };
 
 /// A room as its host sees it.
 using RoomHandle =
-    AcceptsAll<msg::RoomService, Accepts<msg::LiveSlotDecided, msg::Evict, msg::StartSlotGranted>>;
+    AcceptsAll<msg::RoomService, Accepts<msg::LiveSlotDecided, msg::Evict, msg::StartSlotGranted,
+                                         msg::AgentSlotsFull, msg::AgentSlotGranted, msg::GiveWay>>;
 
 /// The supervisor of one room. It admits work, changes state and orders closes.
 RoomHandle spawn_room(caf::actor_system& system, RoomSetup setup);

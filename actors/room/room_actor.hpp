@@ -37,6 +37,7 @@ public:
   void on(msg::Listen& listen);
   void on(msg::Leave& leave);
   void on(msg::Evict&);
+  void on(msg::GiveWay& request);
 
   // -- About turns and the journal: room_turns.cpp ------------------------------------------------
 
@@ -108,6 +109,7 @@ private:
   void tell_listener(bool idle);
 
   void serve(Work&& work);
+  void read_conversation(Pending<msg::ReadConversation> read);
   void set_work_aside(const Error& error);
   void set_requests_aside(const Error& error);
   void refuse_set_aside();
@@ -134,6 +136,14 @@ private:
   bool starts_again_for_turns(const Error& failure);
   template <class T, class Serve>
   void once_recovered(Promise<T> done, Serve serve);
+
+  // -- room_sharing.cpp ---------------------------------------------------------------------------
+
+  void bound_agent_wait(const AgentSlot& slot);
+  bool may_begin_turn();
+  AgentUse agent_use() const;
+  bool has_given_way() const;
+  bool serving() const { return calls_.pending() + relay_.load().calls + reads_ > 0; }
 
   // -- room_messages.cpp --------------------------------------------------------------------------
 
@@ -186,6 +196,10 @@ private:
 
   Time last_busy_;
   bool quiet_ = false;
+  /// This generation drains so that another room can have an agent.
+  bool giving_way_ = false;
+  /// Of the conversation, that the agent has yet to answer.
+  std::size_t reads_ = 0;
   bool was_busy_ = false;
   std::uint64_t requests_seen_ = 0;
   bool offered_to_rest_ = false;

@@ -32,6 +32,28 @@ RoomGeneration::~RoomGeneration() {
 }
 
 void RoomGeneration::begin() {
+  if (room_.needs_agent_slot && settings_->agent)
+    agent_slot_.emplace(room_, start_);
+  else
+    take_live_slot();
+}
+
+void RoomGeneration::on(msg::AgentSlotsFull& full) {
+  if (full.start == start_)
+    agent_slot_->on_full(full.limit);
+}
+
+void RoomGeneration::on(msg::AgentSlotGranted& granted) {
+  if (granted.start != start_)
+    return;
+  const bool first = !agent_slot_->held();
+  agent_slot_->on_granted();
+  if (first)
+    take_live_slot();
+}
+
+void RoomGeneration::take_live_slot() {
+  room_.agent_wanted_since.reset();
   timer_.start(settings_->limits.start_timeout, [this] {
     fail(over_limit(Errc::timed_out, "the workspace could not be claimed in time",
                     settings_->limits, &Limits::start_timeout));
@@ -170,6 +192,8 @@ void RoomGeneration::on(msg::OverlayWritten& written) {
                        {std::move(context), *std::exchange(plan_, std::nullopt),
                         delivers_natively(*settings_) ? roster_->snapshot() : nullptr});
   resources_.adopt(agent_, "the agent", true);
+  if (agent_slot_)
+    agent_slot_->keep_for(agent_);
 }
 
 void RoomGeneration::on(msg::SignInWanted& wanted) {
@@ -227,6 +251,8 @@ bool RoomGeneration::credentials_half_spent() const {
 void RoomGeneration::stop() {
   stopped_ = true;
   slot_.reset();
+  if (agent_slot_ && !agent_slot_->held())
+    agent_slot_.reset();
   for (auto* timer : {&timer_, &overlay_deadline_, &expiry_})
     timer->stop();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/agent.hpp>
+#include <roomhost/actors/room/agent_slot.hpp>
 #include <roomhost/actors/room/generation_resources.hpp>
 #include <roomhost/actors/room/roster.hpp>
 #include <roomhost/actors/room/start_slot.hpp>
@@ -9,8 +10,10 @@ namespace roomhost {
 
 /// One generation, as it opens and while it serves:
 ///
-///     live slot ─▶ claim ─▶ start slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog ─▶ offer
-///                                                  └▶ overlay ─▶ agent ─┘
+///     agent slot ─▶ live slot ─▶ claim ─▶ start slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog
+///                                                                └▶ overlay ─▶ agent ─┘
+///
+/// Every start takes its slots in this order, so no two can wait for each other.
 ///
 /// It only opens things. They belong to its resources, and the room decides when those close.
 class RoomGeneration {
@@ -25,9 +28,12 @@ public:
   /// Null before the resolver has answered.
   Roster* roster() { return roster_ ? &*roster_ : nullptr; }
   const msg::Agent& agent() const { return agent_; }
+  /// Null unless it counts against the host's limit on live agents.
+  AgentSlot* agent_slot() { return agent_slot_ ? &*agent_slot_ : nullptr; }
 
   bool ready() const { return ready_; }
   bool waiting_to_start() const { return slot_ && !slot_->granted; }
+  bool waiting_for_agent() const { return agent_slot_ && agent_slot_->awaited(); }
   /// Set once it cannot go on.
   const std::optional<Error>& failure() const { return failure_; }
   bool agent_busy() const { return agent_busy_; }
@@ -51,6 +57,8 @@ public:
         room_.actor.tell(server.connection, message);
   }
 
+  void on(msg::AgentSlotsFull& full);
+  void on(msg::AgentSlotGranted& granted);
   void on(msg::LiveSlotDecided& decided);
   void on(msg::Claimed& claimed);
   void on(msg::ClaimLost& lost);
@@ -69,6 +77,7 @@ public:
 
 private:
   void begin();
+  void take_live_slot();
   void claim();
   bool needs_slot() const { return room_.needs_start_slot && settings_->agent; }
   void resolve();
@@ -82,6 +91,7 @@ private:
   bool continues_;
   std::string workspace_;
   std::shared_ptr<const RoomSettings> settings_;
+  std::optional<AgentSlot> agent_slot_;
   GenerationResources resources_;
   /// Until the agent is up.
   std::optional<StartSlot> slot_;

@@ -38,11 +38,11 @@ void RoomActor::heard_from_client(const std::shared_ptr<Bounce>& bounce) {
 // -- Work -----------------------------------------------------------------------------------------
 
 void RoomActor::admit(Work work) {
+  work.came = last_busy_ = now();
   if (state_ == State::live)
     serve(std::move(work));
   else
     waiting_work_.add(std::move(work));
-  last_busy_ = now();
 }
 
 void RoomActor::on(msg::Start& start, Promise<void> done) {
@@ -150,6 +150,7 @@ void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   status.state = outward_state();
   status.pending_calls = calls_.pending() + waiting().calls;
   status.waiting_to_start = generation_ && generation_->waiting_to_start();
+  status.waiting_for_agent = generation_ && generation_->waiting_for_agent();
   turns_.describe(status);
   if (generation_ && generation_->roster() != nullptr)
     status.servers = generation_->roster()->statuses();

@@ -70,7 +70,8 @@ TurnQueue::Entry& TurnQueue::enqueue(TurnId id, Idempotency idempotency, Prompt 
                            journal_.actor(), room_.id, id, std::move(prompt), resumes,
                            room_.record.generation, std::move(progress)});
   room_.actor.monitor(actor.address());
-  return turns_.emplace_back(Entry{id, std::move(idempotency), resumes, std::move(actor)});
+  return turns_.emplace_back(
+      Entry{id, std::move(idempotency), resumes, std::move(actor), room_.actor.now()});
 }
 
 void TurnQueue::add(TurnId id, msg::Turn& turn, Idempotency idempotency, bool resumes,
@@ -237,10 +238,24 @@ void TurnQueue::fail_set_aside(const Error& error) {
       abort(turn, error);
 }
 
+void TurnQueue::expire(const Expiry& expiry) {
+  if (!any_queued())
+    return;
+  for (auto& turn : turns_)
+    if (turn.stage == Stage::queued && !turn.held)
+      if (auto error = expiry(turn.came, turn.carried))
+        abort(turn, std::move(error));
+}
+
+void TurnQueue::carry_queued() {
+  for (auto& turn : turns_)
+    turn.carried = turn.carried || turn.stage == Stage::queued;
+}
+
 bool TurnQueue::outlasts(const Error& failure, bool agent_died) const {
   return failure.code != Errc::internal &&
          std::any_of(turns_.begin(), turns_.end(), [&](const Entry& turn) {
-           return turn.stage <= Stage::waiting && turn.resumes && (turn.carried || agent_died);
+           return turn.stage <= Stage::waiting && (turn.carried || (turn.resumes && agent_died));
          });
 }
 

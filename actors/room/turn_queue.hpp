@@ -53,6 +53,10 @@ public:
   /// The turns that are not running now will not run. They wait for `fail_set_aside`.
   void set_aside();
   void fail_set_aside(const Error& error);
+  /// Fails the queued turns that have waited too long.
+  void expire(const Expiry& expiry);
+  /// The queued turns are put off to the next generation for another room's sake.
+  void carry_queued();
   /// Whether a turn is worth another start after this one has failed.
   bool outlasts(const Error& failure, bool agent_died) const;
 
@@ -89,11 +93,12 @@ private:
     Idempotency idempotency;
     bool resumes = false;
     msg::QueuedTurn actor;
+    Time came;
     std::list<Waiter> waiters;
     Stage stage = Stage::queued;
     bool begun = false;
     bool in_conversation = false;
-    /// It has been interrupted, or comes from an earlier host.
+    /// It has been interrupted or put off, or comes from an earlier host.
     bool carried = false;
     bool aborted = false;
     /// Why it is to be left to another host.

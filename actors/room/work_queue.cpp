@@ -24,6 +24,15 @@ void WorkQueue::leave(const Departure& departure) {
   }
 }
 
+void WorkQueue::expire(const Expiry& expiry) {
+  for (auto& work : take()) {
+    if (const auto error = expiry(work.came, false))
+      refuse(work, *error);
+    else
+      add(std::move(work));
+  }
+}
+
 void WorkQueue::refuse(Work& work, const Error& error) const {
   std::visit(Overloaded{
                  [&](msg::Call& call) {

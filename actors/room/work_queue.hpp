@@ -19,6 +19,7 @@ struct Work {
   std::variant<msg::Call, Pending<msg::Start>, Pending<msg::ListTools>,
                Pending<msg::ReadConversation>>
       what;
+  Time came;
 };
 
 /// What calls that wait count against the room's limits.
@@ -47,6 +48,7 @@ public:
   void add(Work work);
   std::list<Work> take();
   void leave(const Departure& departure);
+  void expire(const Expiry& expiry);
   void refuse(Work& work, const Error& error) const;
 
 private:

@@ -4,6 +4,8 @@
 #include <roomhost/messages/http_url.hpp>
 #include <roomhost/messages/overloaded.hpp>
 
+#include <fmt/core.h>
+
 #include <array>
 
 namespace roomhost::config {
@@ -47,10 +49,20 @@ void read_public_url(const Field& field, NodeSettings& settings) {
     settings.allowed_hosts.push_back(url->authority());
 }
 
+void read_max_live_agents(const Field& field, NodeSettings& settings) {
+  if (field.json().number())
+    settings.max_live_agents = field.whole_number(1, largest_node_number);
+  else if (field.json().equals("auto"))
+    settings.live_agents_by_memory = true;
+  else
+    field.fail(fmt::format(R"(must be "auto", or a whole number from 1 to {} without quotes)",
+                           largest_node_number));
+}
+
 } // namespace
 
 Keys node_keys() {
-  Keys keys{"allowedHosts", "allowedOrigins", "publicUrl"};
+  Keys keys{"allowedHosts", "allowedOrigins", "publicUrl", "maxLiveAgents"};
   for (const auto& number : node_numbers)
     keys.push_back(number.key);
   return keys;
@@ -62,6 +74,8 @@ NodeSettings read_node_settings(const Section& node) {
                         read_allow_list(node["allowedOrigins"])};
   if (const auto url = node["publicUrl"])
     read_public_url(url, settings);
+  if (const auto agents = node["maxLiveAgents"])
+    read_max_live_agents(agents, settings);
   for (const auto& number : node_numbers) {
     const auto field = node[number.key];
     if (!field)

@@ -25,6 +25,10 @@ struct NodeSettings {
   std::string public_url;
   /// Zero: as many as there are cores.
   std::size_t max_starting_agents = 0;
+  /// Zero: no limit, unless it is `live_agents_by_memory`.
+  std::size_t max_live_agents = 0;
+  /// `maxLiveAgents` is "auto".
+  bool live_agents_by_memory = false;
 
   bool operator==(const NodeSettings&) const = default;
 };

@@ -56,6 +56,20 @@ inline RoomStatus resting_status(const RoomId& id, const RoomRecord& record) {
 /// Counts the starts of one room's actor.
 using StartId = Serial<struct StartTag>;
 
+/// How readily a room could do without its agent.
+enum class AgentUse {
+  /// Starting, stuck, in a turn, or in a run of the agent's own.
+  busy,
+  /// It has requests in flight, and no turn.
+  serving,
+  /// A turn is due, and begins once the host has granted the slot again.
+  between_turns,
+  quiet,
+  /// It closes once its requests have ended.
+  draining,
+  closing,
+};
+
 namespace msg {
 
 /// Asks to be one of the `max_live_generations` rooms that may be live.
@@ -97,6 +111,40 @@ struct StartSlotGranted {
 /// Gives up the slot, or the request for one.
 struct LeaveStartSlot {};
 
+/// Asks to be one of the `max_live_agents` rooms that may have an agent.
+struct NeedAgentSlot {
+  StartId start;
+  /// When the room began to wait, which may be before this start.
+  caf::actor_clock::time_point since;
+};
+
+/// The room must wait.
+struct AgentSlotsFull {
+  StartId start;
+  std::size_t limit = 0;
+};
+
+/// Also the answer to `between_turns`, unless that is `GiveWay`.
+struct AgentSlotGranted {
+  StartId start;
+};
+
+struct AgentUseChanged {
+  StartId start;
+  AgentUse use = AgentUse::busy;
+};
+
+/// Asks a room to retire for one that waits for an agent. One that has become busy does not.
+struct GiveWay {
+  StartId start;
+};
+
+/// Gives up the slot, or the request for one. It may come after the room's death.
+struct LeaveAgentSlot {
+  caf::actor_addr room;
+  StartId start;
+};
+
 /// An idle room offers to end its actor. The offer goes through its feed, which holds it while
 /// anyone watches. It stands only if the host has passed on no more than `requests_seen` messages.
 struct OfferToRest {
@@ -112,7 +160,7 @@ struct RoomDied {
 };
 
 using HostInbox = Accepts<QuietChanged, NeedLiveSlot, LeaveLiveSlot, NeedStartSlot, LeaveStartSlot,
-                          OfferToRest, RoomDied>;
+                          OfferToRest, RoomDied, NeedAgentSlot, AgentUseChanged, LeaveAgentSlot>;
 
 struct Report {
   Generation generation;

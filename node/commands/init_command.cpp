@@ -129,13 +129,25 @@ JsonObject agent_section(const std::string& model, const Environment& environmen
   return key.empty() ? agent : agent.add("providerEnv", JsonObject{}.add(key, "${" + key + "}"));
 }
 
+JsonObject node_section(JsonView copied) {
+  JsonObject node;
+  for (const auto& member : copied.members())
+    node.add(member);
+  return copied["maxLiveAgents"].present() ? node : node.add("maxLiveAgents", "auto");
+}
+
 Result<Json> first_config(JsonView copied, std::string model, const Environment& environment) {
   JsonObject out;
   out.add("$schema", fmt::format("./{}", schema_file_name));
   if (!copied["mcpServers"].present())
     out.add("mcpServers", JsonObject{});
+  // One that is not an object is copied as it is, to be warned of.
+  const bool sets_node = copied["node"].missing() || copied["node"].is_object();
   for (const auto& member : copied.members())
-    out.add(member);
+    if (!sets_node || !member.key.equals("node"))
+      out.add(member);
+  if (sets_node)
+    out.add("node", node_section(copied["node"]));
   if (copied["agent"].present())
     return model.empty() ? Result<Json>{out.json()}
                          : Error{Errc::invalid_request,

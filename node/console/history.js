@@ -35,6 +35,8 @@ export class History {
   apply(event) {
     const time = Date.parse(event.time);
     if (event.type === "missed") return this.#missed(event.count, time);
+    // It is the same start, which waits or goes on.
+    if (event.type === "room.state" && event.waitingForAgent !== undefined) return;
     this.#trackGeneration(event, time);
     switch (event.type) {
       case "room.state":

@@ -109,6 +109,7 @@ export class RoomIndex {
     if (event.type !== "room.state") return;
     room.state = event.state;
     if (event.state !== "starting") room.waitingToStart = false;
+    room.waitingForAgent = event.waitingForAgent;
     if (event.state === "idle") room.servers = [];
     room.lastError = event.error ?? (event.state === "live" ? null : room.lastError);
   }

@@ -19,7 +19,7 @@ const tickMs = 1000;
 /** @typedef {{ title: string, tone: string, problem?: Problem, url?: string }} Notice */
 
 /** @param {Status} status @param {Room} room @returns {Notice[]} */
-function noticesOf({ state, lastError, servers, waitingToStart }, { trouble, history }) {
+function noticesOf({ state, lastError, servers, waitingToStart, waitingForAgent }, { trouble, history }) {
   const notices = [];
   if (trouble) notices.push({ title: "This view is not live", tone: "busy", problem: trouble });
   if (lastError) {
@@ -33,6 +33,8 @@ function noticesOf({ state, lastError, servers, waitingToStart }, { trouble, his
       notices.push({ title: `The server ${name} is down`, tone: "busy", problem: error });
   if (state === "starting" && waitingToStart)
     notices.push({ title: "The room waits until fewer agents are starting", tone: "busy" });
+  if (state === "starting" && waitingForAgent)
+    notices.push({ title: "The room waits until another can spare its agent", tone: "busy" });
   for (const [name, url] of signIns)
     notices.push({ title: `The server ${name} needs you to sign in`, tone: "busy", url });
   return notices;

@@ -10,8 +10,8 @@ export const faultsOf = ({ lastError, servers }) =>
 
 /** @param {Status} room */
 export function summaryOf(room) {
-  const { state, activity, waitingToStart } = room;
-  if (state === "starting" && waitingToStart) return "queued";
+  const { state, activity, waitingToStart, waitingForAgent } = room;
+  if (state === "starting" && (waitingToStart || waitingForAgent)) return "queued";
   // An approval can outlive its generation.
   if (activity.kind === "waiting" || (state === "live" && activity.kind !== "idle")) return activity.kind;
   if (faultsOf(room) === 0) return state;

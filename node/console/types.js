@@ -22,6 +22,7 @@
  * @property {Activity} activity
  * @property {Problem | null} lastError
  * @property {boolean} [waitingToStart]
+ * @property {boolean} [waitingForAgent]
  * @property {string | null} [node] Its owner, in a cluster.
  * @property {{ model: string } | null} [agent]
  *
@@ -74,7 +75,7 @@
  * @typedef {{ name: string, server: string, description: string, inputSchema: Schema }} Tool
  *
  * @typedef {{ room: string, generation: number, time: string, turn?: number, error?: Problem } & (
- *   | { type: "room.state", state: string }
+ *   | { type: "room.state", state: string, waitingForAgent?: boolean }
  *   | { type: "server.state", server: string, state: string }
  *   | { type: "tools.changed" | "warning" }
  *   | { type: "sign_in", server: string, url: string }

@@ -84,6 +84,14 @@ struct Metrics::Series {
       gauges("starts_waiting", "Rooms that wait until fewer agents are starting.").Add({});
   prometheus::Counter& waited =
       counters("start_wait_seconds_total", "How long rooms have waited to start.").Add({});
+  prometheus::Gauge& agent_limit =
+      gauges("agent_slots", "What maxLiveAgents comes to, or 0.").Add({});
+  prometheus::Gauge& agents =
+      gauges("agent_slots_used", "Rooms that count against maxLiveAgents.").Add({});
+  prometheus::Gauge& agent_waiters =
+      gauges("agent_slots_waiting", "Rooms that wait until fewer agents are live.").Add({});
+  prometheus::Counter& agent_waited =
+      counters("agent_slot_wait_seconds_total", "How long rooms have waited for an agent.").Add({});
   std::vector<prometheus::Counter*> calls = series_for_each(
       counters("calls_total", "Tool calls that ended."), "outcome", CallOutcome::retired);
   prometheus::Histogram& call_time =
@@ -164,6 +172,12 @@ std::string Metrics::render(const Census& census) {
   series.starting.Set(static_cast<double>(census.starts.starting));
   series.waiting.Set(static_cast<double>(census.starts.waiting));
   series.waited.Increment(std::max(0.0, seconds_in(census.starts.waited) - series.waited.Value()));
+  const auto& agents = census.starts.live_agents;
+  series.agent_limit.Set(static_cast<double>(agents.limit));
+  series.agents.Set(static_cast<double>(agents.live));
+  series.agent_waiters.Set(static_cast<double>(agents.waiting));
+  series.agent_waited.Increment(
+      std::max(0.0, seconds_in(agents.waited) - series.agent_waited.Value()));
   series.connections.Set(static_cast<double>(census.connections));
   series.sessions.Set(static_cast<double>(census.mcp_sessions));
   return prometheus::TextSerializer{}.Serialize(series.registry.Collect());

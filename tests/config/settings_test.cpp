@@ -86,6 +86,18 @@ TEST_CASE_METHOD(ConfigFixture, "Each of the node's keys reaches its setting") {
             .node == NodeSettings{{"h"}, {"https://o"}, 1, 2, 3, 4, 5, 6ms, 7ms, 8, 9, 10ms});
 }
 
+TEST_CASE_METHOD(ConfigFixture, "The live agents are a number or auto") {
+  const auto with = [](const std::string& value) {
+    return R"({"node": {"maxLiveAgents": )" + value + "}}";
+  };
+  CHECK(load(with("3")).node == NodeSettings{.max_live_agents = 3});
+  CHECK(load(with(R"("auto")")).node == NodeSettings{.live_agents_by_memory = true});
+  for (const auto* value : {"0", "-1", "1.5"})
+    CHECK_THAT(error(with(value)), Contains("node.maxLiveAgents: must be a whole number from 1"));
+  for (const auto* value : {R"("3")", R"("Auto")", "true"})
+    CHECK_THAT(error(with(value)), Contains(R"(node.maxLiveAgents: must be "auto", or a whole)"));
+}
+
 TEST_CASE_METHOD(ConfigFixture, "A config needs neither servers nor a model") {
   for (const auto* text : {"{}", R"({"mcpServers": {}})", R"({"$schema": "x", "//": 1, "//": 2})"})
     CHECK(load(text).settings == RoomSettings{});

@@ -146,7 +146,9 @@ private:
     add_row("ROOM", "STATE", "GENERATION", "WORKSPACE");
     for (const auto& room : rooms)
       add_row(room["id"].string(),
-              room["waitingToStart"].is_true() ? "waiting" : room["state"].string(),
+              room["waitingToStart"].is_true() || room["waitingForAgent"].is_true()
+                  ? "waiting"
+                  : room["state"].string(),
               room["generation"].text(), printable(room["workspace"].string()));
     return table;
   }

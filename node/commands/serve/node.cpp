@@ -5,6 +5,7 @@
 #include <roomhost/node/api/api.hpp>
 #include <roomhost/node/api/mcp_endpoint.hpp>
 #include <roomhost/node/cluster/cluster.hpp>
+#include <roomhost/node/commands/serve/agent_limit.hpp>
 #include <roomhost/node/commands/serve/process.hpp>
 #include <roomhost/node/service/event_intake.hpp>
 #include <roomhost/node/service/tokens.hpp>
@@ -31,6 +32,8 @@ public:
   Result<void> run() {
     services_.storage_health = [this] { return store_->health(); };
     configure(parts_.config);
+    if (agent_limit_.agents > 0)
+      log_.note(LogLevel::info, agent_limit_.note);
     intake_.watch(host_);
     const Handler<void> loaded = [this](const Result<void>& outcome) {
       outcome_ = outcome;
@@ -88,7 +91,8 @@ private:
             .max_starting_agents = parts_.config.node.max_starting_agents,
             // The node knows which rooms are its own, and sweeps only those.
             .sweep_overlays = false,
-            .listener = {std::shared_ptr<void>{}, static_cast<HostListener*>(this)}};
+            .listener = {std::shared_ptr<void>{}, static_cast<HostListener*>(this)},
+            .max_live_agents = agent_limit_.agents};
   }
 
   void on_room_busy(const RoomId& room) override {
@@ -243,11 +247,14 @@ private:
     if (!config)
       return log_.note(LogLevel::error, "kept the old config: " + config.error().message());
     if (config->node.max_live_generations != parts_.config.node.max_live_generations ||
+        config->node.max_live_agents != parts_.config.node.max_live_agents ||
+        config->node.live_agents_by_memory != parts_.config.node.live_agents_by_memory ||
         config->node.max_starting_agents != parts_.config.node.max_starting_agents ||
         config->node.turns_kept != parts_.config.node.turns_kept ||
         config->node.public_url != parts_.config.node.public_url)
-      log_.note(LogLevel::warn, "node.maxLiveGenerations, node.maxStartingAgents, node.turnsKept "
-                                "and node.publicUrl change only with a restart");
+      log_.note(LogLevel::warn,
+                "node.maxLiveAgents, node.maxLiveGenerations, node.maxStartingAgents, "
+                "node.turnsKept and node.publicUrl change only with a restart");
     configure(*config);
     log_.note(LogLevel::info, "config reloaded");
   }
@@ -297,6 +304,7 @@ private:
   boost::asio::io_context& loop_;
   NodeParts parts_;
   Log& log_;
+  AgentLimit agent_limit_ = agent_limit(parts_.config.node);
   Metrics metrics_{Api::labels()};
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
   std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));

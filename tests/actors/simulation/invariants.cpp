@@ -18,9 +18,9 @@ bool has_lost_a_session(const FakeServer& server) {
 } // namespace
 
 Invariants::Invariants(Rig& rig, ClientRequests& requests, const Replies<void>& all_events,
-                       const Limits& limits, std::size_t max_live)
-    : rig_{rig}, requests_{requests}, all_events_{all_events}, limits_{limits}, max_live_{
-                                                                                    max_live} {
+                       const Limits& limits, std::size_t max_live, std::size_t max_agents)
+    : rig_{rig}, requests_{requests}, all_events_{all_events}, limits_{limits}, max_live_{max_live},
+      max_agents_{max_agents} {
   rig.stage().on_deliver = [this](const Flow& flow) { on_deliver(flow); };
   rig.world().on_act = [this](const FakeWorld::Act& act) { on_act(act); };
 }
@@ -63,7 +63,11 @@ void Invariants::check() {
   check_room_events();
   require(max_live_ == 0 || rig_.world().claims().size() <= max_live_, "limits",
           "too many generations are live");
+  if (max_agents_ > 0)
+    check_live_agents();
   if (rig_.stage().ready() == 0) {
+    if (max_agents_ > 0 && !host_crashed_ && !shut_down_)
+      check_agent_waiters();
     check_handles();
     for (auto& [id, room] : rooms_)
       room.names_surely_off = room.names_off;

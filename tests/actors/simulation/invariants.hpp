@@ -13,7 +13,7 @@ namespace roomhost::simulation {
 class Invariants {
 public:
   Invariants(Rig& rig, ClientRequests& requests, const Replies<void>& all_events,
-             const Limits& limits, std::size_t max_live);
+             const Limits& limits, std::size_t max_live, std::size_t max_agents);
   ~Invariants();
   Invariants(const Invariants&) = delete;
   Invariants& operator=(const Invariants&) = delete;
@@ -77,6 +77,14 @@ private:
     std::size_t refusals_due = 0;
   };
 
+  struct AgentSlotView {
+    /// In the order in which the host heard them.
+    std::size_t request = 0;
+    Time since;
+    /// Unset while it waits.
+    std::optional<AgentUse> use;
+  };
+
   void require(bool holds, std::string_view id, std::string_view what);
 
   // -- messages.cpp -------------------------------------------------------------------------------
@@ -93,6 +101,11 @@ private:
   void check_handles();
   void check_elicitations(const FakeServer& server);
 
+  // -- agent_slots.cpp ----------------------------------------------------------------------------
+  void on_agent_slot_message(const Flow& flow);
+  void check_live_agents();
+  void check_agent_waiters();
+
   // -- replies.cpp --------------------------------------------------------------------------------
   void check_call(ClientRequest<ToolResult>& call);
   void check_asides(ClientRequest<ToolResult>& call);
@@ -108,6 +121,7 @@ private:
   const Replies<void>& all_events_;
   Limits limits_;
   std::size_t max_live_;
+  std::size_t max_agents_;
   std::optional<std::string> breach_;
 
   std::map<RoomId, RoomView> rooms_;
@@ -116,6 +130,8 @@ private:
   std::set<caf::actor_id> have_opened_;
   std::set<caf::actor_id> announced_turns_;
   std::map<std::pair<caf::actor_id, std::string>, AgentCall> agent_calls_;
+  std::map<std::pair<caf::actor_id, StartId>, AgentSlotView> agent_slots_;
+  std::size_t agent_slot_requests_ = 0;
   std::size_t events_checked_ = 0;
   const FakeLedger* ledger_ = nullptr;
   bool journals_ = false;

@@ -11,6 +11,8 @@ namespace roomhost::simulation {
 void Invariants::on_deliver(const Flow& flow) {
   if (!flow.has_message())
     return;
+  if (max_agents_ > 0)
+    on_agent_slot_message(flow);
   const auto to = flow.to();
   if (flow.as<msg::Throw>() != nullptr) {
     expect_crash();

@@ -25,6 +25,7 @@ Limits tight_limits() {
   limits.turn_timeout = 15s;
   limits.question_timeout = 2s;
   limits.idle_timeout = 1h;
+  limits.agent_wait_timeout = 5s;
   return limits;
 }
 
@@ -32,12 +33,13 @@ Limits tight_limits() {
 
 Simulation::Simulation(std::uint64_t seed, bool traced)
     : Dice{seed}, fault_percent_{std::array{0U, 3U, 8U, 20U}[below(4)]},
-      retire_percent_{std::array{4U, 10U, 25U}[below(3)]}, crash_percent_{std::array{
-                                                               0U, 0U, 3U, 12U}[below(4)]},
-      max_live_{chance(20) ? 1 + below(2) : 0}, limits_{tight_limits()},
-      rig_{max_live_, traced, chance(40) ? 1U : 0U}, auditor_{rig_.add_client()},
-      all_events_{auditor_.send(msg::Watch{})}, invariants_{rig_, requests_, all_events_, limits_,
-                                                            max_live_} {
+      retire_percent_{std::array{4U, 10U, 25U}[below(3)]},
+      crash_percent_{std::array{0U, 0U, 3U, 12U}[below(4)]}, max_live_{chance(20) ? 1 + below(2)
+                                                                                  : 0},
+      max_agents_{chance(30) ? 1 + below(4) / 3 : 0}, limits_{tight_limits()},
+      rig_{max_live_, traced, chance(40) ? 1U : 0U, max_agents_}, auditor_{rig_.add_client()},
+      all_events_{auditor_.send(msg::Watch{})}, invariants_{rig_,    requests_, all_events_,
+                                                            limits_, max_live_, max_agents_} {
   auto& world = rig_.world();
   if (chance(70))
     invariants_.use_ledger(chance(65));
@@ -69,7 +71,7 @@ Simulation::Simulation(std::uint64_t seed, bool traced)
       world.agent_tools().push_back(fmt::format("mcp__room_{}_{}", server, tool_word));
 
   clients_ = {&rig_.add_client(), &rig_.add_client()};
-  for (auto count = 1 + below(3); count > 0; --count)
+  for (auto count = max_agents_ > 0 ? 3 : 1 + below(3); count > 0; --count)
     put(rooms_.emplace_back(RoomId{std::string(1, static_cast<char>('a' + rooms_.size()))}));
 }
 
@@ -108,6 +110,8 @@ void Simulation::run() {
   if (!host_crashes && !shuts_down)
     for (const auto& room : rooms_)
       use_up_every_limit(room);
+  if (!host_crashes && !shuts_down && max_agents_ > 0)
+    prompt_all_at_once();
 
   // Whatever a room that died or was forgotten has left open.
   const bool recovers = !host_crashes && !shuts_down;
@@ -127,6 +131,8 @@ void Simulation::run() {
     throw Failure{"L12: a host must fail its operations if it has crashed, and only then"};
   if (!host_crashes && starts.value().starting + starts.value().waiting > 0)
     throw Failure{"Q1: a slot for starting an agent is still held or awaited"};
+  if (!host_crashes && starts.value().live_agents.live + starts.value().live_agents.waiting > 0)
+    throw Failure{"Q2: a slot for a live agent is still held or awaited"};
   if (recovers)
     invariants_.check_journals();
   invariants_.check_nothing_left();
@@ -175,6 +181,21 @@ void Simulation::use_up_every_limit(const RoomId& room) {
       std::any_of(calls.begin(), calls.end(), is_unread) ||
       std::any_of(pages.begin(), pages.end(), is_full))
     throw Failure{"T3: a room that has no work cannot take all that its limits allow"};
+}
+
+/// With no faults a turn takes no time, so one that waits until its bound was starved or
+/// deadlocked.
+void Simulation::prompt_all_at_once() {
+  std::vector<const Replies<TurnOutcome>*> turns;
+  for (const auto& room : rooms_)
+    for (const auto* prompt : {"first", "second"})
+      turns.push_back(&auditor_.send(msg::Turn{.room = room, .prompt = {prompt}}));
+  settle(2min);
+  for (const auto* turn : turns)
+    if (!turn->answered() ||
+        (turn->outcome() == "ok" && turn->value().error &&
+         turn->value().error->detail.find("maxLiveAgents") != std::string::npos))
+      throw Failure{"Q3: a turn never got an agent"};
 }
 
 /// One actor takes one message, or the world ends one action. Says whether there was any.

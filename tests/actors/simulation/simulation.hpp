@@ -24,6 +24,7 @@ private:
   void settle(caf::timespan duration);
   void crash_an_actor();
   void use_up_every_limit(const RoomId& room);
+  void prompt_all_at_once();
 
   // -- workload.cpp: what clients and peers do ----------------------------------------------------
   void put(const RoomId& room);
@@ -43,6 +44,7 @@ private:
   unsigned retire_percent_;
   unsigned crash_percent_;
   std::size_t max_live_;
+  std::size_t max_agents_;
   Limits limits_;
   std::vector<RoomId> rooms_;
   std::map<RoomId, RoomSpec> specs_;

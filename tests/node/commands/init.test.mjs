@@ -29,9 +29,17 @@ async function init(scene, ...flags) {
 scenario("with nothing to go on, it writes a config that works", async (scene) => {
   const { config, stderr } = await init(scene);
   assert.deepEqual([config.mcpServers, config.agent, stderr], [{}, undefined, ""]);
+  assert.deepEqual(config.node, { maxLiveAgents: "auto" });
   assert.equal(textOf(scene, config.$schema), schemaText);
   assert.equal((await scene.run("init", "--schema")).stdout, schemaText);
   assert.equal((await scene.run("check")).status, 0);
+});
+
+scenario("a copy keeps its node's keys, and limits the agents unless it already does", async (scene) => {
+  for (const node of [{ maxRooms: 3 }, { maxLiveAgents: 2 }]) {
+    scene.write("old.json", JSON.stringify({ mcpServers: {}, node }));
+    assert.deepEqual((await init(scene, "--from", "old.json")).config.node, { maxLiveAgents: "auto", ...node });
+  }
 });
 
 scenario("the agent follows the key that is set, or the model that is named", async (scene) => {
@@ -144,6 +152,8 @@ const valid = [
   { toolPolicy: { allow: ["*"], deny: ["a/b*"] }, sandbox: { read: ["/a"], write: [] } },
   { limits: { idleTimeoutMs: 0 }, workspace: "w", workspaceRoot: "r" },
   { node: { allowedHosts: ["h"], allowedOrigins: [], publicUrl: "https://n", maxRooms: 2_147_483_647 } },
+  { node: { maxLiveAgents: "auto" }, limits: { agentWaitTimeoutMs: 1 } },
+  { node: { maxLiveAgents: 1 } },
 ];
 
 const invalid = [
@@ -179,6 +189,8 @@ const invalid = [
   { sandbox: "on" },
   { limits: { tools: 1.5 } },
   { node: { maxRooms: 0 } },
+  { node: { maxLiveAgents: 0 } },
+  { node: { maxLiveAgents: "all" } },
 ];
 
 scenario("the schema and the reader take and refuse the same configs", async (scene) => {

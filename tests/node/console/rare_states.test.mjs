@@ -103,6 +103,13 @@ async function aQueuedStartIsShown(ui, node) {
   await ui.says("waits until fewer agents are starting");
 }
 
+async function aWaitForAnAgentIsShown(ui, node) {
+  const waiting = { state: "starting", waitingForAgent: true };
+  await showRoom(ui, node, waiting, [{ type: "room.state", state: "starting" }, { type: "room.state", ...waiting }]);
+  await ui.summary("rare", "queued");
+  await ui.says("waits until another can spare its agent");
+}
+
 async function aGapInTheEventsIsShown(ui, node) {
   await showRoom(ui, node, { state: "live", pendingCalls: 2 }, [
     { type: "missed", count: 900 },
@@ -156,6 +163,7 @@ test(
     freeTextIsAnswered,
     aFormKeepsToItsLimits,
     aQueuedStartIsShown,
+    aWaitForAnAgentIsShown,
     aGapInTheEventsIsShown,
     anApprovalHidesNothing,
     rareEntriesAndOldOutcomesAreShown,

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <roomhost/config/file/node_settings.hpp>
+
+namespace roomhost::serve {
+
+/// What `node.maxLiveAgents` comes to on this machine.
+struct AgentLimit {
+  /// Zero: no limit.
+  std::size_t agents = 0;
+  /// For the log. Empty with no limit.
+  std::string note;
+};
+
+AgentLimit agent_limit(const NodeSettings& settings);
+
+} // namespace roomhost::serve

@@ -71,6 +71,14 @@ TEST_CASE("a long conversation with an endpoint is summarised as text and costs 
   CHECK(request.text().find("data:image/") == std::string_view::npos);
 }
 
+TEST_CASE("an endpoint's model takes the limits of one with a like name", "[omp][N7]") {
+  OmpHost real;
+  auto settings = real.settings();
+  settings.agent->model = "someone/GPT-4.1:cloud";
+  real.say(real.put("a", settings), "hello");
+  CHECK(asked_max_tokens(real.last_model_request()) == 32'768);
+}
+
 TEST_CASE("a model server is asked for its models, and the spec overrides what it says", "[omp]") {
   const std::string provider = GENERATE("vllm", "litellm", "ollama");
   CAPTURE(provider);

@@ -1,23 +1,31 @@
 #include <roomhost/node/commands/serve/agent_limit.hpp>
 
+#include <roomhost/agents/install_folder.hpp>
 #include <roomhost/transport/memory.hpp>
+#include <roomhost/transport/process/installed_program.hpp>
+#include <roomhost/transport/system_world.hpp>
 
 #include <fmt/core.h>
 
 namespace roomhost::serve {
 namespace {
 
-/// What "auto" allows for one live room with its agent.
-constexpr std::uint64_t agent_allowance = 256 * mib;
+/// What "auto" allows for one live room with its agent, by the form that rooms run by default.
+std::uint64_t agent_allowance(const AgentSpec& agent) {
+  const auto folder = install_folder(agent, current_environment());
+  return installed_program(folder, agent.command.front()) ? 128 * mib : 256 * mib;
+}
 
 } // namespace
 
-AgentLimit agent_limit(const NodeSettings& settings) {
+AgentLimit agent_limit(const Config& config) {
+  const auto& settings = config.node;
   if (settings.live_agents_by_memory) {
     const auto memory = usable_memory();
-    const auto agents = agents_that_fit(memory, agent_allowance);
+    const auto each = agent_allowance(config.settings.agent.value_or(AgentSpec{}));
+    const auto agents = agents_that_fit(memory, each);
     return {agents, fmt::format("maxLiveAgents is {}: auto, for {} MiB of memory at {} MiB each",
-                                agents, memory / mib, agent_allowance / mib)};
+                                agents, memory / mib, each / mib)};
   }
   if (settings.max_live_agents == 0)
     return {};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/config/file/node_settings.hpp>
+#include <roomhost/config/file/config_file.hpp>
 
 namespace roomhost::serve {
 
@@ -12,6 +12,6 @@ struct AgentLimit {
   std::string note;
 };
 
-AgentLimit agent_limit(const NodeSettings& settings);
+AgentLimit agent_limit(const Config& config);
 
 } // namespace roomhost::serve

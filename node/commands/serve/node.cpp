@@ -304,7 +304,7 @@ private:
   boost::asio::io_context& loop_;
   NodeParts parts_;
   Log& log_;
-  AgentLimit agent_limit_ = agent_limit(parts_.config.node);
+  AgentLimit agent_limit_ = agent_limit(parts_.config);
   Metrics metrics_{Api::labels()};
   boost::asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGHUP};
   std::shared_ptr<WorkspaceRules> rules_ = std::make_shared<WorkspaceRules>(secret_folders(parts_));

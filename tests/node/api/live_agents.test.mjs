@@ -46,9 +46,16 @@ test(
   withNode({ node: { maxLiveAgents: "auto" } }, async (node) => {
     const agents = await node.metric("roomhost_agent_slots");
     assert(agents >= 1);
-    await node.logged(new RegExp(`maxLiveAgents is ${agents}: auto, for \\d+ MiB of memory`));
+    await node.logged(new RegExp(`maxLiveAgents is ${agents}: auto, for \\d+ MiB of memory at 128 MiB each`));
     await node.reload({});
     await node.logged(/node\.maxLiveAgents.* change only with a restart/);
     assert.equal(await node.metric("roomhost_agent_slots"), agents);
+  }),
+);
+
+test(
+  "Q2: auto allows more memory for an agent that is not the fast form",
+  withNode({ agent, node: { maxLiveAgents: "auto" } }, async (node) => {
+    await node.logged(/maxLiveAgents is \d+: auto, .* at 256 MiB each/);
   }),
 );

@@ -49,7 +49,8 @@ public:
     else
       restore(loaded);
     while (!finished_)
-      run_one_handler();
+      run_handlers();
+    loop_.restart();
     for (sign_ins_->stop(); !sign_ins_->idle();)
       loop_.run_one();
     // What is still queued refers to this object.
@@ -63,9 +64,9 @@ public:
   }
 
 private:
-  void run_one_handler() {
+  void run_handlers() {
     try {
-      loop_.run_one();
+      loop_.run();
     } catch (const std::bad_alloc&) {
       // If even this gets no memory, the node cannot go on.
       log_.note(LogLevel::error, "a piece of work was dropped for lack of memory");
@@ -299,6 +300,7 @@ private:
     log_.note(LogLevel::info, "stopped");
     signals_.cancel();
     finished_ = true;
+    loop_.stop();
   }
 
   boost::asio::io_context& loop_;

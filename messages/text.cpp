@@ -32,11 +32,12 @@ std::string to_upper(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n\f\v";
-  const auto first = text.find_first_not_of(space);
-  if (first == std::string_view::npos)
-    return {};
-  return text.substr(first, text.find_last_not_of(space) - first + 1);
+  const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  while (!text.empty() && is_space(text.front()))
+    text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back()))
+    text.remove_suffix(1);
+  return text;
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
@@ -145,9 +146,10 @@ std::string sha256_hex(std::string_view bytes) {
 #pragma GCC diagnostic pop
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex(2 * hash.size(), '0');
-  for (std::size_t i = 0; i < hash.size(); ++i) {
-    hex[2 * i] = digits[hash[i] >> 4U];
-    hex[2 * i + 1] = digits[hash[i] & 0xFU];
+  auto next = hex.begin();
+  for (const auto byte : hash) {
+    *next++ = digits[byte >> 4U];
+    *next++ = digits[byte & 0xFU];
   }
   return hex;
 }

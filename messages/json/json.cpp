@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
+#include <utility>
 
 namespace roomhost {
 
@@ -18,36 +20,35 @@ namespace {
 
 // These run only on validated text, so they never look for its end.
 
-/// The offset after the string that opens at `at`.
-std::size_t end_of_string(std::string_view text, std::size_t at) {
+/// The end of the string that opens at `at`, in a text that ends at `end`.
+const char* end_of_string(const char* at, const char* end) {
   for (;;) {
-    at = text.find('"', at + 1);
-    std::size_t backslashes = 0;
-    while (text[at - 1 - backslashes] == '\\')
-      ++backslashes;
-    if (backslashes % 2 == 0)
+    at = static_cast<const char*>(std::memchr(at + 1, '"', end - at - 1));
+    const char* backslashes = at;
+    while (backslashes[-1] == '\\')
+      --backslashes;
+    if ((at - backslashes) % 2 == 0)
       return at + 1;
   }
 }
 
-/// The offset after the value that starts at `at`, inside a container.
-std::size_t end_of_value(std::string_view text, std::size_t at) {
-  if (text[at] == '"')
-    return end_of_string(text, at);
-  if (text[at] != '{' && text[at] != '[') {
-    while (text[at] > ' ' && text[at] != ',' && text[at] != ']' && text[at] != '}')
-      ++at;
-    return at;
-  }
+const char* end_of_container(const char* at, const char* end) {
   std::size_t depth = 0;
   do {
-    const char c = text[at];
+    const char c = *at;
     if (c == '{' || c == '[')
       ++depth;
     else if (c == '}' || c == ']')
       --depth;
-    at = c == '"' ? end_of_string(text, at) : at + 1;
+    at = c == '"' ? end_of_string(at, end) : at + 1;
   } while (depth > 0);
+  return at;
+}
+
+/// It is inside a container.
+const char* end_of_word_or_number(const char* at) {
+  while (*at > ' ' && *at != ',' && *at != ']' && *at != '}')
+    ++at;
   return at;
 }
 
@@ -94,60 +95,72 @@ std::optional<Number> whole_number(std::string_view text) {
 
 } // namespace
 
-/// Yields a container's values in turn. An object's keys count as values.
+/// Yields a container's keys and values in turn. Each is empty after the last.
 class JsonView::Cursor {
 public:
   explicit Cursor(const JsonView& container)
-      : text_{container.text_}, source_{container.source_.get()} {}
+      : at_{container.text_.data() + 1}, end_{container.text_.data() + container.text_.size()},
+        source_{container.source_.get()} {}
 
-  /// Empty after the last.
-  std::string_view next() {
-    while (text_[at_] <= ' ' || text_[at_] == ',' || text_[at_] == ':')
-      ++at_;
-    if (at_ + 1 == text_.size())
-      return {};
-    const auto start = at_;
-    const auto size = known_size();
-    at_ = size > 0 ? at_ + size : end_of_value(text_, at_);
-    return text_.substr(start, at_ - start);
+  std::string_view key() {
+    skip_separators();
+    return *at_ == '"' ? take_until(end_of_string(at_, end_)) : std::string_view{};
+  }
+
+  std::string_view value() {
+    skip_separators();
+    if (*at_ == '"')
+      return take_until(end_of_string(at_, end_));
+    if (*at_ != '{' && *at_ != '[')
+      return take_until(end_of_word_or_number(at_));
+    const char* known = known_end();
+    return take_until(known != nullptr ? known : end_of_container(at_, end_));
   }
 
 private:
-  /// Zero unless a container with a known extent starts here.
-  std::size_t known_size() const {
-    if (source_ == nullptr || (text_[at_] != '{' && text_[at_] != '['))
-      return 0;
-    const std::size_t offset = text_.data() + at_ - source_->text.data();
-    const auto found = std::partition_point(source_->extents.begin(), source_->extents.end(),
-                                            [&](JsonExtent each) { return each.begin < offset; });
-    return found != source_->extents.end() && found->begin == offset ? found->end - offset : 0;
+  void skip_separators() {
+    while (*at_ == ':' || *at_ == ',' || *at_ <= ' ')
+      ++at_;
   }
 
-  std::string_view text_;
+  std::string_view take_until(const char* end) { return {std::exchange(at_, end), end}; }
+
+  /// Null unless the container that starts here has a known extent.
+  const char* known_end() const {
+    if (source_ == nullptr)
+      return nullptr;
+    const char* text = source_->text.data();
+    const std::size_t offset = at_ - text;
+    const auto found = std::partition_point(source_->extents.begin(), source_->extents.end(),
+                                            [&](JsonExtent each) { return each.begin < offset; });
+    return found != source_->extents.end() && found->begin == offset ? text + found->end : nullptr;
+  }
+
+  const char* at_;
+  const char* end_;
   const JsonSource* source_;
-  std::size_t at_ = 1;
 };
 
 bool JsonView::equals(std::string_view value) const {
-  if (!is_string())
+  // An escape is longer than what it stands for.
+  if (text_.size() < value.size() + 2 || !is_string())
     return false;
   // Up to its first escape, a string stands for itself.
-  const std::string_view inner{text_.data() + 1, text_.size() - 2};
-  for (std::size_t at = 0; at < inner.size(); ++at) {
-    if (inner[at] == '\\')
-      return string() == value;
-    if (at == value.size() || inner[at] != value[at])
-      return false;
-  }
-  return inner.size() == value.size();
+  const char* inner = text_.data() + 1;
+  std::size_t same = 0;
+  while (same < value.size() && inner[same] == value[same] && inner[same] != '\\')
+    ++same;
+  if (inner[same] == '\\')
+    return string() == value;
+  return same == value.size() && text_.size() == same + 2;
 }
 
 JsonView JsonView::operator[](std::string_view key) const {
   if (!is_object())
     return {};
   Cursor cursor{*this};
-  for (auto name = cursor.next(); !name.empty(); name = cursor.next())
-    if (const auto value = cursor.next(); JsonView{name}.equals(key))
+  for (auto name = cursor.key(); !name.empty(); name = cursor.key())
+    if (const auto value = cursor.value(); JsonView{name}.equals(key))
       return {value, source_};
   return {};
 }
@@ -158,8 +171,8 @@ std::vector<JsonMember> JsonView::members() const {
     return found;
   found.reserve(8);
   Cursor cursor{*this};
-  for (auto name = cursor.next(); !name.empty(); name = cursor.next())
-    found.push_back({{name, source_}, {cursor.next(), source_}});
+  for (auto name = cursor.key(); !name.empty(); name = cursor.key())
+    found.push_back({{name, source_}, {cursor.value(), source_}});
   return found;
 }
 
@@ -168,16 +181,18 @@ std::vector<JsonView> JsonView::elements() const {
   if (!is_array())
     return found;
   Cursor cursor{*this};
-  for (auto value = cursor.next(); !value.empty(); value = cursor.next())
+  for (auto value = cursor.value(); !value.empty(); value = cursor.value())
     found.push_back({value, source_});
   return found;
 }
 
 std::string JsonView::string() const {
-  std::string out;
   if (!is_string())
-    return out;
+    return {};
   auto rest = text_.substr(1, text_.size() - 2);
+  if (rest.find('\\') == std::string_view::npos)
+    return std::string{rest};
+  std::string out;
   out.reserve(rest.size());
   for (auto at = rest.find('\\'); at != std::string_view::npos; at = rest.find('\\')) {
     out += rest.substr(0, at);
@@ -200,7 +215,9 @@ Result<Json> Json::parse(std::string text, std::size_t max_depth) {
 }
 
 Json Json::trusted(std::string text, std::vector<JsonExtent> large) {
-  auto bytes = std::make_shared<const JsonSource>(JsonSource{std::move(text), std::move(large)});
+  auto bytes = std::make_shared<JsonSource>();
+  bytes->text = std::move(text);
+  bytes->extents = std::move(large);
   const auto whole = trim(bytes->text);
   return Json{whole, std::move(bytes)};
 }

@@ -147,15 +147,13 @@ private:
 void JsonValidator::advance(std::string& text) {
   if (stalled_)
     return;
-  Scanner in{text, checked_, false};
-  run(in);
-  checked_ = in.sound_offset();
+  checked_ = run({text, checked_, false}).sound_offset();
   stalled_ = text.size() - checked_ > longest_unfinished_token;
 }
 
 Result<Json> JsonValidator::finish(std::string& text) {
-  Scanner in{text, checked_, true};
-  if (run(in)) {
+  const auto in = run({text, checked_, true});
+  if (value_is_whole() && in.at_end()) {
     std::sort(extents_.begin(), extents_.end(),
               [](JsonExtent one, JsonExtent other) { return one.begin < other.begin; });
     return Json::trusted(std::move(text), std::move(extents_));
@@ -168,35 +166,51 @@ Result<Json> JsonValidator::finish(std::string& text) {
   return Error{Errc::invalid_request, fmt::format("invalid JSON at byte {}", in.offset() + 1)};
 }
 
-[[gnu::flatten]] bool JsonValidator::run(Scanner& in) {
+/// Reads as far as it can, and returns where it stopped.
+[[gnu::flatten]] JsonValidator::Scanner JsonValidator::run(Scanner in) {
   do {
     if (next_ != Next::rest_of_string && next_ != Next::rest_of_key)
       in.begin_token();
-    if (next_ == Next::comma_or_end && closers_.empty())
-      return in.at_end();
-  } while (step(in));
-  return false;
+  } while (!value_is_whole() && step(in));
+  return in;
 }
 
-/// A step that fails changes nothing here, so it can be tried again when more has arrived.
+/// Reads to the end of a member, or of a bracket or comma. A token that fails changes nothing here,
+/// so it can be tried again when more has arrived.
 bool JsonValidator::step(Scanner& in) {
   switch (next_) {
-  case Next::value:
-    return take_value(in);
-  case Next::value_or_end:
-    return take_end(in) || take_value(in);
-  case Next::key:
-    return in.take('"') && then(Next::rest_of_key);
-  case Next::key_or_end:
-    return take_end(in) || (in.take('"') && then(Next::rest_of_key));
-  case Next::colon:
-    return in.take(':') && then(Next::value);
   case Next::comma_or_end:
     return in.take(',') ? then(closers_.back() == '}' ? Next::key : Next::value) : take_end(in);
+  case Next::value_or_end:
+    return take_end(in) || take_value(in);
+  case Next::key_or_end:
+    if (take_end(in))
+      return true;
+    [[fallthrough]];
+  case Next::key:
+    if (!in.take('"'))
+      return false;
+    next_ = Next::rest_of_key;
+    [[fallthrough]];
+  case Next::rest_of_key:
+    if (!in.rest_of_string())
+      return false;
+    next_ = Next::colon;
+    in.begin_token();
+    [[fallthrough]];
+  case Next::colon:
+    if (!in.take(':'))
+      return false;
+    next_ = Next::value;
+    in.begin_token();
+    [[fallthrough]];
+  case Next::value:
+    if (!in.take('"'))
+      return take_value(in);
+    next_ = Next::rest_of_string;
+    [[fallthrough]];
   case Next::rest_of_string:
     return in.rest_of_string() && then(Next::comma_or_end);
-  case Next::rest_of_key:
-    return in.rest_of_string() && then(Next::colon);
   }
   return false;
 }

@@ -35,7 +35,8 @@ private:
     rest_of_key,
   };
 
-  bool run(Scanner& in);
+  bool value_is_whole() const { return next_ == Next::comma_or_end && closers_.empty(); }
+  Scanner run(Scanner in);
   bool step(Scanner& in);
   bool take_value(Scanner& in);
   bool take_end(Scanner& in);

@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <array>
@@ -58,7 +58,7 @@ void append_json(std::string& out, JsonView value) {
 }
 
 void append_json(std::string& out, double number) {
-  out += std::isfinite(number) ? fmt::format("{}", number) : "null";
+  out += std::isfinite(number) ? fmt::format(FMT_COMPILE("{}"), number) : "null";
 }
 
 void append_json(std::string& out, const JsonObject& object) {

@@ -63,15 +63,15 @@ void read_server_message(const Json& message, std::vector<ServerMessage>& out) {
   JsonView method;
   JsonView body;
   JsonView error;
-  for (const auto& [key, value] : message.members()) {
+  for (auto& [key, value] : message.members()) {
     if (key.equals("id"))
-      id = value;
+      id = std::move(value);
     else if (key.equals("method"))
-      method = value;
+      method = std::move(value);
     else if (key.equals("result") || key.equals("params"))
-      body = value;
+      body = std::move(value);
     else if (key.equals("error") && !value.missing())
-      error = value;
+      error = std::move(value);
   }
   if (!method.is_string()) {
     if (const auto request = own_request(id))

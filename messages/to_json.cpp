@@ -32,8 +32,12 @@ std::string rfc3339(WallTime time) {
   // Events come many to a second, and the calendar is slow.
   thread_local std::pair<std::int64_t, std::string> last_second{-1, {}};
   if (std::exchange(last_second.first, millis / 1000) != millis / 1000)
-    last_second.second = fmt::format("{:%FT%T}.", fmt::gmtime(millis / 1000));
-  return last_second.second + std::to_string(1000 + millis % 1000).substr(1) + 'Z';
+    last_second.second = fmt::format("{:%FT%T}.000Z", fmt::gmtime(millis / 1000));
+  auto text = last_second.second;
+  auto digit = text.rbegin();
+  for (auto left = millis % 1000; left > 0; left /= 10)
+    *++digit = static_cast<char>('0' + left % 10);
+  return text;
 }
 
 std::string_view name_of(RoomState state) {

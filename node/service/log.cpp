@@ -47,9 +47,15 @@ std::optional<LogLevel> level_of(const EventBody& body) {
 }
 
 /// What a model may have written.
-bool is_left_out(std::string_view key, JsonView value) {
-  return key == "url" || key == "text" || key == "title" || key == "options" || key == "schema" ||
-         (value.is_object() && value["arguments"].present());
+bool is_left_out(std::string_view key) {
+  return key == "url" || key == "text" || key == "title" || key == "options" || key == "schema";
+}
+
+/// It needs no escape in either format.
+bool is_word(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
+    return c > ' ' && c <= '~' && c != '"' && c != '\\' && c != '=';
+  });
 }
 
 /// With quotes only where it needs them.
@@ -73,19 +79,31 @@ public:
     text_.reserve(usual_line_bytes);
     if (json_)
       append(text_, R"({"time":")", rfc3339(time), R"(","level":")", name, R"(","room":)",
-             room.value.empty() ? "null" : '"' + room.value + '"');
+             room.value.empty() ? "null" : '"' + printable(room.value) + '"');
     else
       append(text_, rfc3339(time), " ", name, padding.substr(name.size()),
-             " room=", room.value.empty() ? "-" : room.value);
+             " room=", room.value.empty() ? "-" : printable(room.value));
     add("generation", generation);
   }
 
   template <class Value>
   LogLine& add(std::string_view key, const Value& value) {
-    value_.clear();
-    append_json(value_, value);
-    add_field(key, JsonView{value_});
+    if (is_left_out(key))
+      return *this;
+    if constexpr (std::is_arithmetic_v<Value>) {
+      begin_field(key);
+      append_json(text_, value);
+    } else if constexpr (std::is_convertible_v<const Value&, std::string_view>) {
+      is_word(value) ? add_word(key, value) : add_any(key, value);
+    } else {
+      add_any(key, value);
+    }
     return *this;
+  }
+
+  template <class Tag>
+  LogLine& add(std::string_view key, Serial<Tag> id) {
+    return add(key, id.value);
   }
 
   template <class Value>
@@ -93,22 +111,37 @@ public:
     return value ? add(key, *value) : *this;
   }
 
-  std::string take() { return printable(json_ ? text_ += '}' : text_); }
+  std::string_view finish() { return json_ ? text_ += '}' : text_; }
 
 private:
-  void add_field(std::string_view key, JsonView value) {
-    if (is_left_out(key, value))
-      return;
+  void begin_field(std::string_view key) {
     if (json_)
-      append(text_, ",\"", key, "\":", value.text());
+      append(text_, ",\"", key, "\":");
     else
-      append(text_, " ", key, "=", plain_text(value));
+      append(text_, " ", key, "=");
+  }
+
+  void add_word(std::string_view key, std::string_view word) {
+    if (json_)
+      append(text_, ",\"", key, "\":\"", word, "\"");
+    else
+      append(text_, " ", key, "=", word);
+  }
+
+  template <class Value>
+  void add_any(std::string_view key, const Value& value) {
+    std::string written;
+    append_json(written, value);
+    const JsonView json{written};
+    // A model wrote a tool's arguments.
+    if (json["arguments"].present())
+      return;
+    begin_field(key);
+    text_ += printable(json_ ? json.text() : plain_text(json));
   }
 
   bool json_;
   std::string text_;
-  /// The last one, as JSON.
-  std::string value_;
 };
 
 } // namespace
@@ -118,7 +151,7 @@ void Log::note(LogLevel level, std::string_view message, const RoomId& room,
   if (level < least_)
     return;
   LogLine line{format_, level, std::chrono::system_clock::now(), room, generation};
-  sink_.add(line.add("type", "node").add("message", message).take());
+  sink_.add(line.add("type", "node").add("message", message).finish());
 }
 
 void Log::record(const Event& event) {
@@ -127,7 +160,7 @@ void Log::record(const Event& event) {
     return;
   LogLine line{format_, *level, event.time, event.room, event.generation};
   add_details(line.add("type", name_of(event.body)), event);
-  sink_.add(line.take());
+  sink_.add(line.finish());
 }
 
 } // namespace roomhost::serve

@@ -217,7 +217,8 @@ public:
   void settle() override {
     if (agent_slots_.undecided())
       share_agent_slots();
-    share_live_slots();
+    if (live_slots_.undecided())
+      share_live_slots();
     while (starts_.can_grant()) {
       const auto [room, start] = starts_.grant(now());
       tell(caf::actor_cast<RoomHandle>(room), msg::StartSlotGranted{start});

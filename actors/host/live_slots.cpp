@@ -6,11 +6,9 @@ void LiveSlots::set_quiet(const RoomId& room, bool quiet) {
   const auto holder = holders_.find(room);
   if (holder == holders_.end())
     return;
-  quiet_.erase(std::exchange(holder->second, {}));
   if (!quiet)
     evicting_.erase(room); // It has work to finish or is stuck, so nobody should wait for it.
-  else if (!evicting_.contains(room))
-    quiet_.emplace(holder->second = ++clock_, room);
+  holder->second = quiet && !evicting_.contains(room) ? ++clock_ : QuietSince{};
 }
 
 void LiveSlots::leave(const RoomId& room) {
@@ -25,14 +23,25 @@ LiveSlots::Decisions LiveSlots::decide() {
     holders_.emplace(waiting_.front().room, QuietSince{});
     decisions.granted.push_back(waiting_.front());
   }
-  while (waiting_.size() > evicting_.size() && !quiet_.empty()) {
-    auto room = std::move(quiet_.extract(quiet_.begin()).mapped());
-    evicting_.insert(room);
-    decisions.evicted.push_back(std::move(room));
+  while (waiting_.size() > evicting_.size()) {
+    auto room = quiet_longest();
+    if (!room)
+      break;
+    holders_.at(*room) = {};
+    evicting_.insert(*room);
+    decisions.evicted.push_back(std::move(*room));
   }
   for (; waiting_.size() > evicting_.size(); waiting_.pop_back())
     decisions.refused.push_back(waiting_.back());
   return decisions;
+}
+
+std::optional<RoomId> LiveSlots::quiet_longest() const {
+  const decltype(holders_)::value_type* found = nullptr;
+  for (const auto& holder : holders_)
+    if (holder.second && (found == nullptr || holder.second < found->second))
+      found = &holder;
+  return found == nullptr ? std::nullopt : std::optional{found->first};
 }
 
 } // namespace roomhost

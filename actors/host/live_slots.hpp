@@ -3,8 +3,8 @@
 #include <roomhost/messages/protocol/host.hpp>
 
 #include <list>
-#include <map>
 #include <set>
+#include <unordered_map>
 
 namespace roomhost {
 
@@ -24,16 +24,19 @@ public:
   void set_quiet(const RoomId& room, bool quiet);
   void leave(const RoomId& room);
 
+  bool undecided() const { return !waiting_.empty(); }
   /// What follows from the changes since it was last called.
   Decisions decide();
 
 private:
   using QuietSince = Serial<struct QuietTag>;
 
+  std::optional<RoomId> quiet_longest() const;
+
   std::size_t capacity_;
-  /// Zero while busy.
-  std::map<RoomId, QuietSince> holders_;
-  std::map<QuietSince, RoomId> quiet_;
+  /// Zero while busy or being evicted. Each call changes it twice and evictions are rare, so no
+  /// order is kept.
+  std::unordered_map<RoomId, QuietSince> holders_;
   QuietSince clock_;
   std::set<RoomId> evicting_;
   std::list<msg::NeedLiveSlot> waiting_;

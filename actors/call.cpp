@@ -13,7 +13,7 @@ public:
   using Handle = msg::PendingCall;
   using Setup = CallSetup;
 
-  CallActor(caf::scheduled_actor& self, Setup setup)
+  CallActor(caf::scheduled_actor& self, Setup&& setup)
       : Actor{self}, id_{setup.request.call}, room_{std::move(setup.room)}, connection_{std::move(
                                                                                 setup.connection)} {
     setup.request.reply_to = handle<Handle>();
@@ -46,7 +46,7 @@ private:
     Actor::on_crash(error);
   }
 
-  void finish(Result<Json> result) {
+  void finish(Result<Json>&& result) {
     tell(room_, msg::CallFinished{id_, std::move(result)});
     quit();
   }
@@ -59,7 +59,7 @@ private:
 
 } // namespace
 
-msg::PendingCall spawn_call(caf::actor_system& system, CallSetup setup) {
+msg::PendingCall spawn_call(caf::actor_system& system, CallSetup&& setup) {
   return spawn_actor<CallActor>(system, std::move(setup));
 }
 

@@ -18,6 +18,6 @@ struct CallSetup {
 };
 
 /// One pending call. It owns the deadline, and tells the room `CallFinished` once unless aborted.
-msg::PendingCall spawn_call(caf::actor_system& system, CallSetup setup);
+msg::PendingCall spawn_call(caf::actor_system& system, CallSetup&& setup);
 
 } // namespace roomhost

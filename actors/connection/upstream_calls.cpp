@@ -17,9 +17,9 @@ UpstreamCalls::Pending* UpstreamCalls::find(RequestId id) {
   return id && found != calls_.end() && found->second.request == id ? &found->second : nullptr;
 }
 
-void UpstreamCalls::add(msg::Invoke call) {
+void UpstreamCalls::add(msg::Invoke&& call) {
   const auto id = call.call;
-  if (calls_.emplace(id, Pending{std::move(call)}).second)
+  if (calls_.try_emplace(id, Pending{std::move(call)}).second)
     waiting_.insert(id);
 }
 

@@ -36,7 +36,7 @@ public:
   }
   bool any_waiting() const { return !waiting_.empty(); }
 
-  void add(msg::Invoke call);
+  void add(msg::Invoke&& call);
   void send_waiting();
   /// Tells the server, if the call has left.
   void revoke(CallId call);

@@ -13,7 +13,8 @@ void FacadeActor::settle() {
     fail(open_.begin()->first, host_gone());
 }
 
-void FacadeActor::call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done) {
+void FacadeActor::call(RoomId&& room, Ticket ticket, CallRequest&& request,
+                       Handler<ToolResult>&& done) {
   tell(setup_.host, msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
                               std::move(request.arguments), request.on_progress != nullptr,
                               request.method, std::move(request.context)});

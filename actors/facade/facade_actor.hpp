@@ -54,7 +54,7 @@ public:
 
   void put(msg::Put put) { tell(setup_.host, std::move(put)); }
   void forget(RoomId room) { tell(setup_.host, msg::Forget{std::move(room)}); }
-  void call(RoomId room, Ticket ticket, CallRequest request, Handler<ToolResult> done);
+  void call(RoomId&& room, Ticket ticket, CallRequest&& request, Handler<ToolResult>&& done);
   void turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done);
   void watch(Ticket ticket, WatchRequest request, Handler<void> done);
   void listen(Ticket ticket, ListenRequest request, Handler<void> done);

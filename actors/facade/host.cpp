@@ -29,16 +29,15 @@ public:
 
   /// Has the facade do `begin(facade, ticket, done)`.
   template <class T, class Begin>
-  Operation begin(Handler<T> done, Begin begin) {
+  Operation begin(Handler<T>&& done, Begin&& begin) {
     if (gone_) {
       if (done)
         engine_->callbacks()->post([done = std::move(done)] { done(host_gone()); });
       return {};
     }
     const Ticket ticket{++tickets_};
-    send([begin = std::move(begin), ticket, done = std::move(done)](FacadeActor& facade) mutable {
-      begin(facade, ticket, std::move(done));
-    });
+    send([begin = std::forward<Begin>(begin), ticket, done = std::move(done)](
+             FacadeActor& facade) mutable { begin(facade, ticket, std::move(done)); });
     return Operation{[to = facade_.address(), ticket] {
       if (const auto facade = caf::actor_cast<caf::actor>(to))
         caf::anon_send(facade,

@@ -55,7 +55,8 @@ const MessagePart* part_named(const JsonView& key, std::span<const MessagePart> 
 }
 
 /// Returns whether the object has other members too.
-bool read_parts(ClientMessage& message, JsonView object, std::span<const MessagePart> parts) {
+bool read_parts(ClientMessage& message, const JsonView& object,
+                std::span<const MessagePart> parts) {
   bool has_others = false;
   for (auto& member : object.members()) {
     const auto* part = part_named(member.key, parts);

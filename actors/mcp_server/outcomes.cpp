@@ -1,6 +1,7 @@
 #include <roomhost/actors/mcp_server/outcomes.hpp>
 
 #include <roomhost/actors/mcp_server/revisions.hpp>
+#include <roomhost/messages/append.hpp>
 #include <roomhost/messages/json/edit.hpp>
 
 #include <fmt/core.h>
@@ -68,7 +69,7 @@ ClientReply begin_response(const Asked& asked) {
   constexpr std::size_t usual_bytes = 512;
   ClientReply reply;
   reply.text.reserve(usual_bytes);
-  reply.text.append(R"({"jsonrpc":"2.0","id":)").append(asked.id).append(R"(,"result":)");
+  append(reply.text, R"({"jsonrpc":"2.0","id":)", asked.id, R"(,"result":)");
   return reply;
 }
 

@@ -16,15 +16,35 @@ JsonObject client_notification(std::string_view method) {
   return message;
 }
 
-/// No method's name needs escaping.
-std::string client_request(RequestId id, std::string_view method, const JsonObject& params) {
+/// A request up to its params. No method's name needs escaping.
+std::string begin_request(RequestId id, std::string_view method) {
   constexpr std::size_t usual_bytes = 512;
   std::string text;
   text.reserve(usual_bytes);
   append(text, R"({"jsonrpc":"2.0","id":)", std::to_string(id.value), R"(,"method":")", method,
          R"(","params":)");
+  return text;
+}
+
+std::string client_request(RequestId id, std::string_view method, const JsonObject& params) {
+  auto text = begin_request(id, method);
   append_json(text, params);
   text += '}';
+  return text;
+}
+
+JsonView tool_arguments(const RelayedRequest& request) {
+  return JsonView{request.arguments.present() ? request.arguments.text() : "{}"};
+}
+
+/// With no `_meta`. It is written by hand, so that the arguments are copied only once.
+std::string bare_tool_call(RequestId id, const RelayedRequest& request) {
+  auto text = begin_request(id, name_of(Method::call_tool));
+  text += R"({"name":)";
+  append_json(text, request.tool);
+  text += R"(,"arguments":)";
+  append_json(text, tool_arguments(request));
+  text += "}}";
   return text;
 }
 
@@ -35,7 +55,7 @@ JsonObject client_identity() {
 JsonObject relayed_params(const RelayedRequest& request, JsonObject params = {}) {
   if (request.method == Method::call_tool) {
     params.add("name", request.tool);
-    params.add("arguments", request.arguments.present() ? request.arguments : JsonView{"{}"});
+    params.add("arguments", tool_arguments(request));
     return params;
   }
   for (const auto& member : request.arguments.members())
@@ -98,9 +118,13 @@ ClientRequest Dialect::list_tools(RequestId id, JsonView cursor) const {
 ClientRequest Dialect::relay(RequestId id, const RelayedRequest& request) const {
   if (!has_session())
     return relay_modern(id, request);
+  const bool has_meta =
+      request.wants_progress || (request.context != nullptr && request.context->meta.present());
+  if (request.method == Method::call_tool && !has_meta)
+    return {bare_tool_call(id, request)};
   // The arguments come last, or a large one would be moved to make room.
   JsonObject params;
-  if (request.wants_progress || (request.context != nullptr && request.context->meta.present()))
+  if (has_meta)
     params.add("_meta", relayed_meta(id, request));
   return {client_request(id, name_of(request.method), relayed_params(request, std::move(params)))};
 }

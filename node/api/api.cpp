@@ -29,6 +29,11 @@ bool is_plain_path(std::string_view target) {
   return target.starts_with('/') && std::all_of(target.begin(), target.end(), plain);
 }
 
+std::string percent_decoded(std::string_view text) {
+  return text.find('%') == std::string_view::npos ? std::string{text}
+                                                  : boost::urls::pct_string_view{text}.decode();
+}
+
 /// Finds the route, and gives the request the parameters of its path.
 const Route* route_of(std::string_view path, Request& request) {
   const auto method = request.http->method();
@@ -36,8 +41,8 @@ const Route* route_of(std::string_view path, Request& request) {
   for (const auto& route : routes()) {
     if (!route.answers(method) || !fits(route.path, path, parameters))
       continue;
-    request.room.value = boost::urls::pct_string_view{parameters[0]}.decode();
-    request.argument = boost::urls::pct_string_view{parameters[1]}.decode();
+    request.room.value = percent_decoded(parameters[0]);
+    request.argument = percent_decoded(parameters[1]);
     request.http->set_label(&route - routes().data() + 1);
     return &route;
   }

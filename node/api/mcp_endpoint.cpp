@@ -49,12 +49,13 @@ void McpEndpoint::post(Request& request) {
   auto json = request.json("");
   if (!json)
     return send_reply(*request.http, mcp_answer::unreadable(json.error()));
-  const ClientMessage message{std::move(*json), request.http->header(revision_header)};
+  const auto revision = request.http->header(revision_header);
+  const ClientMessage message{std::move(*json), revision};
   if (message.modern)
     return serve_modern(request, message);
   if (message.method.equals("initialize") && request.http->header(session_header).empty())
     return open(request, message);
-  if (const auto session = session_of(request))
+  if (const auto session = session_of(request, revision))
     session->receive(request, message);
 }
 
@@ -98,12 +99,12 @@ void McpEndpoint::end_all() {
 }
 
 void McpEndpoint::listen(Request& request) {
-  if (const auto session = session_of(request))
+  if (const auto session = session_of(request, request.http->header(revision_header)))
     session->listen(request.http);
 }
 
 void McpEndpoint::end(Request& request) {
-  if (!session_of(request))
+  if (!session_of(request, request.http->header(revision_header)))
     return;
   drop(request.room, std::string{request.http->header(session_header)});
   request.http->respond(204, {}, {});
@@ -144,10 +145,10 @@ Result<void> McpEndpoint::evicted(Sessions& sessions) const {
   return {};
 }
 
-std::shared_ptr<LegacySession> McpEndpoint::session_of(const Request& request) const {
+std::shared_ptr<LegacySession> McpEndpoint::session_of(const Request& request,
+                                                       std::string_view revision) const {
   auto& http = *request.http;
   const auto id = http.header(session_header);
-  const auto revision = http.header(revision_header);
   if (served::is_modern(revision)) {
     http.add_header("Allow", "POST");
     http.refuse(

@@ -35,7 +35,8 @@ private:
   void open(Request& request, const ClientMessage& message);
   Result<void> evicted(Sessions& sessions) const;
   /// Refuses the request if it has none.
-  std::shared_ptr<LegacySession> session_of(const Request& request) const;
+  std::shared_ptr<LegacySession> session_of(const Request& request,
+                                            std::string_view revision) const;
   void drop(const RoomId& room, const std::string& id);
 
   boost::asio::io_context& loop_;

@@ -16,7 +16,7 @@ std::size_t size_of(const Content& content) {
   return content.text.size() + content.shared.size() + content.suffix.size();
 }
 
-void Outbox::push(Parcel parcel) {
+void Outbox::push(Parcel&& parcel) {
   bytes_ += parcel_size(parcel);
   parcels_.push_back(std::move(parcel));
 }

@@ -22,7 +22,7 @@ public:
     std::function<void()> written;
   };
 
-  void push(Parcel parcel);
+  void push(Parcel&& parcel);
   std::size_t bytes() const { return bytes_; }
 
   /// The next bytes to write. They stay valid until `consume`.

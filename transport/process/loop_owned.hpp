@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/asio/dispatch.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
@@ -24,21 +23,20 @@ public:
   /// At once, when this is the loop's thread.
   template <class Action>
   void dispatch(Action action) const {
-    boost::asio::dispatch(loop_, bound(std::move(action)));
+    if (!loop_.get_executor().running_in_this_thread())
+      return post(std::move(action));
+    const auto object = object_; // The action may destroy this.
+    action(object);
   }
 
   /// Never before this returns.
   template <class Action>
   void post(Action action) const {
-    boost::asio::post(loop_, bound(std::move(action)));
+    boost::asio::post(loop_,
+                      [object = object_, action = std::move(action)]() mutable { action(object); });
   }
 
 private:
-  template <class Action>
-  auto bound(Action&& action) const {
-    return [object = object_, action = std::forward<Action>(action)]() mutable { action(object); };
-  }
-
   boost::asio::io_context& loop_;
   std::shared_ptr<T> object_;
 };

@@ -53,7 +53,7 @@ void PipeWriter::open(Descriptor pipe) {
   flush();
 }
 
-void PipeWriter::send(Outgoing message) {
+void PipeWriter::send(Outgoing&& message) {
   if (closed_ || finishing_)
     return;
   if (message.role == Outgoing::Role::advisory && queued_bytes_ > advisory_backlog_bytes)
@@ -124,7 +124,7 @@ void PipeWriter::flush() {
 
 ssize_t PipeWriter::write_some() {
   static char newline = '\n';
-  std::array<iovec, 64> parts{};
+  std::array<iovec, 64> parts;
   std::size_t count = 0;
   auto skipped = offset_;
   for (auto& message : queue_) {

@@ -28,7 +28,7 @@ public:
              std::function<void(Fault)> on_fault);
 
   void open(Descriptor pipe);
-  void send(Outgoing message);
+  void send(Outgoing&& message);
   /// Drops the request if none of it has been written, and says whether it did.
   bool take_back(RequestId request);
 

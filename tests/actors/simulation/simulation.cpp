@@ -25,7 +25,8 @@ Limits tight_limits() {
   limits.turn_timeout = 15s;
   limits.question_timeout = 2s;
   limits.idle_timeout = 1h;
-  limits.agent_wait_timeout = 5s;
+  // Each of the two rooms ahead may hold an agent until its start times out.
+  limits.agent_wait_timeout = 2 * limits.start_timeout + 1s;
   return limits;
 }
 

@@ -1,5 +1,6 @@
 #include <roomhost/actors/call.hpp>
 
+#include <roomhost/actors/runtime/quit_unobserved.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 
 #include <fmt/core.h>
@@ -48,7 +49,7 @@ private:
 
   void finish(Result<Json>&& result) {
     tell(room_, msg::CallFinished{id_, std::move(result)});
-    quit();
+    quit_unobserved(*this, room_.address());
   }
 
   CallId id_;

@@ -18,6 +18,7 @@ struct CallSetup {
 };
 
 /// One pending call. It owns the deadline, and tells the room `CallFinished` once unless aborted.
+/// That is its last act, and stands for its death. The room sees any other end as its monitor.
 msg::PendingCall spawn_call(caf::actor_system& system, CallSetup&& setup);
 
 } // namespace roomhost

@@ -198,6 +198,11 @@ void CallTable::on(msg::AnswerWritten& written) {
     unwritten_bytes_ -= result.mapped();
 }
 
+void CallTable::forget_actor(const caf::actor_addr& actor) {
+  if (actor && actors_.erase(actor.id()) > 0)
+    room_.actor.demonitor(actor);
+}
+
 bool CallTable::on_down(const caf::actor_addr& actor) {
   const auto call = actors_.extract(actor.id());
   if (call && pending_.contains(call.mapped())) {

@@ -47,6 +47,8 @@ public:
   void on(msg::ReportAside& report);
   void on(msg::CallFinished& finished);
   void on(msg::AnswerWritten& written);
+  /// Its `CallFinished` has come, so no `on_down` will.
+  void forget_actor(const caf::actor_addr& actor);
   /// Says whether it was a call's actor.
   bool on_down(const caf::actor_addr& actor);
 

@@ -227,6 +227,7 @@ void RoomActor::on(msg::OverlayWritten& written) {
 }
 
 void RoomActor::on(msg::CallFinished& finished) {
+  calls_.forget_actor(sender());
   const auto server = calls_.server_of(finished.call);
   if (!server) {
     relay_.on(finished);

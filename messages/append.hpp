@@ -7,8 +7,9 @@
 namespace roomhost {
 
 /// Appends pieces of text, none of which lies in `out`. It makes room for all of them at once.
+/// Where it is inlined, a literal's length need not be counted.
 template <class... Pieces>
-void append(std::string& out, const Pieces&... pieces) {
+[[gnu::always_inline]] inline void append(std::string& out, const Pieces&... pieces) {
   const auto before = out.size();
   out.resize((before + ... + std::string_view{pieces}.size()));
   char* next = out.data() + before;

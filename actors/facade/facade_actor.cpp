@@ -18,8 +18,11 @@ void FacadeActor::call(RoomId&& room, Ticket ticket, CallRequest&& request,
   tell(setup_.host, msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
                               std::move(request.arguments), request.on_progress != nullptr,
                               request.method, std::move(request.context)});
-  open_.emplace(ticket, Open{std::move(room), std::move(done), std::move(request.on_progress),
-                             nullptr, std::move(request.on_aside)});
+  auto& open = open_[ticket];
+  open.room = std::move(room);
+  open.done = std::move(done);
+  open.on_progress = std::move(request.on_progress);
+  open.on_aside = std::move(request.on_aside);
 }
 
 void FacadeActor::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<TurnOutcome> done) {

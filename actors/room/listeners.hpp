@@ -26,6 +26,7 @@ public:
   std::set<std::string> followed_at(const std::string& server) const;
   /// The servers for which that may have changed since the last time.
   std::set<std::string> take_changed_servers() { return std::exchange(changed_servers_, {}); }
+  bool any_server_changed() const { return !changed_servers_.empty(); }
 
   void announce(const Notice& notice) const;
   /// To those who subscribed there to the resource, or to a folder that holds it.

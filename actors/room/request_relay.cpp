@@ -269,10 +269,11 @@ void RequestRelay::lists_changed(std::size_t server, Notice::Kind notice) {
 }
 
 void RequestRelay::settle(RoomGeneration& generation) {
-  for (const auto& name : listeners_.take_changed_servers())
-    for (const auto& server : generation.roster()->servers())
-      if (server.status.name == name && shows_list(generation, server, ListKind::resources))
-        room_.actor.tell(server.connection, msg::Follow{listeners_.followed_at(name)});
+  if (listeners_.any_server_changed())
+    for (const auto& name : listeners_.take_changed_servers())
+      for (const auto& server : generation.roster()->servers())
+        if (server.status.name == name && shows_list(generation, server, ListKind::resources))
+          room_.actor.tell(server.connection, msg::Follow{listeners_.followed_at(name)});
   if (generation.ready() && !unannounced_.empty())
     for (const auto kind : std::exchange(unannounced_, {}))
       listeners_.announce({kind});

@@ -88,11 +88,11 @@ public:
 
   template <class Value>
   LogLine& add(std::string_view key, const Value& value) {
-    if (is_left_out(key))
-      return *this;
     if constexpr (std::is_arithmetic_v<Value>) {
       begin_field(key);
       append_json(text_, value);
+    } else if (is_left_out(key)) {
+      return *this;
     } else if constexpr (std::is_convertible_v<const Value&, std::string_view>) {
       is_word(value) ? add_word(key, value) : add_any(key, value);
     } else {

@@ -8,7 +8,7 @@ target_link_libraries(roomhost_node
   PRIVATE roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
     ${PROMETHEUS_CORE_LIBRARY})
 
-# A call makes some eighty small allocations: see docs/performance.md. Sanitizers bring their own.
+# A call makes some seventy small allocations: see docs/performance.md. Sanitizers bring their own.
 if(NOT ROOMHOST_SANITIZE AND NOT ROOMHOST_SANITIZE_THREADS)
   find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
   target_link_libraries(roomhost_node PRIVATE ${JEMALLOC_LIBRARY})

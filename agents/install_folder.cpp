@@ -14,13 +14,13 @@ std::filesystem::path install_prefix(const Environment& environment) {
   return {};
 }
 
+bool has_default_command(const AgentSpec& agent) {
+  return agent.prefers_install && agent.command == AgentSpec{}.command;
+}
+
 std::filesystem::path install_folder(const AgentSpec& agent, const Environment& environment) {
-  const auto name = kind_of(agent).name;
   const auto prefix = install_prefix(environment);
-  if (prefix.empty() || !agent.prefers_install || agent.command.size() != 1 ||
-      agent.command.front() != name)
-    return {};
-  return prefix / name;
+  return prefix.empty() || !has_default_command(agent) ? "" : prefix / kind_of(agent).name;
 }
 
 } // namespace roomhost

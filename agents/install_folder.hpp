@@ -8,8 +8,11 @@ namespace roomhost {
 /// folder. Empty if the environment names neither.
 std::filesystem::path install_prefix(const Environment& environment);
 
-/// The folder whose program a room runs, if there is one in it. Empty for an agent whose command is
-/// the user's choice.
+/// Whether the user has left the choice of the agent's program to roomhost.
+bool has_default_command(const AgentSpec& agent);
+
+/// The folder whose program a room runs, if there is one in it. Empty unless the command is the
+/// default.
 std::filesystem::path install_folder(const AgentSpec& agent, const Environment& environment);
 
 } // namespace roomhost

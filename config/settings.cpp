@@ -85,7 +85,9 @@ AgentSpec read_agent(const Section& section, AgentSpec agent) {
   section.allow_only(agent_keys);
   if (const auto field = section["command"]) {
     agent.command = read_program(field, InRoom::yes);
-    agent.prefers_install = false;
+    // Spelt out, the default names a program on PATH like any other command.
+    if (agent.command == AgentSpec{}.command)
+      agent.prefers_install = false;
   }
   if (const auto field = section["args"])
     agent.args = field.words(InRoom::yes);

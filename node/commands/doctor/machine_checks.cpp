@@ -75,7 +75,7 @@ Finding check_agent_program(const AgentSpec& agent, const Environment& environme
   const std::string name{kind.name};
   const auto folder = install_folder(agent, environment);
   const auto installer = fmt::format("`roomhost install {}`", name);
-  if (!agent.prefers_install)
+  if (!has_default_command(agent))
     return {Verdict::ok, "program", "agent.command is set, to " + in_quotes(agent.command.front())};
   if (!installed_program(folder, name))
     return {Verdict::ok, "program",

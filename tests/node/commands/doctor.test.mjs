@@ -72,7 +72,8 @@ scenario("N7: it says which program the agent is", async (scene) => {
     scene.configure({ agent: { model: "anthropic/no-key", ...agent } });
     return /^\w+ +program: .*/m.exec((await scene.run("doctor")).stdout)[0];
   };
-  assert.match(await program({ command: "omp" }), /^ok .*agent.command is set, to "omp"/);
+  for (const command of ["omp", "other"])
+    assert.match(await program({ command }), new RegExp(`^ok .*agent.command is set, to "${command}"`));
   scene.env.XDG_DATA_HOME = scene.path("data");
   assert.match(await program(), /^ok .*omp on PATH; `roomhost install omp`/);
   fs.mkdirSync(scene.path("data/roomhost/omp"), { recursive: true });

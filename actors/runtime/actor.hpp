@@ -51,19 +51,18 @@ public:
     return caf::actor_cast<Handle>(self_.ctrl());
   }
 
-  template <class M, Accepting<std::remove_cvref_t<M>> Handle>
-  void tell(const Handle& to, M&& message) const {
-    static_assert(Message<std::remove_cvref_t<M>> && !Request<std::remove_cvref_t<M>>);
+  template <Message M, Accepting<M> Handle>
+  void tell(const Handle& to, M message) const {
+    static_assert(!Request<M>);
     if (to)
-      to->eq_impl(caf::make_message_id(), self_.ctrl(), self_.context(), std::forward<M>(message));
+      to->eq_impl(caf::make_message_id(), self_.ctrl(), self_.context(), std::move(message));
   }
 
   /// Passes a message on in its sender's name.
-  template <class M, Accepting<std::remove_cvref_t<M>> Handle>
-  void forward(const Handle& to, M&& message) const {
-    static_assert(Message<std::remove_cvref_t<M>>);
+  template <Message M, Accepting<M> Handle>
+  void forward(const Handle& to, M message) const {
     to->eq_impl(caf::make_message_id(), self_.current_sender(), self_.context(),
-                std::forward<M>(message));
+                std::move(message));
   }
 
   /// Has no deadline, because in CAF 0.17 one outlives its answer.

@@ -78,8 +78,9 @@ Finding check_agent_program(const AgentSpec& agent, const Environment& environme
   if (!has_default_command(agent))
     return {Verdict::ok, "program", "agent.command is set, to " + in_quotes(agent.command.front())};
   if (!installed_program(folder, name))
-    return {Verdict::ok, "program",
-            fmt::format("{} on PATH; {} makes one that starts faster", name, installer)};
+    return {
+        Verdict::ok, "program",
+        fmt::format("rooms look for {} on PATH; {} makes one that starts faster", name, installer)};
   const auto which =
       fmt::format("{}, the fast form that {} made", (folder / name).native(), installer);
   if (install::Recipe{kind}.made(folder))

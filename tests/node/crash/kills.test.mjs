@@ -1,5 +1,6 @@
 // SIGKILL at random moments, to nodes and to agents, while rooms pay and sign. `./dev crash` sets
 // CRASH_KILLS and CRASH_ON. CRASH_SEED repeats the choices, though not the timing.
+import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { RunningNode, eventually } from "../api/node.mjs";
@@ -20,7 +21,7 @@ const configWith = (agent) => ({
 /** The agents that the scene's nodes have started. Each runs in its room's overlay. */
 function agentsOf(scene) {
   const isAgent = ({ cwd, commandLine }) =>
-    cwd.startsWith(`${scene.root}/`) && /^(node|bun)\0.*\0--session-dir\0/.test(commandLine);
+    cwd.startsWith(`${scene.root}/`) && /^(node|[^\0]*\/omp)\0.*\0--session-dir\0/.test(commandLine);
   return scene.processTable().filter(isAgent);
 }
 
@@ -51,6 +52,8 @@ async function killAtRandom(t, { scene, kills, rooms, anyNode, replaceANode }) {
     if (!agentDied) await replaceANode();
     ++totals[agentDied ? "agents killed" : "nodes killed"];
   }
+  // A round may find none alive, but not so many rounds.
+  assert(kills < 20 || totals["agents killed"] > 0, "no agent was found to kill");
   for (const counts of await Promise.all(tenants.map((tenant) => tenant.finish(bank.effects))))
     for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
   t.diagnostic(JSON.stringify({ ...totals, effects: bank.effects.size }));

@@ -44,7 +44,8 @@ public:
     tidy(report.body);
     // A turn from an earlier host may wait on a question before it starts here.
     if (std::holds_alternative<event::TurnStarted>(report.body) ||
-        (std::holds_alternative<Question>(report.body) && activity_ == Activity{}))
+        (std::holds_alternative<Question>(report.body) && activity_ == Activity{} &&
+         report.turn > activity_owner_))
       activity_owner_ = report.turn;
     if (const auto* activity = std::get_if<Activity>(&report.body)) {
       if (report.turn != activity_owner_ || *activity == activity_)

@@ -315,8 +315,9 @@ void TurnQueue::on(const msg::TurnInterrupted& interrupted, GenerationResources*
 }
 
 void TurnQueue::on_crash_of(const caf::actor_addr& actor, const Error& error) {
+  // One that was told to leave would not hear of an abort, and goes on under the next host.
   for (auto& turn : turns_)
-    if (turn.actor.address() == actor)
+    if (turn.actor.address() == actor && !(turn.held && turn.stage == Stage::ending))
       abort(turn, error);
 }
 

@@ -201,3 +201,16 @@ TEST_CASE_METHOD(ResumingStory, "the resumed agent is given the whole of an appr
   CHECK_THAT(agent().prompts().at(0),
              Contains(R"({"path":"\u0040notes","content":")" + content + "\"}: approved"));
 }
+
+TEST_CASE_METHOD(ResumingStory, "a queued turn that crashes as it is told to leave goes on too",
+                 "[J6][L4]") {
+  done(turn());
+  auto& queued = done(turn("second"));
+  send(msg::Retire{.room = room, .suspends = true});
+  expect<msg::TurnInterrupted>();
+  crash("turn");
+  pause("turn");
+  run();
+  resume("turn");
+  CHECK_THAT(done(queued).error().detail, Contains("the turn goes on"));
+}

@@ -175,7 +175,8 @@ void Invariants::check_room_events() {
       require(room.started.insert(event.turn).second || room.ever_removed, "L13",
               "a turn ran twice");
     if (std::holds_alternative<event::TurnStarted>(event.body) ||
-        (std::holds_alternative<Question>(event.body) && room.ever_resumed))
+        (std::holds_alternative<Question>(event.body) && room.ever_resumed &&
+         event.turn > room.last_started))
       room.last_started = event.turn;
     else if (std::holds_alternative<Activity>(event.body))
       require(event.turn == room.last_started, "A4", "an earlier turn reported activity");

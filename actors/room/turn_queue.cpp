@@ -260,10 +260,10 @@ bool TurnQueue::outlasts(const Error& failure, bool agent_died) const {
 }
 
 void TurnQueue::hold(const Error& why) {
+  const bool has_journal = journal_ledger(*room_.world) != nullptr;
   for (auto& turn : turns_)
-    if (turn.resumes && !turn.aborted && turn.stage != Stage::set_aside &&
-        journal_ledger(*room_.world) != nullptr)
-      turn.held = why;
+    if (turn.resumes && !turn.aborted && turn.stage != Stage::set_aside)
+      (has_journal ? turn.held : turn.cannot_resume) = why;
 }
 
 void TurnQueue::leave_held() {
@@ -312,6 +312,8 @@ void TurnQueue::on(const msg::TurnInterrupted& interrupted, GenerationResources*
     turn->stage = Stage::ending;
   else if (turn->stage == Stage::active || turn->stage == Stage::waiting)
     turn->stage = interrupted.ready ? Stage::queued : Stage::waiting;
+  if (turn->cannot_resume && !turn->aborted)
+    abort(*turn, turn->cannot_resume);
 }
 
 void TurnQueue::on_crash_of(const caf::actor_addr& actor, const Error& error) {

@@ -103,6 +103,8 @@ private:
     bool aborted = false;
     /// Why it is to be left to another host.
     std::optional<Error> held;
+    /// The host is stopping, and has no journal to leave the turn in.
+    std::optional<Error> cannot_resume;
   };
   using Entries = std::list<Entry>;
 

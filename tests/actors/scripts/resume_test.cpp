@@ -173,7 +173,7 @@ TEST_CASE_METHOD(ResumingStory, "an approval keeps its deadline when its agent d
   agent().die();
   advance(3min);
   CHECK(leftovers().empty());
-  advance(1min);
+  advance(std::chrono::minutes{1});
   CHECK(each(EntryType::question_closed, "outcome") == Names{"timed_out"});
   CHECK_THAT(agent().prompts().at(0), Contains("nobody answered before the deadline"));
 }
@@ -213,4 +213,19 @@ TEST_CASE_METHOD(ResumingStory, "a queued turn that crashes as it is told to lea
   run();
   resume("turn");
   CHECK_THAT(done(queued).error().detail, Contains("the turn goes on"));
+}
+
+TEST_CASE_METHOD(Story, "with no journal, a turn whose agent dies during a stop's drain fails",
+                 "[J6][L13]") {
+  settings.agent = fake_agent();
+  settings.agent->recovery = Recovery::resume;
+  put();
+  hold("agent: finish");
+  auto& running = done(turn());
+  auto& stopped = send(msg::Shutdown{.drain = 1min});
+  run();
+  agent().die();
+  CHECK(done(running).value().status == TurnStatus::failed);
+  CHECK(done(stopped).outcome() == "ok");
+  CHECK(asked("claim") == 1);
 }

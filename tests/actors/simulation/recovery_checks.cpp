@@ -108,9 +108,11 @@ void RecoverySimulation::check_at_end() const {
   for (const auto& turn : turns_) {
     const auto& outcome = room.turns.at(turn.id.value - 1).outcome;
     const auto cause = outcome["error"]["detail"].string();
+    // While appends fail, a kill can take the last resume's entry and leave the saved outcome.
+    const auto resumed = resumes[turn.id] + (store_has_failed_ ? 1 : 0);
     insist(outcome["status"].equals("completed") || turn.cancel_asked ||
                (store_has_failed_ && outcome["error"]["code"].equals("storage_failed")) ||
-               (resumes[turn.id] >= 3 && cause.starts_with("the turn was resumed")),
+               (resumed >= 3 && cause.starts_with("the turn was resumed")),
            "J6: an accepted turn was lost");
   }
   for (std::size_t call = 0; call < calls_.size(); ++call) {

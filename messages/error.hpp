@@ -42,6 +42,7 @@ enum class Errc {
   timed_out,
   already_exists,
   not_running,
+  budget_exceeded,
 };
 
 std::string_view name_of(Errc code);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t most_items = 1'000'000;
 constexpr std::uint64_t most_bytes = 1024 * mib;
+constexpr std::uint64_t most_space = most_bytes * mib;
 constexpr std::uint64_t hour_ms = 3'600'000;
 constexpr std::uint64_t year_ms = hour_ms * 24 * 365;
 
@@ -37,6 +38,9 @@ constexpr auto all_limit_keys = std::to_array<LimitKey>({
     {"subscriptions", &Limits::subscriptions, 1, most_items},
     {"inputRequests", &Limits::input_requests, 1, most_items},
     {"journalValueBytes", &Limits::journal_value_bytes, 64, most_bytes},
+    {"memoryBytes", &Limits::memory_bytes, 0, most_space},
+    {"processes", &Limits::processes, 0, most_items},
+    {"diskBytes", &Limits::disk_bytes, 0, most_space},
     {"startTimeoutMs", &Limits::start_timeout, 1, 24 * hour_ms},
     {"callTimeoutMs", &Limits::call_timeout, 1, hour_ms},
     {"browserTimeoutMs", &Limits::browser_timeout, 1, hour_ms},

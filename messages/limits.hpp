@@ -45,6 +45,11 @@ struct Limits {
   Millis question_timeout = std::chrono::minutes{10};
   std::size_t journal_value_bytes = 256 * kib;
   Millis agent_wait_timeout = std::chrono::minutes{10};
+  /// Of a generation's process trees together. Zero: no limit.
+  std::size_t memory_bytes = 0;
+  std::size_t processes = 0;
+  /// Of the workspace and the room's own folder. Zero: no limit.
+  std::size_t disk_bytes = 0;
 
   bool operator==(const Limits&) const = default;
 };

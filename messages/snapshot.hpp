@@ -19,6 +19,8 @@ struct Snapshot {
   /// The canonical one first, then by name.
   std::vector<SnapshotServer> servers;
   std::optional<Millis> expires_in;
+  /// The resolver's, if it gave one.
+  std::optional<ProviderSpec> provider;
 };
 
 } // namespace roomhost

@@ -3,6 +3,7 @@
 #include <roomhost/messages/error.hpp>
 #include <roomhost/messages/ids.hpp>
 #include <roomhost/messages/limits.hpp>
+#include <roomhost/messages/provider.hpp>
 
 #include <filesystem>
 #include <map>
@@ -17,10 +18,19 @@ namespace roomhost {
 
 using Environment = std::map<std::string, std::string>;
 using Headers = std::map<std::string, std::string>;
+using Labels = std::map<std::string, std::string>;
 
 /// Stands for the room's workspace in the text of a server or agent until a room starts. Literal
 /// text cannot hold a NUL, so this is never mistaken for it.
 inline constexpr std::string_view workspace_marker{"\0workspace\0", 11};
+
+/// What a sandbox may reach, as in `SandboxSpec`.
+struct NetworkSpec {
+  bool open = true;
+  std::vector<std::string> allow;
+
+  bool operator==(const NetworkSpec&) const = default;
+};
 
 struct StdioServer {
   std::string command;
@@ -28,6 +38,8 @@ struct StdioServer {
   Environment env;
   /// Empty: the room's workspace.
   std::string cwd;
+  /// In place of the room's. It needs a sandbox.
+  std::optional<NetworkSpec> network;
 
   bool operator==(const StdioServer&) const = default;
 };
@@ -121,6 +133,8 @@ struct ResolveRequest {
 struct ResolvedServers {
   std::vector<ServerSpec> servers;
   std::optional<Millis> expires_in;
+  /// In place of the agent's own provider, and of its `base_url`, `api_key` and `provider_env`.
+  std::optional<ProviderSpec> provider;
 };
 
 /// Runs in `cwd`, with roomhost's own environment under `env`.
@@ -205,6 +219,9 @@ struct AgentSpec {
   Recovery recovery = Recovery::fail;
   /// Whether the default `command` stands for what `roomhost install` made, if that is there.
   bool prefers_install = true;
+  /// With it, `model` is the provider's own name, and `base_url`, `api_key` and `provider_env` must
+  /// be empty.
+  std::optional<ProviderSpec> provider;
 
   bool operator==(const AgentSpec&) const = default;
 };
@@ -220,7 +237,11 @@ struct SandboxSpec {
   std::vector<std::string> read;
   std::vector<std::string> write;
   bool network = true;
+  /// Unless it is empty, these are all that the sandbox reaches, whatever `network` says: names,
+  /// `*.` patterns and addresses, each with an optional port.
+  std::vector<std::string> allow;
 
+  bool restricts_network() const { return !network || !allow.empty(); }
   bool operator==(const SandboxSpec&) const = default;
 };
 
@@ -241,6 +262,9 @@ struct RoomSettings {
   Limits limits;
   /// Off for a room that only lends its tools, so that several can run in one folder.
   bool claims_workspace = true;
+  Budget budget;
+  /// For finding rooms, and for adding up their usage.
+  Labels labels;
 
   bool operator==(const RoomSettings&) const = default;
 };

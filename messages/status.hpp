@@ -3,6 +3,7 @@
 #include <roomhost/messages/error.hpp>
 #include <roomhost/messages/ids.hpp>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,15 @@ struct ServerStatus {
   std::string sign_in_url;
 };
 
+/// As last measured. Only a generation with a limit is measured.
+struct ResourceUse {
+  std::optional<std::size_t> memory_bytes;
+  std::optional<std::size_t> processes;
+  std::optional<std::size_t> disk_bytes;
+
+  bool operator==(const ResourceUse&) const = default;
+};
+
 struct RoomStatus {
   RoomId id;
   std::string workspace;
@@ -49,6 +59,8 @@ struct RoomStatus {
   TurnId last_turn;
   /// It is `starting`, and waits until fewer agents are live.
   bool waiting_for_agent = false;
+  std::map<std::string, std::string> labels;
+  ResourceUse resources;
 };
 
 /// The rooms that count against `max_live_agents`, and those that wait. All zero with no limit.

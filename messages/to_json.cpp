@@ -100,7 +100,8 @@ JsonObject to_json(const Usage& usage) {
   JsonObject out;
   out.add("input", usage.input).add("output", usage.output);
   out.add("cacheRead", usage.cache_read).add("cacheWrite", usage.cache_write);
-  return out.add("cost", usage.cost);
+  out.add("cost", usage.cost);
+  return out.add("estimated", usage.estimated ? std::optional{true} : std::nullopt);
 }
 
 JsonObject to_json(const ToolUse& tool) {
@@ -121,8 +122,9 @@ Error stored_error_in(JsonView json) {
 }
 
 Usage usage_in(JsonView json) {
-  return {count_in(json["input"]), count_in(json["output"]), count_in(json["cacheRead"]),
-          count_in(json["cacheWrite"]), json["cost"].number().value_or(0)};
+  return {count_in(json["input"]),           count_in(json["output"]),
+          count_in(json["cacheRead"]),       count_in(json["cacheWrite"]),
+          json["cost"].number().value_or(0), json["estimated"].is_true()};
 }
 
 TurnOutcome turn_outcome_in(JsonView json) {
@@ -157,6 +159,16 @@ JsonObject to_json(const RoomStatus& status) {
   add_nullable(out, "lastError", status.last_error);
   out.add("waitingToStart", status.waiting_to_start);
   out.add("waitingForAgent", status.waiting_for_agent);
+  JsonObject labels;
+  for (const auto& [name, value] : status.labels)
+    labels.add(name, value);
+  if (!status.labels.empty())
+    out.add("labels", labels);
+  if (const auto& used = status.resources; used != ResourceUse{})
+    out.add("resources", JsonObject{}
+                             .add("memoryBytes", used.memory_bytes)
+                             .add("processes", used.processes)
+                             .add("diskBytes", used.disk_bytes));
   return out;
 }
 

@@ -21,13 +21,26 @@ struct Prompt {
   std::vector<Image> images;
 };
 
-/// Tokens, and their cost in US dollars where the agent knows the model's prices.
+/// Tokens, and their cost in US dollars where the model's prices are known.
 struct Usage {
   std::uint64_t input = 0;
   std::uint64_t output = 0;
   std::uint64_t cache_read = 0;
   std::uint64_t cache_write = 0;
   double cost = 0;
+  /// Some of it stands for a request that the provider has not counted, or not yet.
+  bool estimated = false;
+
+  std::uint64_t tokens() const { return input + output + cache_read + cache_write; }
+  Usage& operator+=(const Usage& more) {
+    input += more.input;
+    output += more.output;
+    cache_read += more.cache_read;
+    cache_write += more.cache_write;
+    cost += more.cost;
+    estimated = estimated || more.estimated;
+    return *this;
+  }
 };
 
 enum class TurnStatus { completed, cancelled, failed };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/journal.hpp>
+#include <roomhost/messages/spec.hpp>
 
 #include <memory>
 
@@ -118,6 +119,38 @@ public:
   virtual void erase_journal(RoomId room, Handler<void> done) = 0;
 };
 
+/// Names one request to a model among those of its room.
+struct UsageId {
+  Generation generation;
+  std::uint64_t request = 0;
+
+  auto operator<=>(const UsageId&) const = default;
+};
+
+/// What one request to a model has used.
+struct UsageRecord {
+  UsageId id;
+  /// These three are the same in each record of one request.
+  WallTime time;
+  std::string model;
+  Labels labels;
+  Usage usage;
+};
+
+/// Adds up what rooms' models use. Its calls are in one order with those of the `RoomLedger` that
+/// it belongs to.
+class UsageLedger {
+public:
+  virtual ~UsageLedger() = default;
+
+  /// Stands in place of an earlier record with that id, so it may be sent again. Only a record that
+  /// is `estimated` is ever followed by a different one, which may have no tokens at all.
+  virtual void record_usage(RoomId room, UsageRecord record, Handler<void> done) = 0;
+
+  /// The sum of the room's records since it was made. Erasing its journal changes nothing.
+  virtual void read_usage(RoomId room, Handler<Usage> done) = 0;
+};
+
 /// A ledger that keeps the rooms too. It numbers their turns, and remembers idempotency keys. The
 /// calls about one room take effect, and complete, in order.
 class RoomLedger : public Ledger {
@@ -139,6 +172,9 @@ public:
   /// Null if it keeps none. Entries then reach only those who follow at the time, and no turn
   /// outlives the host.
   virtual JournalLedger* journal() { return nullptr; }
+
+  /// Null if it keeps none. A room's budget then counts from when its host was made.
+  virtual UsageLedger* usage() { return nullptr; }
 };
 
 } // namespace roomhost

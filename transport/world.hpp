@@ -3,6 +3,7 @@
 #include <roomhost/messages/launch.hpp>
 #include <roomhost/messages/turn.hpp>
 #include <roomhost/transport/channel.hpp>
+#include <roomhost/transport/model_relay.hpp>
 
 #include <chrono>
 #include <memory>
@@ -35,11 +36,35 @@ struct ClaimRequest {
   std::function<void(Error)> on_lost;
 };
 
+/// Never reused by one world.
+using TreeId = Serial<struct TreeTag>;
+
+/// What one process tree uses, without its guard and its sandbox's own processes.
+struct TreeUse {
+  TreeId tree;
+  std::size_t memory_bytes = 0;
+  /// Zero once the tree is gone, which is its last report.
+  std::size_t processes = 0;
+};
+
+struct DiskUse {
+  std::size_t bytes = 0;
+  /// What measuring it cost.
+  Millis took{0};
+};
+
 /// What a resolver or a process tree runs under.
 struct LaunchContext {
   std::shared_ptr<Claim> claim;
   /// Set to confine a process to the system's folders and to these.
   std::optional<SandboxSpec> sandbox;
+  /// Only for a sandbox whose network is restricted.
+  std::vector<PortForward> forwards;
+  /// Told of each connection that the sandbox's proxy refuses, in one printable sentence that names
+  /// the host and the port. May be empty.
+  std::function<void(std::string)> on_denied;
+  /// If it is set, the tree is measured now and then, and this is told of changes.
+  std::function<void(TreeUse)> on_measured;
 };
 /// Its released name.
 using Tenancy = LaunchContext;
@@ -90,6 +115,19 @@ public:
 
   /// Null if no ledger keeps the rooms. Each room then numbers its own turns.
   virtual RoomLedger* ledger() const { return nullptr; }
+
+  /// It takes connections from the moment that this returns.
+  virtual Result<std::shared_ptr<ModelRelay>> relay_model(const ModelRelayOptions& /*options*/,
+                                                          const ModelSink& /*sink*/) {
+    return Error{Errc::invalid_config, "this host cannot relay a model provider"};
+  }
+
+  /// The space that all below these folders takes, with no link followed and no file counted twice.
+  /// A folder that is not there takes none. It may stop once it has found more than `enough`.
+  virtual void measure_disk(const std::vector<std::filesystem::path>& /*folders*/,
+                            std::size_t /*enough*/, const Handler<DiskUse>& done) {
+    done(Error{Errc::invalid_config, "this host cannot measure a disk"});
+  }
 };
 
 } // namespace roomhost

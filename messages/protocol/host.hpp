@@ -37,6 +37,8 @@ struct RoomRecord {
   std::shared_ptr<const Error> spec_error;
   /// Of its journal, for where no ledger keeps that.
   Seq seq;
+  /// Of its models, for where no ledger keeps that.
+  Usage usage;
 
   void take_spec(const msg::Put& put) {
     spec_error = put.spec_error ? std::make_shared<const Error>(*put.spec_error) : nullptr;
@@ -50,6 +52,8 @@ inline RoomStatus resting_status(const RoomId& id, const RoomRecord& record) {
   if (const auto& error = record.spec_error ? record.spec_error : record.last_error)
     status.last_error = *error;
   status.last_turn = record.turn;
+  if (record.spec.settings)
+    status.labels = record.spec.settings->labels;
   return status;
 }
 

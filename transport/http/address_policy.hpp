@@ -1,22 +1,9 @@
 #pragma once
 
+#include <roomhost/messages/address.hpp>
 #include <roomhost/messages/http_url.hpp>
 
-#include <array>
-#include <optional>
-
 namespace roomhost {
-
-/// An IP address as its 16 bytes. One of IPv4 is mapped, so it has a single form.
-using Address = std::array<unsigned char, 16>;
-
-std::optional<Address> parse_address(const std::string& text);
-
-/// `block` is an address, or one with `/BITS` after it.
-bool is_in_block(const Address& address, std::string_view block);
-
-/// Whether anyone on the Internet could reach it too.
-bool is_public(const Address& address);
 
 /// Where URLs that a server has named may lead: to public addresses, and back to the server.
 struct AddressPolicy {

@@ -5,8 +5,7 @@ find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 roomhost_layer(node EXCLUDE "^main.cpp")
 target_link_libraries(roomhost_node
   PUBLIC roomhost::actors roomhost::storage roomhost_config_file
-  PRIVATE roomhost_http_server Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto
-    ${PROMETHEUS_CORE_LIBRARY})
+  PRIVATE Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto ${PROMETHEUS_CORE_LIBRARY})
 
 # A call makes some seventy small allocations: see docs/performance.md. Sanitizers bring their own.
 if(NOT ROOMHOST_SANITIZE AND NOT ROOMHOST_SANITIZE_THREADS)

@@ -1,4 +1,4 @@
-roomhost_layer(transport EXCLUDE "^(guard|http_server)/" PRECOMPILE <boost/asio.hpp>)
+roomhost_layer(transport EXCLUDE "^guard/" PRECOMPILE <boost/asio.hpp>)
 target_link_libraries(roomhost_transport
   PUBLIC roomhost::config Boost::headers Threads::Threads
   PRIVATE Boost::url OpenSSL::SSL)
@@ -10,8 +10,3 @@ roomhost_warnings(roomhost-guard)
 target_include_directories(roomhost-guard PRIVATE ${PROJECT_BINARY_DIR}/include/transport)
 target_link_options(roomhost-guard PRIVATE -static -Wl,--gc-sections)
 add_dependencies(roomhost_transport roomhost-guard)
-
-# Only the node serves HTTP, so an embedder does not link it.
-if(ROOMHOST_PROGRAM)
-  add_subdirectory(http_server)
-endif()

@@ -65,6 +65,10 @@ struct LaunchContext {
   std::function<void(std::string)> on_denied;
   /// If it is set, the tree is measured now and then, and this is told of changes.
   std::function<void(TreeUse)> on_measured;
+  /// A measured tree that passes one of these by itself is killed at once, after `on_measured` has
+  /// been told the figure. Zero: no limit.
+  std::size_t memory_limit = 0;
+  std::size_t process_limit = 0;
 };
 /// Its released name.
 using Tenancy = LaunchContext;

@@ -1,5 +1,6 @@
 #include <roomhost/transport/guard/child.hpp>
 
+#include <roomhost/transport/guard/descriptor_passing.hpp>
 #include <roomhost/transport/guard/program.hpp>
 
 #include <array>
@@ -48,6 +49,21 @@ void note(Report report) {
   give_up(Program{sandbox}.become());
 }
 
+/// Returns once roomhost listens on every forwarded port.
+void supply_sockets() {
+  ForwardStep step{};
+  ssize_t size = 0;
+  while ((size = recv(forward_descriptor, &step, sizeof step, 0)) > 0) {
+    if (step == ForwardStep::run)
+      return;
+    const Descriptor made{socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0)};
+    if (!made || !send_descriptor(forward_descriptor, made))
+      give_up({Report::Kind::forward_failed, errno});
+  }
+  if (size == 0 || (errno != EBADF && errno != ENOTSOCK))
+    give_up({Report::Kind::forward_failed, EPIPE});
+}
+
 } // namespace
 
 std::optional<Report> Child::start(const std::string& sandbox, const std::string& program) {
@@ -94,6 +110,7 @@ Report Child::ending(int status) const {
 
 void enter() {
   note({Report::Kind::entered});
+  supply_sockets();
   become_program(read_to_end(program_descriptor));
 }
 

@@ -5,13 +5,24 @@
 #include <ctime>
 
 /// What roomhost and a guard say to each other. A guard is started with the program's standard
-/// streams as its own, and with the two descriptors below. It exits once its tree is empty.
+/// streams as its own, and with the descriptors below. It exits once its tree is empty. A node that
+/// runs on during an upgrade starts the newer guard, so kinds are only ever added at the end.
 namespace roomhost::guard {
 
 /// One end of a stream socket pair. End of file on it kills the tree.
 inline constexpr int control_descriptor = 3;
 /// The workspace's lock. The guard only keeps it open.
 inline constexpr int claim_descriptor = 4;
+/// Only if ports are forwarded, a stream socket that the guard hands on to its program in the
+/// sandbox.
+inline constexpr int forward_descriptor = 5;
+
+/// What roomhost writes to that socket. At its end without `run`, nothing is launched.
+enum class ForwardStep : char {
+  /// Answered with one byte, and a new TCP socket of the sandbox's network.
+  make_socket,
+  run,
+};
 
 /// The argument with which a sandbox runs the guard's program, to become the launched one.
 inline constexpr const char* enter_argument = "enter";
@@ -72,6 +83,8 @@ struct Report {
     empty,
     /// Only within the guard: the sandbox is set up.
     entered,
+    /// `value` is an `errno`.
+    forward_failed,
   };
 
   Kind kind;

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -147,6 +148,7 @@ private:
     // From here on the streams end when the tree lets go of them.
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
       close(stream);
+    forwarding_ = {};
   }
 
   /// Whether any child is left. Orphans become children of a subreaper, so none means no tree.
@@ -160,6 +162,8 @@ private:
     }
   }
 
+  /// First, before anything else can get its number.
+  Descriptor forwarding_{fcntl(forward_descriptor, F_GETFD) < 0 ? -1 : forward_descriptor};
   Descriptor signals_ = take_signals();
   Descriptor lease_alarm_;
   std::string input_;

@@ -66,6 +66,9 @@ ProcessEnd describe_report(guard::Report report, const ProcessLabel& label) {
                     sandbox_hint(label)));
   case Kind::sandbox_failed:
     return describe_sandbox_failure(report.value);
+  case Kind::forward_failed:
+    return could_not_start("no port of its sandbox can be forwarded: " +
+                           system_message(report.value));
   case Kind::unguardable:
     return could_not_start("its processes could not be watched, which takes a /proc that lists "
                            "children (CONFIG_PROC_CHILDREN)");

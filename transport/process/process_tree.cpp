@@ -47,23 +47,28 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
   label_ = {process.argv.empty() ? "" : shown_in_label(process.argv.front(), secrets),
             shown_in_label(process.cwd.native(), secrets), launch_context.sandbox.has_value()};
   lease_ = launcher->lease;
+  // The context's functions stay on the loop.
+  LaunchContext place{std::move(launch_context.claim), std::move(launch_context.sandbox)};
+  const bool forwards =
+      !launch_context.forwards.empty() && place.sandbox && place.sandbox->restricts_network();
+  if (forwards)
+    forwarder_ =
+        std::make_shared<Forwarder>(launcher->pool.loop(), std::move(launch_context.forwards));
   launcher->pool.run(
-      [launcher, process = std::move(process), launch_context = std::move(launch_context)] {
-        return prepare(launcher->host_context, process, launch_context);
+      [launcher, process = std::move(process), place = std::move(place), forwards] {
+        return prepare(launcher->host_context, process, place, forwards);
       },
       [self = shared_from_this()](Result<Prepared> prepared) {
         if (prepared)
           return self->adopt(std::move(*prepared));
-        auto failure = could_not_start(prepared.error().detail);
-        failure.reason.retryable = prepared.error().retryable;
-        self->end(std::move(failure));
+        self->fail_to_start(prepared.error());
         self->settle({});
       });
 }
 
 Result<ProcessTree::Prepared> ProcessTree::prepare(const HostContext& host_context,
                                                    ProcessSpec process,
-                                                   LaunchContext launch_context) {
+                                                   LaunchContext launch_context, bool forwards) {
   if (process.argv.empty())
     return Error{Errc::invalid_config, "it has no command"};
   if (!can_be_encoded(process))
@@ -81,7 +86,7 @@ Result<ProcessTree::Prepared> ProcessTree::prepare(const HostContext& host_conte
     append_command(commands, guard::Command::Kind::sandbox, *sandbox);
   }
   append_command(commands, guard::Command::Kind::launch, process);
-  auto spawned = spawn_guard(host_context.guard, launch_context.claim.get());
+  auto spawned = spawn_guard(host_context.guard, launch_context.claim.get(), forwards);
   if (!spawned)
     return spawned.error();
   return Prepared{std::move(*spawned), std::move(commands)};
@@ -93,6 +98,10 @@ void ProcessTree::adopt(Prepared prepared) {
   read_report();
   if (observer_ == nullptr)
     return abandon();
+  if (forwarder_)
+    forwarder_->start(
+        std::move(prepared.guard.forwarding),
+        [self = shared_from_this()](const Error& error) { self->fail_to_start(error); });
   const auto early = std::exchange(unsent_, {});
   if (lease_) {
     renewals_ = lease_->follow([this] { pass_lease_on(); });
@@ -179,6 +188,12 @@ void ProcessTree::reap() {
       });
 }
 
+void ProcessTree::fail_to_start(const Error& error) {
+  auto failure = could_not_start(error.detail);
+  failure.reason.retryable = error.retryable;
+  end(std::move(failure));
+}
+
 void ProcessTree::end(ProcessEnd end) {
   if (!std::exchange(ended_, true) && observer_ != nullptr)
     observer_->on_ended(std::move(end));
@@ -186,6 +201,8 @@ void ProcessTree::end(ProcessEnd end) {
 
 void ProcessTree::settle(Result<void> outcome) {
   outcome_ = std::move(outcome);
+  if (const auto forwarder = std::exchange(forwarder_, nullptr))
+    forwarder->stop();
   if (observer_ != nullptr)
     observer_->on_gone();
   for (auto& attempt : attempts_)

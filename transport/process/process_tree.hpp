@@ -4,6 +4,7 @@
 #include <roomhost/transport/lease.hpp>
 #include <roomhost/transport/process/process_end.hpp>
 #include <roomhost/transport/process/spawn.hpp>
+#include <roomhost/transport/sandbox/forwarder.hpp>
 
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -66,12 +67,13 @@ private:
   };
 
   static Result<Prepared> prepare(const HostContext& host_context, ProcessSpec process,
-                                  LaunchContext launch_context);
+                                  LaunchContext launch_context, bool forwards);
   void adopt(Prepared prepared);
   void pass_lease_on();
   void send_commands();
   void read_report();
   void reap();
+  void fail_to_start(const Error& error);
   void end(ProcessEnd end);
   void settle(Result<void> outcome);
 
@@ -82,6 +84,8 @@ private:
   ProcessLabel label_;
   std::shared_ptr<Lease> lease_;
   std::shared_ptr<void> renewals_;
+  /// Null if no port is forwarded.
+  std::shared_ptr<Forwarder> forwarder_;
   std::string unsent_;
   guard::Report report_{};
   /// The deadline of each close that waits.

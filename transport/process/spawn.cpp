@@ -19,9 +19,9 @@
 namespace roomhost {
 namespace {
 
-constexpr int guard_descriptor_count = guard::claim_descriptor + 1;
+constexpr int guard_descriptor_count = guard::forward_descriptor + 1;
 /// By the number that each has in the guard.
-using GuardDescriptors = std::array<Descriptor, guard_descriptor_count>;
+using GuardDescriptors = std::vector<Descriptor>;
 
 /// Pipes, not sockets: scripts open /dev/stdin, which a socket cannot be opened as.
 bool open_pipe(Descriptor& reading, Descriptor& writing) {
@@ -32,15 +32,20 @@ bool open_pipe(Descriptor& reading, Descriptor& writing) {
   return opened;
 }
 
+bool open_socket_pair(Descriptor& ours, Descriptor& theirs) {
+  std::array<int, 2> ends{-1, -1};
+  const bool opened = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+  ours = Descriptor{ends[0]};
+  theirs = Descriptor{ends[1]};
+  return opened;
+}
+
 bool open_streams(SpawnedGuard& ours, GuardDescriptors& theirs) {
-  std::array<int, 2> ends{};
   if (!open_pipe(theirs[STDIN_FILENO], ours.pipes.input) ||
       !open_pipe(ours.pipes.output, theirs[STDOUT_FILENO]) ||
       !open_pipe(ours.pipes.errors, theirs[STDERR_FILENO]) ||
-      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      !open_socket_pair(ours.control, theirs[guard::control_descriptor]))
     return false;
-  ours.control = Descriptor{ends[0]};
-  theirs[guard::control_descriptor] = Descriptor{ends[1]};
   for (const auto* pipe : {&ours.pipes.input, &ours.pipes.output, &ours.pipes.errors})
     fcntl(pipe->get(), F_SETFL, O_NONBLOCK);
   return true;
@@ -67,10 +72,11 @@ bool lift(GuardDescriptors& descriptors) {
 int spawn_with(std::string program, const GuardDescriptors& descriptors, pid_t& id) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  for (int number = 0; number < guard_descriptor_count; ++number)
+  const auto count = static_cast<int>(descriptors.size());
+  for (int number = 0; number < count; ++number)
     posix_spawn_file_actions_adddup2(&actions, descriptors[number].get(), number);
   // Close-on-exec would come too late: posix_spawn may return before it has happened.
-  posix_spawn_file_actions_addclosefrom_np(&actions, guard_descriptor_count);
+  posix_spawn_file_actions_addclosefrom_np(&actions, count);
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -86,10 +92,12 @@ int spawn_with(std::string program, const GuardDescriptors& descriptors, pid_t& 
 }
 
 int spawn_into(SpawnedGuard& spawned, const std::filesystem::path& program, const Claim* claim,
-               pid_t& id) {
+               bool forwards, pid_t& id) {
   const auto frozen = freeze_claims();
-  GuardDescriptors theirs;
+  GuardDescriptors theirs(guard::forward_descriptor);
   if (!open_streams(spawned, theirs))
+    return errno;
+  if (forwards && !open_socket_pair(spawned.forwarding, theirs.emplace_back()))
     return errno;
   theirs[guard::claim_descriptor] = share_of(claim);
   return lift(theirs) ? spawn_with(program, theirs, id) : errno;
@@ -97,10 +105,11 @@ int spawn_into(SpawnedGuard& spawned, const std::filesystem::path& program, cons
 
 } // namespace
 
-Result<SpawnedGuard> spawn_guard(const std::filesystem::path& program, const Claim* claim) {
+Result<SpawnedGuard> spawn_guard(const std::filesystem::path& program, const Claim* claim,
+                                 bool forwards) {
   SpawnedGuard spawned;
   pid_t id = 0;
-  int error = spawn_into(spawned, program, claim, id);
+  int error = spawn_into(spawned, program, claim, forwards, id);
   if (error == 0) {
     spawned.pidfd = Descriptor{static_cast<int>(syscall(SYS_pidfd_open, id, 0))};
     if (spawned.pidfd) {

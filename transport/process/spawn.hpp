@@ -16,11 +16,14 @@ struct ChildPipes {
 struct SpawnedGuard {
   Descriptor pidfd;
   Descriptor control;
+  /// The other end of its `forward_descriptor`, if it `forwards`.
+  Descriptor forwarding;
   ChildPipes pipes;
 };
 
 /// Starts `program` in a POSIX session of its own, with no environment, sharing `claim` if there is
 /// one. This blocks.
-Result<SpawnedGuard> spawn_guard(const std::filesystem::path& program, const Claim* claim);
+Result<SpawnedGuard> spawn_guard(const std::filesystem::path& program, const Claim* claim,
+                                 bool forwards = false);
 
 } // namespace roomhost

@@ -51,7 +51,7 @@ Result<ProcessSpec> bubblewrap_process(const HostContext& host_context, const Pr
   const auto append = [&](const std::vector<std::string>& more) {
     sandbox.argv.insert(sandbox.argv.end(), more.begin(), more.end());
   };
-  if (!launch_context.sandbox->network)
+  if (launch_context.sandbox->restricts_network())
     append({"--unshare-net"});
   for (const auto& mount : *mounts)
     append(mount_arguments(mount));

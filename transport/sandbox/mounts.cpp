@@ -88,7 +88,7 @@ private:
     // Many systems keep the name servers under /run, behind this link.
     std::error_code not_a_link;
     const auto servers = "/etc" / std::filesystem::read_symlink("/etc/resolv.conf", not_a_link);
-    if (request_.spec.network && !not_a_link && is_present(servers))
+    if (!request_.spec.restricts_network() && !not_a_link && is_present(servers))
       share(Kind::read_only, servers);
   }
 

@@ -10,6 +10,7 @@ namespace roomhost {
 
 /// What one generation's agent is made from. `workspace_marker` is already replaced everywhere.
 struct AgentContext {
+  /// Its provider, if it has one, is the relay: only the format, the address and the stand-in key.
   const AgentSpec& agent;
   const Limits& limits;
   const HostContext& host_context;

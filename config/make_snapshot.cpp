@@ -115,7 +115,11 @@ make_snapshot(const RoomSettings& settings, ResolvedServers external, std::strin
       return Error{Errc::resolver_failed, "in the resolver's answer, " + checked.error().detail};
     return checked.error();
   }
+  if (resolved)
+    if (auto checked = check_resolved_agent(settings, external.provider); !checked)
+      return checked.error();
   auto snapshot = std::make_shared<Snapshot>();
+  snapshot->provider = std::move(external.provider);
   snapshot->expires_in = external.expires_in;
   auto& servers = snapshot->servers;
   for (auto& spec : external.servers) {

@@ -1,5 +1,6 @@
 #include <roomhost/config/resolver_answer.hpp>
 
+#include <roomhost/config/provider.hpp>
 #include <roomhost/config/server_list.hpp>
 
 #include <algorithm>
@@ -39,6 +40,9 @@ Result<ResolvedServers> parse_resolver_answer(std::string_view text) {
 
   ResolvedServers answer{config::read_servers(root).value_or(std::vector<ServerSpec>{}),
                          read_expiry(root["expiresInMs"])};
+  // A resolver may have a `provider` of its own, such as the name of whoever signed the user in.
+  if (const auto provider = root["provider"]; provider.peek("api") || provider.peek("key"))
+    answer.provider = config::read_provider(config::Section{provider});
   if (const auto& error = reading.error())
     return bad_answer(*error);
   return answer;

@@ -19,7 +19,8 @@ const config::Keys shown_keys{
     "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "includeTools", "excludeTools",
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
     "era", "sampling", "elicitation", "roots", "grant", "clientId", "scopes", "callbackPort",
-    "model", "delivery", "approval", "recovery", "instructions", "builtinTools"};
+    "model", "delivery", "approval", "recovery", "instructions", "builtinTools",
+    "network", "api", "prices", "alsoModels", "allowTools"};
 const config::Keys keys_with_urls{
     "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args", "issuer",
     "redirectUrl", "clientMetadataUrl"};
@@ -89,6 +90,8 @@ Json masked_entry(JsonView entry) {
   return rewrite_values(entry, [](const std::string& key, JsonView value) {
     if (key == "oauth")
       return value.is_true() || value.is_false() ? shown(value) : masked_entry(value);
+    if (key == "provider")
+      return masked_entry(value);
     if (config::is_among(key, keys_with_urls))
       return masked_urls(value, key == "url" || key.ends_with("Url"));
     return config::is_among(key, shown_keys) ? shown(value) : masked_whole(value);

@@ -24,7 +24,7 @@ const Keys entry_keys{
     "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "transportType",
     "transport", "timeout", "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
     "enabled_tools", "allowedTools", "disabled_tools", "disabledTools", "tools", "sandboxEnabled",
-    "era", "sampling", "elicitation", "roots"};
+    "era", "sampling", "elicitation", "roots", "network"};
 
 /// Other clients' keys that change nothing about which server runs, or what it may do.
 const Keys inert_entry_keys{

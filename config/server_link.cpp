@@ -1,6 +1,7 @@
 #include <roomhost/config/server_link.hpp>
 
 #include <roomhost/config/env_file.hpp>
+#include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_oauth.hpp>
 #include <roomhost/config/values.hpp>
 #include <roomhost/messages/text.hpp>
@@ -12,7 +13,7 @@ namespace {
 
 const Keys url_keys{"url", "serverUrl", "httpUrl"};
 const Keys type_keys{"type", "transportType", "transport"};
-const Keys stdio_only_keys{"args", "env", "environment", "envFile", "env_vars", "cwd"};
+const Keys stdio_only_keys{"args", "env", "environment", "envFile", "env_vars", "cwd", "network"};
 const Keys http_only_keys{
     "headers", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var", "caFile",
     "oauth",   "auth"};
@@ -148,6 +149,10 @@ StdioServer read_stdio(const Section& entry) {
   server.cwd = entry["cwd"].text(InRoom::yes);
   if (in_file)
     server.cwd = resolve_path(entry["cwd"], server.cwd);
+  if (const auto network = entry["network"]; network.json().is_string())
+    network.warn(R"(is ignored; roomhost's own is true, false or {"allow": [...]})");
+  else if (network)
+    server.network = read_network(network);
   warn_of_unsplit_command(command, server);
   return server;
 }

@@ -1,8 +1,11 @@
 #include <roomhost/config/settings.hpp>
 
+#include <roomhost/config/provider.hpp>
+#include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_entry.hpp>
 #include <roomhost/config/values.hpp>
 #include <roomhost/messages/overloaded.hpp>
+#include <roomhost/messages/text.hpp>
 
 #include <fmt/format.h>
 
@@ -12,16 +15,9 @@ namespace roomhost::config {
 namespace {
 
 constexpr std::uint64_t most_tokens = 1'000'000'000;
-
-/// `names` are in the order of the enumeration.
-template <class Choice>
-Choice read_choice(const Field& field, const Keys& names) {
-  const auto found = std::find(names.begin(), names.end(), field.text());
-  if (found != names.end())
-    return static_cast<Choice>(found - names.begin());
-  field.fail(fmt::format("must be one of \"{}\"", fmt::join(names, "\", \"")));
-  return {};
-}
+constexpr std::size_t most_labels = 32;
+constexpr std::size_t longest_label_name = 63;
+constexpr std::size_t longest_label_value = 256;
 
 /// A program without a slash is left to be found on `PATH`.
 std::vector<std::string> read_program(const Field& field, InRoom in_room) {
@@ -81,6 +77,32 @@ ApprovalRules read_approval_rules(const Section& section) {
   return {read_patterns(section["ask"]), read_patterns(section["allow"])};
 }
 
+/// Neither of the two ways to a model inherits anything of the other, so no key goes astray.
+void read_model(const Section& section, AgentSpec& agent) {
+  const auto provider = section["provider"];
+  const Keys direct_keys{"baseUrl", "apiKey", "providerEnv"};
+  const auto direct = std::find_if(direct_keys.begin(), direct_keys.end(),
+                                   [&](auto key) { return !section[key].blank(); });
+  if (provider && direct != direct_keys.end())
+    section[*direct].fail(R"(does not go with "provider", which has the key and the URL)");
+  if (provider) {
+    agent.provider = read_provider(Section{provider});
+    agent.base_url = agent.api_key = "";
+    agent.provider_env.clear();
+  } else if (provider.json().present() || direct != direct_keys.end()) {
+    agent.provider.reset();
+  }
+  if (const auto field = section["model"])
+    agent.model = field.text();
+  if (const auto field = section["baseUrl"])
+    agent.base_url = field.json().equals("") ? "" : read_url(field);
+  if (const auto field = section["apiKey"])
+    agent.api_key = field.text();
+  if (const auto field = section["providerEnv"])
+    agent.provider_env = read_environment(field, InRoom::no);
+  drop_provider_name(agent);
+}
+
 AgentSpec read_agent(const Section& section, AgentSpec agent) {
   section.allow_only(agent_keys);
   if (const auto field = section["command"]) {
@@ -91,12 +113,7 @@ AgentSpec read_agent(const Section& section, AgentSpec agent) {
   }
   if (const auto field = section["args"])
     agent.args = field.words(InRoom::yes);
-  if (const auto field = section["model"])
-    agent.model = field.text();
-  if (const auto field = section["baseUrl"])
-    agent.base_url = field.json().equals("") ? "" : read_url(field);
-  if (const auto field = section["apiKey"])
-    agent.api_key = field.text();
+  read_model(section, agent);
   if (const auto field = section["delivery"])
     agent.delivery = read_choice<Delivery>(field, {"bridge", "native"});
   if (const auto field = section["approval"]; field.json().is_object()) {
@@ -113,8 +130,6 @@ AgentSpec read_agent(const Section& section, AgentSpec agent) {
     agent.builtin_tools = field.literals();
   if (const auto field = section["env"])
     agent.env = read_environment(field, InRoom::yes);
-  if (const auto field = section["providerEnv"])
-    agent.provider_env = read_environment(field, InRoom::no);
   if (const auto field = section["contextWindow"])
     agent.context_window = field.whole_number(1, most_tokens);
   if (const auto field = section["maxTokens"])
@@ -155,24 +170,26 @@ bool read_activity(const Section& activity) {
   return activity["toolNames"].flag(true);
 }
 
-std::vector<std::string> read_sandbox_paths(const Field& list) {
-  std::vector<std::string> paths;
-  for (const auto& element : list.elements())
-    paths.push_back(read_path(element, InRoom::yes));
-  return paths;
+bool is_label_name(std::string_view name) {
+  return name.size() <= longest_label_name && RoomId{std::string{name}}.valid();
 }
 
-std::optional<SandboxSpec> read_sandbox(const Field& field) {
-  if (field.json().is_false())
-    return std::nullopt;
-  if (field.json().is_true())
-    return SandboxSpec{};
-  if (!field.json().is_object())
-    field.fail("must be true, false or an object");
-  const Section sandbox{field};
-  sandbox.allow_only(sandbox_keys);
-  return SandboxSpec{read_sandbox_paths(sandbox["read"]), read_sandbox_paths(sandbox["write"]),
-                     sandbox["network"].flag(true)};
+Labels read_labels(const Section& section) {
+  if (section.members().size() > most_labels)
+    section.fail(fmt::format("has more than {} labels", most_labels));
+  Labels labels;
+  for (const auto& label : section.members()) {
+    const auto value = label.word(InRoom::no);
+    if (!is_label_name(label.key()))
+      label.fail("a label's name must match [A-Za-z0-9][A-Za-z0-9_.-]{0,62}");
+    else if (is_among(label.key(), {"room", "model", "day"}))
+      label.fail("cannot be a label, because usage is already grouped by that name");
+    else if (value.size() > longest_label_value || printable(value) != value)
+      label.fail(fmt::format("must be one line of at most {} bytes", longest_label_value));
+    else if (label)
+      labels[label.key()] = value;
+  }
+  return labels;
 }
 
 void read_limits(const Section& section, Limits& limits) {
@@ -199,6 +216,10 @@ void remove_setting(std::string_view key, RoomSettings& settings) {
     settings.platform.reset();
   else if (key == "agent")
     settings.agent.reset();
+  else if (key == "budget")
+    settings.budget = {};
+  else if (key == "labels")
+    settings.labels.clear();
 }
 
 } // namespace
@@ -223,6 +244,10 @@ void read_setting(const Field& member, RoomSettings& settings) {
     settings.sandbox = read_sandbox(member);
   else if (key == "limits")
     read_limits(Section{member}, settings.limits);
+  else if (key == "budget")
+    settings.budget = read_budget(Section{member});
+  else if (key == "labels")
+    settings.labels = read_labels(Section{member});
 }
 
 } // namespace roomhost::config

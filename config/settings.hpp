@@ -4,13 +4,13 @@
 
 namespace roomhost::config {
 
-inline const Keys room_keys{"workspace", "mcpServers", "resolver", "platform", "agent",
-                            "identity",  "toolPolicy", "activity", "sandbox",  "limits"};
-inline const Keys agent_keys{"command",      "args",     "model",       "baseUrl",
-                             "apiKey",       "delivery", "approval",    "instructions",
-                             "builtinTools", "env",      "providerEnv", "contextWindow",
-                             "maxTokens",    "images",   "toolResults", "recovery"};
-inline const Keys sandbox_keys{"read", "write", "network"};
+inline const Keys room_keys{"workspace", "mcpServers", "resolver",   "platform",
+                            "agent",     "identity",   "toolPolicy", "activity",
+                            "sandbox",   "limits",     "budget",     "labels"};
+inline const Keys agent_keys{
+    "command",   "args",         "model",        "baseUrl",  "apiKey",      "delivery",
+    "approval",  "instructions", "builtinTools", "env",      "providerEnv", "contextWindow",
+    "maxTokens", "images",       "toolResults",  "recovery", "provider"};
 
 /// Applies one root key, other than the workspace and the servers, to `settings`. `agent` and
 /// `limits` merge with what is there, and the others replace it. Any other key does nothing.

@@ -1,6 +1,8 @@
 #include <roomhost/config/spec_check.hpp>
 
 #include <roomhost/agents/kinds.hpp>
+#include <roomhost/config/provider.hpp>
+#include <roomhost/messages/allow_list.hpp>
 #include <roomhost/messages/functions.hpp>
 #include <roomhost/messages/text.hpp>
 
@@ -38,8 +40,29 @@ Result<void> check_functions(const FunctionServer& functions, std::string_view s
   return {};
 }
 
+Result<void> check_allow_list(const std::vector<std::string>& entries) {
+  for (const auto& entry : entries)
+    if (const auto valid = check_allow_entry(entry); !valid)
+      return Error{Errc::invalid_config,
+                   fmt::format("the allow-list's {}: {}", in_quotes(entry), valid.error().detail)};
+  return {};
+}
+
+Result<void> check_own_network(const RoomSettings& settings, const NetworkSpec& network,
+                               std::string_view server) {
+  const auto what = "the network of server " + in_quotes(server);
+  if (!settings.sandbox && network != NetworkSpec{})
+    return Error{Errc::invalid_config,
+                 what + R"( cannot be enforced without a sandbox: set "sandbox": true)"};
+  if (settings.sandbox && delivers_natively(settings))
+    return unenforceable(what);
+  return check_allow_list(network.allow);
+}
+
 Result<void> check_link(const RoomSettings& settings, const ServerSpec& server,
                         std::string_view name) {
+  if (const auto* stdio = std::get_if<StdioServer>(&server.link); stdio && stdio->network)
+    return check_own_network(settings, *stdio->network, name);
   const auto* functions = std::get_if<FunctionServer>(&server.link);
   if (functions == nullptr)
     return {};
@@ -64,7 +87,64 @@ Result<void> check_platform(const RoomSettings& settings) {
   return platform.server ? check_link(settings, *platform.server, platform.name) : Result<void>{};
 }
 
+Result<void> check_provider(const AgentSpec& agent) {
+  const auto& provider = *agent.provider;
+  const auto refuse = [](std::string why) { return Error{Errc::invalid_config, std::move(why)}; };
+  if (!agent.base_url.empty() || !agent.api_key.empty() || !agent.provider_env.empty())
+    return refuse("agent.provider does not go with baseUrl, apiKey or providerEnv");
+  if (printable(provider.key) != provider.key)
+    return refuse("agent.provider.key must not hold a line break or another control character");
+  if (provider.url.empty() && provider.key.empty() && provider.headers.empty())
+    return refuse(R"(agent.provider needs a "key", unless its "url" takes none)");
+  if (provider.url.empty() && config::provider_of_model(agent.model) != nullptr)
+    return refuse(fmt::format("agent.model {} is not a model of agent.provider, whose api is {}",
+                              in_quotes(agent.model), config::api_name(provider.api)));
+  return {};
+}
+
+Result<void> check_budget(const Budget& budget, const AgentSpec& agent) {
+  const auto refuse = [](const std::string& why) {
+    return Error{Errc::invalid_config, "the budget cannot be enforced without " + why};
+  };
+  if (budget != Budget{} && !agent.provider)
+    return refuse("agent.provider, since only the relay can count and stop requests");
+  if (!budget.turn_cost && !budget.room_cost)
+    return {};
+  const auto& others = agent.provider->also_models;
+  if (!agent.provider->prices && !others.contains(agent.model))
+    return refuse("agent.provider.prices");
+  for (const auto& [model, prices] : others)
+    if (!prices && (model != agent.model || !agent.provider->prices))
+      return refuse(fmt::format("prices for {} in agent.provider.alsoModels", in_quotes(model)));
+  return {};
+}
+
+Result<void> check_agent_settings(const AgentSpec& agent, const Budget& budget) {
+  if (auto checked = agent.provider ? check_provider(agent) : Result<void>{}; !checked)
+    return checked;
+  if (auto checked = kind_of(agent).check(agent); !checked)
+    return checked;
+  return check_budget(budget, agent);
+}
+
 } // namespace
+
+AgentSpec with_provider(AgentSpec agent, const std::optional<ProviderSpec>& resolved) {
+  if (!resolved)
+    return agent;
+  agent.provider = resolved;
+  agent.base_url = agent.api_key = "";
+  agent.provider_env.clear();
+  config::drop_provider_name(agent);
+  return agent;
+}
+
+Result<void> check_resolved_agent(const RoomSettings& settings,
+                                  const std::optional<ProviderSpec>& resolved) {
+  if (!settings.agent)
+    return {};
+  return check_agent_settings(with_provider(*settings.agent, resolved), settings.budget);
+}
 
 bool delivers_natively(const RoomSettings& settings) {
   return settings.agent && settings.agent->delivery == Delivery::native;
@@ -105,7 +185,16 @@ Result<void> check_settings(const RoomSettings& settings) {
     if (const auto* callback = std::get_if<CallbackResolver>(&*settings.resolver))
       if (!*callback || !**callback)
         return Error{Errc::invalid_config, "the resolver is an empty function"};
-  return settings.agent ? kind_of(*settings.agent).check(*settings.agent) : Result<void>{};
+  if (settings.sandbox)
+    if (auto checked = check_allow_list(settings.sandbox->allow); !checked)
+      return checked;
+  if (!settings.resolver)
+    return check_resolved_agent(settings, std::nullopt);
+  // What a resolver's provider could put right is checked at the start.
+  const ProviderSpec any{.url = "https://provider.invalid", .prices = Prices{}};
+  const bool direct = settings.agent && !settings.agent->base_url.empty();
+  return direct ? kind_of(*settings.agent).check(*settings.agent)
+                : check_resolved_agent(settings, any);
 }
 
 Result<void> check_spec(const RoomId& room, const RoomSpec& spec) {

@@ -15,6 +15,13 @@ Result<void> check_spec(const RoomId& room, const RoomSpec& spec);
 Result<void> check_servers(const RoomSettings& settings, const std::vector<ServerSpec>& servers);
 
 /// Whether the agent, and not roomhost, holds the connections.
+/// The agent as one generation has it, if a resolver has given that one a provider.
+AgentSpec with_provider(AgentSpec agent, const std::optional<ProviderSpec>& resolved);
+
+/// Refuses an agent that could not start with that, and a budget that could not be enforced.
+Result<void> check_resolved_agent(const RoomSettings& settings,
+                                  const std::optional<ProviderSpec>& resolved);
+
 bool delivers_natively(const RoomSettings& settings);
 
 } // namespace roomhost

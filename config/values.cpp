@@ -3,7 +3,7 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/url.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -91,6 +91,14 @@ std::string read_path(const Field& field, InRoom in_room) {
   if (field && path.empty())
     field.fail("must not be empty");
   return resolve_path(field, std::move(path));
+}
+
+std::size_t read_position(const Field& field, const Keys& names) {
+  const auto found = std::find(names.begin(), names.end(), field.text());
+  if (found != names.end())
+    return found - names.begin();
+  field.fail(fmt::format("must be one of \"{}\"", fmt::join(names, "\", \"")));
+  return 0;
 }
 
 std::string read_url(const Field& field, InRoom in_room) {

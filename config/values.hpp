@@ -8,6 +8,15 @@ namespace roomhost::config {
 std::string resolve_path(const Field& field, std::string path);
 std::string read_path(const Field& field, InRoom in_room = InRoom::no);
 
+/// The place of the field's text among `names`.
+std::size_t read_position(const Field& field, const Keys& names);
+
+/// `names` are in the order of the enumeration.
+template <class Choice>
+Choice read_choice(const Field& field, const Keys& names) {
+  return static_cast<Choice>(read_position(field, names));
+}
+
 /// An http or https URL.
 std::string read_url(const Field& field, InRoom in_room = InRoom::no);
 

@@ -22,6 +22,12 @@ Environment inherited_environment(const Environment& own) {
   return kept;
 }
 
+void keep_loopback_from_proxy(Environment& environment) {
+  const auto listed = environment[environment.contains("no_proxy") ? "no_proxy" : "NO_PROXY"];
+  environment["NO_PROXY"] = environment["no_proxy"] =
+      listed == "*" ? listed : (listed.empty() ? "" : listed + ',') + "127.0.0.1";
+}
+
 ProcessSpec server_process(const StdioServer& server, const std::filesystem::path& workspace,
                            const Environment& own) {
   ProcessSpec process{{server.command}, server.env, workspace};

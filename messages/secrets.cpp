@@ -97,6 +97,8 @@ void Secrets::add(const AgentSpec& agent) {
   add(agent.env);
   add(agent.provider_env);
   add_url(agent.base_url);
+  if (agent.provider)
+    add(agent.provider->key);
 }
 
 std::string Secrets::mask(std::string_view text) const {

@@ -159,11 +159,8 @@ JsonObject to_json(const RoomStatus& status) {
   add_nullable(out, "lastError", status.last_error);
   out.add("waitingToStart", status.waiting_to_start);
   out.add("waitingForAgent", status.waiting_for_agent);
-  JsonObject labels;
-  for (const auto& [name, value] : status.labels)
-    labels.add(name, value);
   if (!status.labels.empty())
-    out.add("labels", labels);
+    out.add("labels", status.labels);
   if (const auto& used = status.resources; used != ResourceUse{})
     out.add("resources", JsonObject{}
                              .add("memoryBytes", used.memory_bytes)

@@ -24,7 +24,7 @@ constexpr std::string_view own_sessions = "roomhost keeps each room's conversati
 
 /// Flags that would undo what roomhost promises, or put a secret on a command line.
 constexpr auto owned_flags = std::to_array<OwnedFlag>({
-    {"--api-key", "use agent.apiKey or agent.providerEnv"},
+    {"--api-key", "use agent.provider, agent.apiKey or agent.providerEnv"},
     {"--model", "use agent.model"},
     {"--provider", "use agent.model"},
     {"--approval-mode", "use agent.approval"},
@@ -70,7 +70,7 @@ std::vector<std::string> command_line(const AgentContext& context, const Layout&
   add("--session-dir", layout.sessions());
   add("--no-extensions", "--no-skills", "--no-rules", "--no-lsp");
   add("--model",
-      agent.base_url.empty() ? agent.model : fmt::format("{}/{}", endpoint_provider, agent.model));
+      uses_endpoint(agent) ? fmt::format("{}/{}", endpoint_provider, agent.model) : agent.model);
   if (agent.resume)
     add("--continue");
   if (!agent.instructions.empty())
@@ -108,8 +108,10 @@ Environment agent_environment(const AgentContext& context, const Layout& layout)
   env["PI_CODING_AGENT_DIR"] = layout.agent();
   env["BUN_RUNTIME_TRANSPILER_CACHE_PATH"] = layout.cache();
   env["DBUS_SYSTEM_BUS_ADDRESS"] = env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/dev/null";
-  if (!agent.api_key.empty())
-    env[std::string{endpoint_key_name}] = agent.api_key;
+  if (const auto& key = agent.provider ? agent.provider->key : agent.api_key; !key.empty())
+    env[std::string{endpoint_key_name}] = key;
+  if (agent.provider)
+    keep_loopback_from_proxy(env);
   if (agent.delivery == Delivery::native)
     env["OMP_MCP_TIMEOUT_MS"] = std::to_string(native_call_timeout(context).count());
   for (const auto& [name, value] : context.identity) {

@@ -95,16 +95,20 @@ std::string call_line(std::string_view type, const std::string& id, std::string_
   return JsonObject{}.add("type", type).add("id", id).add(key, payload).take();
 }
 
+bool speaks_to_anthropic(const AgentSpec& agent) {
+  return agent.provider ? agent.provider->api == ProviderApi::anthropic
+                        : agent.base_url.empty() && provider_of(agent.model) == "anthropic";
+}
+
 } // namespace
 
 Driver::Driver(const AgentSpec& agent, const Limits& limits, NativeNames names,
                std::shared_ptr<const Secrets> secrets)
     : program_{agent.command.front()}, reads_freely_{has_builtin_tool(agent, "read") &&
                                                      !needs_approval(agent, {}, "read", false)},
-      discovers_tools_{surely_discovers_tools(agent)},
-      function_rules_{agent.base_url.empty() && provider_of(agent.model) == "anthropic"
-                          ? SchemaRules::anthropic
-                          : SchemaRules::common},
+      discovers_tools_{surely_discovers_tools(agent)}, function_rules_{speaks_to_anthropic(agent)
+                                                                           ? SchemaRules::anthropic
+                                                                           : SchemaRules::common},
       tool_results_{agent.tool_results}, limits_{limits}, names_{std::move(names)},
       secrets_{std::move(secrets)}, chunks_{ChunkJoiner::default_max_bytes,
                                             limits.json_depth + envelope_depth},

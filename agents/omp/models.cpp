@@ -75,15 +75,31 @@ JsonObject model_facts(const AgentSpec& agent, std::optional<std::uint64_t> max_
   return model;
 }
 
+std::string_view omp_api(const AgentSpec& agent) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"anthropic-messages", chat_api, "openai-responses", "google-generative-ai"});
+  return agent.provider ? names.at(static_cast<std::size_t>(agent.provider->api)) : chat_api;
+}
+
+std::string endpoint_url(const AgentSpec& agent) {
+  if (!agent.provider)
+    return agent.base_url;
+  // Google's SDK adds the version to its base, and OMP does not.
+  return agent.provider->url + (agent.provider->api == ProviderApi::gemini ? "/v1beta" : "");
+}
+
 JsonObject endpoint_entry(const AgentSpec& agent) {
   auto model = model_facts(agent, server_max_tokens(agent), agent.images.value_or(true));
   // OMP would take the prices of any model with a like name.
   model.add("id", agent.model)
       .add("cost", JsonView{R"({"input":0,"output":0,"cacheRead":0,"cacheWrite":0})"});
   JsonObject provider;
-  provider.add("baseUrl", agent.base_url).add("api", chat_api);
+  provider.add("baseUrl", endpoint_url(agent)).add("api", omp_api(agent));
   provider.add("models", JsonArray{}.add(model));
-  add_key(provider, agent.api_key.empty() ? "" : endpoint_key_name);
+  add_key(provider, agent.provider || !agent.api_key.empty() ? endpoint_key_name : "");
+  // Otherwise OMP poses as Claude Code to an endpoint in Anthropic's format.
+  if (agent.provider)
+    provider.add("auth", "apiKey");
   return provider;
 }
 
@@ -106,7 +122,7 @@ std::string providers_file(std::string_view id, const JsonObject& provider) {
 } // namespace
 
 std::string models_file(const AgentSpec& agent) {
-  if (!agent.base_url.empty())
+  if (uses_endpoint(agent))
     return providers_file(endpoint_provider, endpoint_entry(agent));
 
   const auto id = provider_of(agent.model);

@@ -173,12 +173,12 @@ Result<void> check_model(const AgentSpec& agent) {
   if (agent.context_window && agent.max_tokens >= agent.context_window)
     return Error{Errc::invalid_config, "agent.maxTokens must be less than agent.contextWindow, "
                                        "which holds the conversation as well as the reply"};
-  if (!agent.base_url.empty())
-    return check_base_url(agent.base_url);
+  if (uses_endpoint(agent))
+    return agent.provider ? Result<void>{} : check_base_url(agent.base_url);
   if (provider_of(agent.model).empty() || agent.model.ends_with('/'))
     return Error{Errc::invalid_config,
-                 fmt::format("agent.model {} must be provider/model, unless agent.baseUrl names an "
-                             "OpenAI-compatible endpoint",
+                 fmt::format("agent.model {} must be provider/model, unless agent.provider or "
+                             "agent.baseUrl says where it is",
                              in_quotes(agent.model))};
   if (!agent.api_key.empty())
     return Error{Errc::invalid_config, "agent.apiKey goes with agent.baseUrl: a named provider's "
@@ -188,7 +188,7 @@ Result<void> check_model(const AgentSpec& agent) {
 
 Result<void> check_provider_key(const AgentSpec& agent) {
   const auto provider = provider_of(agent.model);
-  if (!agent.base_url.empty() || provider_named(provider).key == Key::optional)
+  if (uses_endpoint(agent) || provider_named(provider).key == Key::optional)
     return {};
   const auto names = key_names(provider);
   if (names.empty() || !given_key_name(agent).empty())

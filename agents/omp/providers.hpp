@@ -6,9 +6,14 @@
 
 namespace roomhost::omp {
 
-/// What OMP is told to call the provider behind `agent.baseUrl`, and where it finds its key.
+/// What OMP is told to call the provider behind `agent.baseUrl` or the relay, and where it finds
+/// its key.
 inline constexpr std::string_view endpoint_provider = "endpoint";
 inline constexpr std::string_view endpoint_key_name = "ROOMHOST_MODEL_API_KEY";
+
+inline bool uses_endpoint(const AgentSpec& agent) {
+  return agent.provider || !agent.base_url.empty();
+}
 
 /// The part of `provider/model` before the slash, in lower case. Empty if there is no slash.
 std::string provider_of(std::string_view model);

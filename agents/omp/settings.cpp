@@ -87,7 +87,7 @@ globalThis.fetch = Object.assign(
 constexpr std::uint64_t smallest_usual_window = 65'536;
 
 std::vector<std::string_view> disabled_providers(const AgentSpec& agent) {
-  const auto kept = agent.base_url.empty() ? provider_of(agent.model) : "";
+  const auto kept = uses_endpoint(agent) ? "" : provider_of(agent.model);
   auto ids = providers_except(kept);
   std::remove_copy(config_sources.begin(), config_sources.end(), std::back_inserter(ids), kept);
   if (agent.delivery != Delivery::native)
@@ -110,7 +110,7 @@ JsonObject compaction_settings(const AgentSpec& agent) {
   JsonObject compaction;
   compaction.add("remoteEndpoint", "");
   // OMP's first choice draws the history as pictures, and an endpoint may take none.
-  if (!agent.base_url.empty())
+  if (uses_endpoint(agent))
     compaction.add("methodOrder", JsonArray{}.add("soft").add("shake"));
   // OMP's own amounts would fill a small window, and leave nothing to compact.
   if (agent.context_window && *agent.context_window < smallest_usual_window) {
@@ -143,7 +143,7 @@ void add_settings(Overlay& overlay, const AgentSpec& agent, const Layout& layout
        fmt::format("tools: {}\ncompaction: {}\ndisabledProviders: [{}]{}{}",
                    tool_settings(agent).take(), compaction_settings(agent).take(),
                    fmt::join(disabled_providers(agent), ", "), pinned_settings, no_terminal)});
-  if (agent.base_url.empty()) {
+  if (!uses_endpoint(agent)) {
     overlay.files.push_back({layout.launch() + "/bunfig.toml", "preload = [\"./preload.mjs\"]\n"});
     overlay.files.push_back({layout.launch() + "/preload.mjs", std::string{catalog_blocker}});
   }

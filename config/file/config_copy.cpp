@@ -11,7 +11,8 @@
 namespace roomhost::config {
 namespace {
 
-const Keys keys_without_paths{"identity", "toolPolicy", "activity", "limits", "node"};
+const Keys keys_without_paths{"identity", "toolPolicy", "activity", "limits",
+                              "budget",   "labels",     "node"};
 
 Json copy_servers(const Section& root, const std::vector<ServerSpec>& servers) {
   JsonObject out;

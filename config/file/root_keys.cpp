@@ -1,6 +1,8 @@
 #include <roomhost/config/file/root_keys.hpp>
 
 #include <roomhost/config/file/node_section.hpp>
+#include <roomhost/config/provider.hpp>
+#include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_list.hpp>
 #include <roomhost/config/settings.hpp>
 #include <roomhost/messages/json/writer.hpp>
@@ -11,7 +13,7 @@ namespace roomhost::config {
 namespace {
 
 /// Keys that are a slip away from one of roomhost's, and are meant as they are.
-const Keys lookalike_keys{"mode", "note", "code", "server", "workspaces"};
+const Keys lookalike_keys{"mode", "note", "code", "server", "workspaces", "label", "budgets"};
 
 Keys file_keys() {
   auto keys = room_keys;
@@ -19,12 +21,15 @@ Keys file_keys() {
   return keys;
 }
 
-/// Whether a member of `section` is, or is nearly, one of `keys`. Of those, only an environment is
-/// an object: OpenCode's agents have any names, and Claude Code's sandbox has a `network`.
+/// Whether a member of `section` is, or is nearly, one of `keys`. Its shape must fit too:
+/// OpenCode's agents have any names, and Claude Code's sandbox has a `network`.
 bool uses_any(const Field& section, const Keys& keys) {
   const auto members = section.json().members();
   return std::any_of(members.begin(), members.end(), [&](const JsonMember& member) {
     const auto key = nearest_key(member.key.string(), keys);
+    if (key == "network" || key == "provider")
+      return member.value["allow"].present() || member.value["api"].present() ||
+             (key == "network" && !member.value.is_object());
     return key && member.value.is_object() == (key == "env" || key == "providerEnv");
   });
 }
@@ -33,6 +38,10 @@ bool uses_any(const Field& section, const Keys& keys) {
 bool has_foreign_shape(const Field& member) {
   if (member.key() == "agent" || member.key() == "agents")
     return !uses_any(member, agent_keys);
+  if (member.key() == "budget")
+    return !uses_any(member, budget_keys);
+  if (member.key() == "labels")
+    return !member.json().is_object();
   if (member.key() == "node")
     return !uses_any(member, node_keys());
   return member.key() == "sandbox" && !member.blank() && !member.json().is_true() &&

@@ -4,6 +4,7 @@
 #include <roomhost/config/file/config_copy.hpp>
 #include <roomhost/config/file/config_file.hpp>
 #include <roomhost/config/file/json_layout.hpp>
+#include <roomhost/config/provider.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/embedded_files.hpp>
@@ -46,8 +47,16 @@ Paths home_configs() {
   return paths;
 }
 
-constexpr std::array usual_models{"anthropic/claude-sonnet-4-5", "openai/gpt-5",
-                                  "google/gemini-2.5-pro"};
+struct UsualModel {
+  const char* name;
+  std::string_view prices;
+};
+
+constexpr auto usual_models = std::to_array<UsualModel>({
+    {"anthropic/claude-sonnet-4-5", R"({"input":3,"output":15,"cacheRead":0.3,"cacheWrite":3.75})"},
+    {"openai/gpt-5", R"({"input":1.25,"output":10,"cacheRead":0.125})"},
+    {"google/gemini-2.5-pro", R"({"input":1.25,"output":10,"cacheRead":0.125})"},
+});
 
 /// The file that the servers come from. Its path is empty if there is none.
 struct InitSource {
@@ -114,19 +123,38 @@ std::string key_variable_for(std::string_view model, const Environment& environm
 }
 
 std::string model_with_a_key(const Environment& environment) {
-  for (const auto* model : usual_models)
-    if (!key_variable_for(model, environment).empty())
-      return model;
+  for (const auto& model : usual_models)
+    if (!key_variable_for(model.name, environment).empty())
+      return model.name;
   return {};
 }
 
+JsonObject provider_section(const config::NamedProvider& named, std::string_view model) {
+  JsonObject provider;
+  provider.add("api", config::api_name(named.api));
+  provider.add("key", fmt::format("${{{}}}", named.key_name));
+  for (const auto& usual : usual_models)
+    if (usual.name == model)
+      provider.add("prices", JsonView{usual.prices});
+  return provider;
+}
+
 JsonObject agent_section(const std::string& model, const Environment& environment) {
-  JsonObject agent;
-  agent.add("model", model).add("toolResults", "full").add("recovery", "resume");
   auto key = key_variable_for(model, environment);
   if (key.empty() && !kind_of({}).check_key({.model = model}))
     key = kind_of({}).key_names(model).front();
-  return key.empty() ? agent : agent.add("providerEnv", JsonObject{}.add(key, "${" + key + "}"));
+  JsonObject agent;
+  // Only the agent knows the other providers, other kinds of key, and a `:level` of thinking.
+  const auto* named = config::provider_of_model(model);
+  if (named != nullptr && key == named->key_name && model.find(':') == std::string::npos) {
+    agent.add("model", model.substr(named->name.size() + 1));
+    agent.add("provider", provider_section(*named, model));
+  } else {
+    agent.add("model", model);
+    if (!key.empty())
+      agent.add("providerEnv", JsonObject{}.add(key, "${" + key + "}"));
+  }
+  return agent.add("toolResults", "full").add("recovery", "resume");
 }
 
 JsonObject node_section(JsonView copied) {
@@ -155,7 +183,7 @@ Result<Json> first_config(JsonView copied, std::string model, const Environment&
   if (model.empty())
     model = model_with_a_key(environment);
   if (model.empty())
-    return out.add("//agent", agent_section(usual_models.front(), environment)).json();
+    return out.add("//agent", agent_section(usual_models.front().name, environment)).json();
   if (const auto valid = kind_of({}).check({.model = model}); !valid)
     return valid.error();
   return out.add("agent", agent_section(model, environment)).json();

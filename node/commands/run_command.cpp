@@ -1,6 +1,7 @@
 #include <roomhost/node/commands/commands.hpp>
 
 #include <roomhost/agents/kinds.hpp>
+#include <roomhost/config/provider.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/commands/questioner.hpp>
 #include <roomhost/node/commands/turn_view.hpp>
@@ -18,7 +19,7 @@ void pass_provider_key(AgentSpec& agent, const Environment& environment) {
   const auto configured = [&](const std::string& name) {
     return agent.provider_env.contains(name) || agent.env.contains(name);
   };
-  if (!agent.base_url.empty() || !agent.api_key.empty() ||
+  if (agent.provider || !agent.base_url.empty() || !agent.api_key.empty() ||
       std::any_of(names.begin(), names.end(), configured))
     return;
   for (const auto& name : names)
@@ -34,6 +35,10 @@ Result<RoomConfig> load_agent_room(const RunOptions& options) {
   agent.resume = options.resume;
   if (!options.model.empty()) {
     agent.model = options.model;
+    config::drop_provider_name(agent);
+    // It names another provider than the config's.
+    if (agent.provider && agent.provider->url.empty() && agent.model.find('/') != std::string::npos)
+      agent.provider.reset();
     pass_provider_key(agent, setup->environment);
   }
   if (agent.model.empty())

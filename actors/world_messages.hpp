@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/protocol/host.hpp>
+#include <roomhost/transport/ledger.hpp>
 #include <roomhost/transport/world.hpp>
 
 // How what the world has done comes back to the actor that asked.
@@ -52,6 +53,34 @@ struct ConversationErased {
 
 struct LastErrorSaved {
   Result<void> result;
+};
+
+struct UsageRead {
+  Result<Usage> result;
+};
+
+struct UsageSaved {
+  UsageId id;
+  Result<void> result;
+};
+
+struct ModelReported {
+  model_request::Report report;
+};
+
+struct NetworkDenied {
+  StartId start;
+  std::string detail;
+};
+
+struct TreeMeasured {
+  StartId start;
+  TreeUse use;
+};
+
+struct DiskMeasured {
+  StartId start;
+  Result<DiskUse> use;
 };
 
 struct RoomDeleted {

@@ -102,6 +102,16 @@ Result<void> check_provider(const AgentSpec& agent) {
   return {};
 }
 
+Result<void> check_agent_settings(const AgentSpec& agent, const Budget& budget) {
+  if (auto checked = agent.provider ? check_provider(agent) : Result<void>{}; !checked)
+    return checked;
+  if (auto checked = kind_of(agent).check(agent); !checked)
+    return checked;
+  return check_budget(budget, agent);
+}
+
+} // namespace
+
 Result<void> check_budget(const Budget& budget, const AgentSpec& agent) {
   const auto refuse = [](const std::string& why) {
     return Error{Errc::invalid_config, "the budget cannot be enforced without " + why};
@@ -114,20 +124,10 @@ Result<void> check_budget(const Budget& budget, const AgentSpec& agent) {
   if (!agent.provider->prices && !others.contains(agent.model))
     return refuse("agent.provider.prices");
   for (const auto& [model, prices] : others)
-    if (!prices && (model != agent.model || !agent.provider->prices))
+    if (!prices)
       return refuse(fmt::format("prices for {} in agent.provider.alsoModels", in_quotes(model)));
   return {};
 }
-
-Result<void> check_agent_settings(const AgentSpec& agent, const Budget& budget) {
-  if (auto checked = agent.provider ? check_provider(agent) : Result<void>{}; !checked)
-    return checked;
-  if (auto checked = kind_of(agent).check(agent); !checked)
-    return checked;
-  return check_budget(budget, agent);
-}
-
-} // namespace
 
 AgentSpec with_provider(AgentSpec agent, const std::optional<ProviderSpec>& resolved) {
   if (!resolved)

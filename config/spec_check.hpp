@@ -14,7 +14,9 @@ Result<void> check_spec(const RoomId& room, const RoomSpec& spec);
 /// have.
 Result<void> check_servers(const RoomSettings& settings, const std::vector<ServerSpec>& servers);
 
-/// Whether the agent, and not roomhost, holds the connections.
+/// Refuses a budget that could not be enforced on that agent.
+Result<void> check_budget(const Budget& budget, const AgentSpec& agent);
+
 /// The agent as one generation has it, if a resolver has given that one a provider.
 AgentSpec with_provider(AgentSpec agent, const std::optional<ProviderSpec>& resolved);
 
@@ -22,6 +24,7 @@ AgentSpec with_provider(AgentSpec agent, const std::optional<ProviderSpec>& reso
 Result<void> check_resolved_agent(const RoomSettings& settings,
                                   const std::optional<ProviderSpec>& resolved);
 
+/// Whether the agent, and not roomhost, holds the connections.
 bool delivers_natively(const RoomSettings& settings);
 
 } // namespace roomhost

@@ -7,7 +7,7 @@
 namespace roomhost::testkit {
 
 /// Narrows an expectation to an actor's kind: `host`, `room`, `feed`, `resolution`, `connection`,
-/// `call`, `listing`, `agent`, `turn`, `journal`, `client` or `world`. Empty is any.
+/// `call`, `listing`, `agent`, `relay`, `turn`, `journal`, `client` or `world`. Empty is any.
 struct Route {
   std::string_view from;
   std::string_view to;

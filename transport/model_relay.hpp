@@ -57,6 +57,7 @@ struct ModelRelayOptions {
   /// The agent's network is restricted. It then comes through `forward`, and the provider runs or
   /// fetches for it only what `allow_tools` names.
   bool sealed = false;
+  RoomId room;
 };
 
 /// How one generation's agent reaches its relay.

@@ -72,9 +72,10 @@ public:
   void on(msg::WatchEnded& ended);
 
 private:
-  using Completion = std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>,
-                                  Handler<ToolResult>, Handler<TurnOutcome>, Handler<Json>,
-                                  Handler<StartQueueStatus>, Handler<std::vector<OpenQuestion>>>;
+  using Completion =
+      std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>, Handler<ToolResult>,
+                   Handler<TurnOutcome>, Handler<Json>, Handler<StartQueueStatus>,
+                   Handler<std::vector<OpenQuestion>>, Handler<Usage>>;
 
   /// An operation that has not completed. Whatever comes for any other ticket is dropped.
   struct Open {

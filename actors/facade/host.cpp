@@ -193,6 +193,10 @@ Operation Host::questions(RoomId room, Handler<std::vector<OpenQuestion>> done) 
   return impl_->request(msg::ListQuestions{std::move(room)}, std::move(done));
 }
 
+Operation Host::usage(RoomId room, Handler<Usage> done) {
+  return impl_->request(msg::ReadUsage{std::move(room)}, std::move(done));
+}
+
 Operation Host::steer(RoomId room, TurnId turn, std::string text, Handler<void> done) {
   return impl_->request(msg::Steer{std::move(room), {}, turn, std::move(text)}, std::move(done));
 }

@@ -258,6 +258,11 @@ public:
   Operation questions(RoomId room, Handler<std::vector<OpenQuestion>> done);
   auto questions(RoomId room, TokenFor<std::vector<OpenQuestion>> auto&& token);
 
+  /// What the room's models have used since it was made, without the requests under way. Starts
+  /// nothing.
+  Operation usage(RoomId room, Handler<Usage> done);
+  auto usage(RoomId room, TokenFor<Usage> auto&& token);
+
   /// Has the model read `text` at its next step in that turn, or with zero in the running one.
   /// Completes once the agent holds it, or with `not_running`.
   Operation steer(RoomId room, TurnId turn, std::string text, Handler<void> done);

@@ -134,6 +134,11 @@ auto Host::questions(RoomId room, TokenFor<std::vector<OpenQuestion>> auto&& tok
                                                      &Host::questions, std::move(room));
 }
 
+auto Host::usage(RoomId room, TokenFor<Usage> auto&& token) {
+  return detail::initiate<Usage>(std::forward<decltype(token)>(token), this, &Host::usage,
+                                 std::move(room));
+}
+
 auto Host::steer(RoomId room, TurnId turn, std::string text, TokenFor<void> auto&& token) {
   return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::steer,
                                 std::move(room), turn, std::move(text));

@@ -39,6 +39,13 @@ NewEntry entry::notice(std::string_view code, std::string_view detail) {
   return {EntryType::notice, JsonObject{}.add("code", code).add("detail", detail).json()};
 }
 
+NewEntry entry::usage(std::string_view model, const Usage& usage) {
+  JsonObject out;
+  out.add("model", model).add("usage", to_json(usage));
+  out.add("estimated", usage.estimated ? std::optional{true} : std::nullopt);
+  return {EntryType::usage, out.json()};
+}
+
 NewEntry entry::tool_started(const ToolUse& tool) {
   return {EntryType::tool_started, to_json(tool).json()};
 }
@@ -74,8 +81,16 @@ NewEntry entry::question_closed(const Question& question, QuestionOutcome outcom
   return {EntryType::question_closed, out.json()};
 }
 
-std::vector<NewEntry> end_all(TurnProgress& progress, TurnOutcome outcome, WallTime now) {
+std::vector<NewEntry> end_model_requests(TurnProgress& progress) {
   std::vector<NewEntry> entries;
+  progress.usage = progress.usage_with_estimates();
+  for (const auto& request : std::exchange(progress.model_requests, {}))
+    entries.push_back(entry::usage(request.model, request.estimate));
+  return entries;
+}
+
+std::vector<NewEntry> end_all(TurnProgress& progress, TurnOutcome outcome, WallTime now) {
+  auto entries = end_model_requests(progress);
   for (const auto& open : std::exchange(progress.questions, {}))
     entries.push_back(entry::question_closed(open.question, QuestionOutcome::cancelled));
   for (auto& call : std::exchange(progress.calls, {})) {
@@ -92,7 +107,8 @@ std::vector<NewEntry> end_all(TurnProgress& progress, TurnOutcome outcome, WallT
 JournalEntry place(const NewEntry& entry, Seq seq, TurnId turn, WallTime time,
                    std::size_t value_bytes) {
   JsonObject out;
-  out.add("seq", seq).add("time", rfc3339(time)).add("turn", turn).add("type", name_of(entry.type));
+  out.add("seq", seq).add("time", rfc3339(time));
+  out.add("turn", turn ? std::optional{turn} : std::nullopt).add("type", name_of(entry.type));
   std::optional<JsonObject> sizes;
   for (const auto& member : entry.members.members()) {
     const auto& value = member.value;

@@ -20,6 +20,7 @@ namespace entry {
 NewEntry turn_queued(const Prompt& prompt, JsonView metadata);
 NewEntry turn_ended(TurnOutcome outcome);
 NewEntry notice(std::string_view code, std::string_view detail);
+NewEntry usage(std::string_view model, const Usage& usage);
 NewEntry tool_started(const ToolUse& tool);
 NewEntry tool_ended(const CallRecord& call, WallTime now, bool replayed = false);
 NewEntry question_opened(const OpenQuestion& open);
@@ -27,6 +28,9 @@ NewEntry question_closed(const Question& question, QuestionOutcome outcome,
                          const Answer& value = {}, std::string_view reason = {});
 
 } // namespace entry
+
+/// The requests that are under way are cut off, so their estimates stand.
+std::vector<NewEntry> end_model_requests(TurnProgress& progress);
 
 /// Ends all that a turn has open, and the turn with that outcome unless it has ended.
 std::vector<NewEntry> end_all(TurnProgress& progress, TurnOutcome outcome, WallTime now);

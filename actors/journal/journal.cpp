@@ -64,6 +64,15 @@ public:
       add(record);
   }
 
+  void on(msg::Note& note) {
+    if (closing_)
+      return;
+    // Nothing follows a turn's end but what its agent's own runs do.
+    const auto turn = turns_.find(note.turn);
+    add(note.entry, turn != turns_.end() && !turn->second.progress->ended ? note.turn : TurnId{});
+    ++recorded_;
+  }
+
   void on(msg::Draft& draft) {
     if (unstored_.empty())
       followers_.publish(std::move(draft.delta));
@@ -235,7 +244,7 @@ private:
   void end_turn(TurnProgress progress, TurnOutcome outcome, bool as_it_is = false) {
     if (!as_it_is) {
       outcome.model = progress.model;
-      outcome.usage = progress.usage;
+      outcome.usage = progress.usage_with_estimates();
     }
     msg::Record last{.turn = outcome.turn, .urgent = true};
     last.entries = end_all(progress, std::move(outcome), setup_.world->wall_time());
@@ -243,15 +252,18 @@ private:
     add(last);
   }
 
-  void add(msg::Record& record) {
+  void add(const NewEntry& each, TurnId turn) {
     const auto& settings = setup_.settings;
-    for (const auto& each : record.entries) {
-      auto entry = place(each, {setup_.last.value + 1}, record.turn, setup_.world->wall_time(),
-                         settings.value_bytes);
-      unstored_.emplace_back(settings.tool_names ? std::move(entry)
-                                                 : without_tool_names(std::move(entry)));
-      ++setup_.last;
-    }
+    auto entry =
+        place(each, {setup_.last.value + 1}, turn, setup_.world->wall_time(), settings.value_bytes);
+    unstored_.emplace_back(settings.tool_names ? std::move(entry)
+                                               : without_tool_names(std::move(entry)));
+    ++setup_.last;
+  }
+
+  void add(msg::Record& record) {
+    for (const auto& each : record.entries)
+      add(each, record.turn);
     auto& turn = turns_[record.turn];
     turn = {std::move(record.progress), record.resumes, turn.cancelled, ++recorded_};
     if (record.urgent)

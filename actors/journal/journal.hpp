@@ -35,6 +35,12 @@ struct Record {
   bool urgent = false;
 };
 
+/// An entry that changes no turn's progress. Its turn may be zero.
+struct Note {
+  TurnId turn;
+  NewEntry entry;
+};
+
 struct Draft {
   TextDelta delta;
 };
@@ -73,7 +79,7 @@ struct CloseJournal {
   std::shared_ptr<AfterJournal> after;
 };
 
-using Journal = Accepts<Record, Draft, AwaitStored, MarkCancelled, EndTurn, JournalSettings,
+using Journal = Accepts<Record, Note, Draft, AwaitStored, MarkCancelled, EndTurn, JournalSettings,
                         EraseJournal, CloseJournal, FollowJournal, MoreEntries, Unwatch>;
 
 /// The turns that could not go on have been ended. After a failure the journal ends.

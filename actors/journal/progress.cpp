@@ -92,8 +92,15 @@ std::string_view name_of(ToolOutcome outcome) {
   return tool_outcome_names.at(static_cast<std::size_t>(outcome));
 }
 
+Usage TurnProgress::usage_with_estimates() const {
+  auto all = usage;
+  for (const auto& request : model_requests)
+    all += request.estimate;
+  return all;
+}
+
 bool TurnProgress::finished() const {
-  return ended && questions.empty() &&
+  return ended && questions.empty() && model_requests.empty() &&
          std::none_of(calls.begin(), calls.end(), [](const auto& call) { return call.open(); });
 }
 
@@ -104,12 +111,16 @@ Json to_json(const TurnProgress& progress, bool resumes) {
   JsonArray questions;
   for (const auto& open : progress.questions)
     questions.add(stored_question(open, resumes));
+  JsonArray requests;
+  for (const auto& request : progress.model_requests)
+    requests.add(to_json(request.estimate).add("model", request.model));
   JsonObject out;
   out.add("begun", progress.begun).add("inConversation", progress.in_conversation);
   out.add("interrupted", progress.interrupted).add("cancelled", progress.cancelled);
   out.add("ended", progress.ended).add("resumes", progress.resumes);
   out.add("questionsAsked", progress.questions_asked).add("toolsUsed", progress.tools_used);
   out.add("model", progress.model).add("usage", to_json(progress.usage));
+  out.add("modelRequests", requests);
   return out.add("questions", questions).add("calls", calls).json();
 }
 
@@ -131,6 +142,8 @@ TurnProgress progress_in(TurnId turn, const Json& json) {
     progress.calls.push_back(call_record_in(call));
   for (const auto& open : json["questions"].elements())
     progress.questions.push_back(open_question_in(turn, open));
+  for (const auto& request : json["modelRequests"].elements())
+    progress.model_requests.push_back({0, request["model"].string(), usage_in(request)});
   return progress;
 }
 

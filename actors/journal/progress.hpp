@@ -42,6 +42,14 @@ struct CallRecord {
   bool open() const { return stage != Stage::ended; }
 };
 
+/// A request to the model that is under way.
+struct OpenModelRequest {
+  /// Among those of its relay. It is not stored.
+  std::uint64_t number = 0;
+  std::string model;
+  Usage estimate;
+};
+
 struct TurnProgress {
   bool begun = false;
   /// The agent's conversation holds a part of the turn.
@@ -58,7 +66,9 @@ struct TurnProgress {
   /// Each oldest first.
   std::vector<CallRecord> calls;
   std::vector<OpenQuestion> questions;
+  std::vector<OpenModelRequest> model_requests;
 
+  Usage usage_with_estimates() const;
   /// Nothing of it is left to close.
   bool finished() const;
 };

@@ -97,6 +97,7 @@ bool Retirement::conclude() {
     room_.record.last_error.reset();
     room_.record.keyed_turns.clear();
     room_.record.seq = {};
+    room_.record.usage = {};
     room_.actor.tell(room_.feed, msg::ForgetEvents{});
   }
   const auto failure = std::exchange(failure_, std::nullopt);

@@ -43,6 +43,7 @@ RoomActor::~RoomActor() {
     for (auto& work : queue->take())
       queue->refuse(work, gone);
   auto outcomes = turns_.abandon();
+  usage_.close_open();
   tell_listener(true);
   // The feed ends after the journal, so the room's next actor never meets this one's writes.
   if (ended_by_owner()) {
@@ -90,6 +91,7 @@ void RoomActor::settle() {
       break;
     }
   }
+  serve_usage();
   const bool quiet =
       state_ == State::closing || (state_ == State::live && !busy() && !turns_.any_queued());
   if (room_.needs_live_slot && std::exchange(quiet_, quiet) != quiet)
@@ -97,7 +99,7 @@ void RoomActor::settle() {
   if (auto* slot = generation_ ? generation_->agent_slot() : nullptr)
     slot->report(agent_use());
   tell_listener(state_ == State::idle && turns_.empty() && admission_.empty() &&
-                saving_errors_ == 0 && !journal_.busy());
+                saving_errors_ == 0 && !journal_.busy() && !usage_.busy());
 }
 
 void RoomActor::tell_listener(bool idle) {
@@ -125,6 +127,7 @@ void RoomActor::while_idle() {
   if (wanted()) {
     enter(State::starting);
     refused_ = giving_way_ = false;
+    usage_.forget();
     generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()),
                         turns_.needs_conversation());
   } else if (!turns_.empty() || !admission_.empty() || journal_.busy() || journal_.followed()) {
@@ -205,6 +208,7 @@ void RoomActor::while_closing() {
     if (auto* roster = generation_->roster())
       roster->report_closed();
     generation_.reset();
+    usage_.close_open();
     failed_closes_ = 0;
     retirement_.note(attempt->error);
     return enter(State::idle, attempt->error);
@@ -253,7 +257,8 @@ void RoomActor::retire(RetireMode mode) {
 }
 
 void RoomActor::close(std::optional<Error> cause) {
-  const bool fails_turn = generation_->claim_lost() || (cause && cause->code == Errc::internal);
+  const bool fails_turn = generation_->claim_lost() || generation_->passed_limit() ||
+                          (cause && cause->code == Errc::internal);
   // A turn may go on without its agent or its lease, but not without its workspace.
   const bool interrupts =
       cause && (generation_->claim_lost()

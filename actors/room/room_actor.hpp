@@ -3,6 +3,7 @@
 #include <roomhost/actors/room/request_relay.hpp>
 #include <roomhost/actors/room/retirement.hpp>
 #include <roomhost/actors/room/room.hpp>
+#include <roomhost/actors/room/room_notices.hpp>
 #include <roomhost/actors/room/turn_admission.hpp>
 
 namespace roomhost {
@@ -15,7 +16,9 @@ public:
       AcceptsAll<msg::Supervisor, RoomHandle, msg::JournalOwner,
                  Accepts<msg::Claimed, msg::ClaimLost, msg::ClaimReleased, msg::OverlayWritten,
                          msg::OverlayErased, msg::ConversationErased, msg::TurnNumbered,
-                         msg::LastErrorSaved, msg::RoomDeleted>>;
+                         msg::LastErrorSaved, msg::RoomDeleted, msg::RelayOpened, msg::RelayNoticed,
+                         msg::KeyRefused, msg::UsageRead, msg::UsageSaved, msg::NetworkDenied,
+                         msg::TreeMeasured, msg::DiskMeasured>>;
   using Setup = RoomSetup;
 
   RoomActor(caf::scheduled_actor& self, Setup setup);
@@ -57,6 +60,17 @@ public:
   void on(msg::JournalUse& use) { journal_.on(use); }
   void on(msg::JournalClosed& closed) { journal_.on(closed); }
 
+  // -- About models, usage and the network: room_models.cpp ---------------------------------------
+
+  void on(msg::ReadUsage&, Promise<Usage> done);
+  /// What was spent counts, also behind the fence.
+  void on(msg::ModelUsed& used);
+  void on(msg::UsageRead& read);
+  void on(msg::UsageSaved& saved) { usage_.on(saved); }
+  void on(msg::KeyRefused&);
+  void on(msg::RelayNoticed& noticed) { notice(noticed.code, noticed.detail); }
+  void on(msg::NetworkDenied& denied);
+
   // -- From children and the world ----------------------------------------------------------------
 
   /// Whatever would take a generation further goes through the fence.
@@ -84,7 +98,7 @@ public:
   void on(msg::ClaimReleased& released) { generation_->resources().on(released); }
   void on(msg::CloseFailed& failed) { generation_->resources().on(failed); }
   void on(msg::ConversationErased& erased) { retirement_.on_erased(erased.result); }
-  void on(msg::RoomDeleted& deleted) { retirement_.on_erased(deleted.result); }
+  void on(msg::RoomDeleted& deleted);
 
 private:
   enum class State { idle, starting, live, draining, closing, stuck };
@@ -137,6 +151,11 @@ private:
   template <class T, class Serve>
   void once_recovered(Promise<T> done, Serve serve);
 
+  // -- room_models.cpp ----------------------------------------------------------------------------
+
+  void serve_usage();
+  void notice(std::string_view code, const std::string& detail);
+
   // -- room_sharing.cpp ---------------------------------------------------------------------------
 
   void bound_agent_wait(const AgentSlot& slot);
@@ -150,6 +169,8 @@ private:
   void admit(Work work);
   static Error native_refusal();
   void heard_from_client(const std::shared_ptr<Bounce>& bounce = nullptr);
+  void on_refused_by(std::string refuser);
+  void on_served_by(std::string_view refuser);
   void depart(const Departure& departure);
   void on_down(const caf::actor_addr& other) override;
   void on_crash_of(const caf::actor_addr& child, const Error& error) override;
@@ -163,7 +184,10 @@ private:
   CallTable calls_{room_};
   RoomJournal journal_{room_};
   TurnQueue turns_{room_, journal_};
-  TurnAdmission admission_{room_, turns_, journal_};
+  RoomUsage usage_{room_};
+  std::list<Promise<Usage>> usage_readers_;
+  RoomNotices notices_{room_, journal_};
+  TurnAdmission admission_{room_, turns_, journal_, usage_};
   Listeners listeners_{room_};
   Retirement retirement_{room_, listeners_, journal_};
   RequestRelay relay_{room_, calls_, listeners_};
@@ -181,9 +205,9 @@ private:
   Time failing_since_;
 
   unsigned failed_closes_ = 0;
-  /// Generations in a row whose credentials a server refused.
+  /// Generations in a row whose credentials a server or the provider refused, and which it was.
   unsigned refusals_ = 0;
-  std::string refusing_server_;
+  std::string refuser_;
   /// It has refused those of this generation.
   bool refused_ = false;
   Time not_before_;

@@ -90,6 +90,7 @@ void RoomGeneration::on(msg::Claimed& claimed) {
   if (!claimed.claim)
     return fail(claimed.claim.error());
   timer_.stop();
+  watch_.begin(resources_.claim()->workspace());
   if (needs_slot())
     slot_.emplace(room_, start_, false);
   else
@@ -129,7 +130,7 @@ void RoomGeneration::on(msg::Resolved& resolved) {
 
 void RoomGeneration::open() {
   if (settings_->agent)
-    plan_agent_start();
+    open_agent();
   else
     builtin_tools_.emplace();
   if (!failure_ && !delivers_natively(*settings_))
@@ -150,17 +151,59 @@ void RoomGeneration::connect_servers() {
   }
   for (const auto& [start_time, i] : order) {
     const auto& name = snapshot->servers[i].spec.name;
+    auto context = child_context();
+    const auto* stdio = std::get_if<StdioServer>(&snapshot->servers[i].spec.link);
+    if (auto& sandbox = context.launch_context.sandbox; sandbox && stdio && stdio->network) {
+      sandbox->network = stdio->network->open;
+      sandbox->allow = stdio->network->allow;
+    }
     const auto connection =
-        spawn_connection(room_.actor.system(), child_context(), snapshot, i, records[name].era);
+        spawn_connection(room_.actor.system(), std::move(context), snapshot, i, records[name].era);
     resources_.adopt(connection, "server " + in_quotes(name), true);
     roster_->connect(i, connection);
   }
   timer_.start(optional_server_grace, [] {});
 }
 
-void RoomGeneration::plan_agent_start() {
+AgentSpec RoomGeneration::agent_spec() const {
+  return with_provider(bound_to(resources_.claim()->workspace().native(), *settings_->agent),
+                       roster_->snapshot()->provider);
+}
+
+void RoomGeneration::open_agent() {
+  auto agent = agent_spec();
+  if (!agent.provider)
+    return plan_agent_start(std::move(agent));
+  const bool sealed = settings_->sandbox && settings_->sandbox->restricts_network();
+  model_relay_ = spawn_model_relay(room_.actor.system(),
+                                   {child_context(),
+                                    room_.actor.handle<msg::RelayOwner>(),
+                                    {std::move(*agent.provider), agent.model, sealed, room_.id},
+                                    roster_->snapshot()->provider.has_value()});
+  resources_.adopt(model_relay_, "the model relay", true);
+}
+
+void RoomGeneration::on(msg::RelayOpened& opened) {
+  if (!opened.access)
+    return fail(opened.access.error());
+  auto agent = agent_spec();
+  agent.provider = {agent.provider->api, opened.access->key, opened.access->url};
+  relay_forward_ = std::move(opened.access->forward);
+  plan_agent_start(std::move(agent));
+}
+
+void RoomGeneration::tell_usage(const Usage& total) {
+  room_.actor.tell(model_relay_, msg::SpentBefore{total});
+  told_usage_ = true;
+}
+
+bool RoomGeneration::take_budget(const Budget& budget) {
+  room_.actor.tell(model_relay_, msg::SetBudget{budget});
+  return !settings_->agent || check_budget(budget, agent_spec());
+}
+
+void RoomGeneration::plan_agent_start(AgentSpec agent) {
   const auto& workspace = resources_.claim()->workspace();
-  auto agent = bound_to(workspace.native(), *settings_->agent);
   agent.resume = agent.resume || continues_;
   AgentContext context{agent,     settings_->limits, room_.world->host_context(),
                        workspace, room_.folder(),    identity_variables(*settings_)};
@@ -188,6 +231,8 @@ void RoomGeneration::on(msg::OverlayWritten& written) {
     sandbox->write.push_back(room_.folder());
     sandbox->read.push_back(room_.world->host_context().guard);
   }
+  if (relay_forward_)
+    context.launch_context.forwards.push_back(*std::exchange(relay_forward_, std::nullopt));
   agent_ = spawn_agent(room_.actor.system(),
                        {std::move(context), *std::exchange(plan_, std::nullopt),
                         delivers_natively(*settings_) ? roster_->snapshot() : nullptr});
@@ -250,6 +295,7 @@ bool RoomGeneration::credentials_half_spent() const {
 
 void RoomGeneration::stop() {
   stopped_ = true;
+  watch_.stop();
   slot_.reset();
   if (agent_slot_ && !agent_slot_->held())
     agent_slot_.reset();
@@ -262,6 +308,11 @@ void RoomGeneration::fail(std::optional<Error> error) {
     failure_ = std::move(error);
 }
 
+void RoomGeneration::fail_for_limit(std::optional<Error> error) {
+  passed_limit_ = passed_limit_ || (error && !failure_);
+  fail(std::move(error));
+}
+
 void RoomGeneration::pause_reading(bool paused) {
   if (std::exchange(paused_, paused) != paused)
     tell_connections(msg::PauseReading{paused});
@@ -269,9 +320,12 @@ void RoomGeneration::pause_reading(bool paused) {
 
 ChildContext RoomGeneration::child_context() const {
   LaunchContext launch_context{resources_.claim()};
-  if (settings_->sandbox)
+  if (settings_->sandbox) {
     launch_context.sandbox =
         bound_to(launch_context.claim->workspace().native(), *settings_->sandbox);
+    launch_context.on_denied = room_.actor.mailer<msg::NetworkDenied>(start_);
+  }
+  watch_.watch(launch_context);
   return {
       room_.world, settings_, std::move(launch_context), room_.actor.handle<msg::AgentSupervisor>(),
       room_.feed,  room_.id};

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <roomhost/actors/agent.hpp>
+#include <roomhost/actors/model_relay.hpp>
 #include <roomhost/actors/room/agent_slot.hpp>
 #include <roomhost/actors/room/generation_resources.hpp>
+#include <roomhost/actors/room/resource_watch.hpp>
 #include <roomhost/actors/room/roster.hpp>
 #include <roomhost/actors/room/start_slot.hpp>
 
@@ -11,7 +13,8 @@ namespace roomhost {
 /// One generation, as it opens and while it serves:
 ///
 ///     agent slot ─▶ live slot ─▶ claim ─▶ start slot ─▶ resolve ─┬▶ connections ──────┬▶ catalog
-///                                                                └▶ overlay ─▶ agent ─┘
+///                                              model relay ◀─────┘                    │
+///                                                   └────────────▶ overlay ─▶ agent ──┘
 ///
 /// Every start takes its slots in this order, so no two can wait for each other.
 ///
@@ -28,6 +31,14 @@ public:
   /// Null before the resolver has answered.
   Roster* roster() { return roster_ ? &*roster_ : nullptr; }
   const msg::Agent& agent() const { return agent_; }
+  /// Null unless its agent has a provider.
+  const msg::ModelRelay& model_relay() const { return model_relay_; }
+  /// Its relay has yet to be told what the room has used.
+  bool awaits_usage() const { return model_relay_ && !told_usage_; }
+  void tell_usage(const Usage& total);
+  /// Says whether it can enforce that budget.
+  bool take_budget(const Budget& budget);
+  ResourceUse resource_use() const { return watch_.use(); }
   /// Null unless it counts against the host's limit on live agents.
   AgentSlot* agent_slot() { return agent_slot_ ? &*agent_slot_ : nullptr; }
 
@@ -40,6 +51,7 @@ public:
   bool credentials_expired() const;
   bool credentials_half_spent() const;
   bool claim_lost() const { return claim_lost_; }
+  bool passed_limit() const { return passed_limit_; }
   /// The sign-in pages that the platform's browser has yet to be offered.
   std::vector<std::string>& sign_ins() { return sign_ins_; }
 
@@ -64,7 +76,10 @@ public:
   void on(msg::ClaimLost& lost);
   void on(msg::StartSlotGranted& granted);
   void on(msg::Resolved& resolved);
+  void on(msg::RelayOpened& opened);
   void on(msg::OverlayWritten& written);
+  void on(msg::TreeMeasured& measured) { fail_for_limit(watch_.on(measured)); }
+  void on(msg::DiskMeasured& measured) { fail_for_limit(watch_.on(measured)); }
   void on(msg::ServerChanged& changed) { fail(roster_->on(changed)); }
   void on(msg::SignInWanted& wanted);
   void on(msg::AgentUp& up);
@@ -82,7 +97,10 @@ private:
   bool needs_slot() const { return room_.needs_start_slot && settings_->agent; }
   void resolve();
   void open();
-  void plan_agent_start();
+  AgentSpec agent_spec() const;
+  void open_agent();
+  void plan_agent_start(AgentSpec agent);
+  void fail_for_limit(std::optional<Error> error);
   void connect_servers();
   ChildContext child_context() const;
 
@@ -93,10 +111,13 @@ private:
   std::shared_ptr<const RoomSettings> settings_;
   std::optional<AgentSlot> agent_slot_;
   GenerationResources resources_;
+  ResourceWatch watch_{room_, start_, settings_->limits};
   /// Until the agent is up.
   std::optional<StartSlot> slot_;
   std::optional<Roster> roster_;
   std::optional<AgentPlan> plan_;
+  msg::ModelRelay model_relay_;
+  std::optional<PortForward> relay_forward_;
   msg::Agent agent_;
   std::optional<std::vector<std::string>> builtin_tools_;
 
@@ -105,6 +126,8 @@ private:
   bool agent_busy_ = false;
   bool paused_ = false;
   bool claim_lost_ = false;
+  bool passed_limit_ = false;
+  bool told_usage_ = false;
   std::vector<std::string> sign_ins_;
   std::optional<Error> failure_;
   Time resolved_;

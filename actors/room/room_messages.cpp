@@ -19,7 +19,13 @@ bool needs_new_generation(const RoomSpec& before, const RoomSpec& after, SpecCha
            delivers_natively(*before.settings) != delivers_natively(*after.settings);
   auto settings = *after.settings;
   settings.tool_names_in_activity = before.settings->tool_names_in_activity;
+  settings.budget = before.settings->budget;
+  settings.labels = before.settings->labels;
   return before.workspace != after.workspace || *before.settings != settings;
+}
+
+std::string server_label(RoomGeneration& generation, std::size_t server) {
+  return "server " + in_quotes(generation.roster()->servers()[server].status.name);
 }
 
 } // namespace
@@ -107,7 +113,12 @@ void RoomActor::on(msg::Put& put) {
     return;
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
   journal_.update_settings();
-  if (!before.settings || !needs_new_generation(before, room_.record.spec, put.change))
+  if (!before.settings)
+    return;
+  const auto& budget = room_.settings().budget;
+  const bool has_budget = budget == before.settings->budget || unfenced() == nullptr ||
+                          (state_ != State::starting && generation_->take_budget(budget));
+  if (has_budget && !needs_new_generation(before, room_.record.spec, put.change))
     return;
   refusals_ = 0;
   not_before_ = {};
@@ -151,6 +162,8 @@ void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   status.pending_calls = calls_.pending() + waiting().calls;
   status.waiting_to_start = generation_ && generation_->waiting_to_start();
   status.waiting_for_agent = generation_ && generation_->waiting_for_agent();
+  if (generation_)
+    status.resources = generation_->resource_use();
   turns_.describe(status);
   if (generation_ && generation_->roster() != nullptr)
     status.servers = generation_->roster()->statuses();
@@ -237,11 +250,14 @@ void RoomActor::on(msg::CallFinished& finished) {
   if (served)
     relay_.on_result(*generation_, *server, *finished.result);
   calls_.on(finished);
-  if (refusals_ == 0 || refused_ || !served ||
-      generation_->roster()->servers()[*server].status.name != refusing_server_)
-    return;
-  refusals_ = 0;
-  set_last_error(std::nullopt);
+  if (served && refusals_ > 0)
+    on_served_by(server_label(*generation_, *server));
+}
+
+void RoomActor::on(msg::RoomDeleted& deleted) {
+  if (deleted.result)
+    usage_.on_room_deleted();
+  retirement_.on_erased(deleted.result);
 }
 
 void RoomActor::on(msg::ServerChanged& changed) {
@@ -269,16 +285,27 @@ void RoomActor::on(msg::LastErrorSaved& saved) {
 }
 
 void RoomActor::on(msg::CredentialsRefused& refused) {
-  auto* generation = unfenced();
-  if (generation == nullptr || std::exchange(refused_, true))
+  if (auto* generation = unfenced())
+    on_refused_by(server_label(*generation, refused.server));
+}
+
+void RoomActor::on_served_by(std::string_view refuser) {
+  if (refusals_ == 0 || refused_ || refuser != refuser_)
     return;
-  refusing_server_ = generation->roster()->servers()[refused.server].status.name;
+  refusals_ = 0;
+  set_last_error(std::nullopt);
+}
+
+void RoomActor::on_refused_by(std::string refuser) {
+  if (unfenced() == nullptr || std::exchange(refused_, true))
+    return;
+  refuser_ = std::move(refuser);
   const auto delay = refusal_delays.after(refusals_++);
   not_before_ = now() + delay;
   Error error{Errc::credentials_refused,
-              fmt::format("server {} refused the resolver's credentials ({} in a row); the next "
+              fmt::format("{} refused the resolver's credentials ({} in a row); the next "
                           "start waits {} ms and resolves afresh",
-                          in_quotes(refusing_server_), refusals_, delay.count()),
+                          refuser_, refusals_, delay.count()),
               true};
   room_.report(event::Warning{error});
   set_last_error(std::move(error));

@@ -113,6 +113,7 @@ void RoomActor::on(msg::JournalOpened& opened) {
       room_.report(
           event::Warning{{error.code, "the journal could not be opened: " + error.detail, true}});
     admission_.refuse_all(error);
+    notices_.drop_waiting();
     retirement_.on_journal_failed(error);
     return serve_after_recovery(error);
   }
@@ -136,6 +137,7 @@ void RoomActor::on(msg::JournalStalled& stalled) {
 void RoomActor::on_journal_lost() {
   const Error lost{Errc::internal, "the journal's actor has crashed"};
   admission_.refuse_all(lost);
+  notices_.drop_waiting();
   retirement_.on_journal_failed(lost);
   serve_after_recovery(lost);
   turns_.fail_all(lost);
@@ -149,9 +151,11 @@ void RoomActor::on_journal_lost() {
 void RoomActor::admit_turns() {
   turns_.leave_held();
   const bool closing = retirement_.closes_journal();
+  closing ? notices_.drop_waiting() : notices_.flush();
   // The turns of a journal that has crashed must end before they are read from the ledger.
   if ((!closing || retirement_.needs_journal()) && turns_.empty() && !admission_.owes_outcome())
-    journal_.open_if_wanted(!admission_.empty() || retirement_.needs_journal());
+    journal_.open_if_wanted(!admission_.empty() || retirement_.needs_journal() ||
+                            notices_.waiting());
   if (closing && journal_.closed() && !after_recovery_.empty())
     serve_after_recovery(Error{Errc::unavailable, "the room is leaving this host", true});
   journal_.conclude_recovery();

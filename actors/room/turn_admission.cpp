@@ -1,5 +1,6 @@
 #include <roomhost/actors/room/turn_admission.hpp>
 
+#include <roomhost/actors/budget.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
@@ -36,8 +37,19 @@ void TurnAdmission::add(msg::Turn& turn, Promise<TurnOutcome> done) {
   waiting_.push_back({std::move(turn), std::move(done), std::move(idempotency)});
 }
 
+/// As far as the budget needs that.
+bool TurnAdmission::knows_usage() {
+  const auto& budget = room_.settings().budget;
+  return (!budget.room_tokens && !budget.room_cost) || usage_.total() != nullptr;
+}
+
+Result<void> TurnAdmission::takes_turn(TurnId id) {
+  const auto allowed = queue_.has_room(id);
+  return allowed ? check_room_budget(room_.settings().budget, room_.record.usage) : allowed;
+}
+
 void TurnAdmission::settle() {
-  while (!waiting_.empty() && !asking_ && journal_.actor()) {
+  while (!waiting_.empty() && !asking_ && journal_.actor() && knows_usage()) {
     auto& next = waiting_.front();
     next.resumes = resumes_turns(room_.settings());
     auto* ledger = room_.world->ledger();
@@ -45,7 +57,7 @@ void TurnAdmission::settle() {
       waiting_.pop_front();
     } else if (ledger == nullptr) {
       decide_from_record();
-    } else if (const auto allowed = queue_.has_room({}); allowed) {
+    } else if (const auto allowed = takes_turn({}); allowed) {
       const auto& prompt = next.turn.prompt;
       NewTurn turn{next.idempotency, next.resumes ? prompt : Prompt{prompt.text},
                    next.turn.metadata, room_.world->wall_time(), next.resumes};
@@ -71,7 +83,7 @@ void TurnAdmission::decide_from_record() {
     return answer_retry(take_next(), *earlier.outcome);
   }
   const auto id = request.turn.turn ? request.turn.turn : TurnId{room_.record.turn.value + 1};
-  if (const auto allowed = queue_.has_room(id); !allowed)
+  if (const auto allowed = takes_turn(id); !allowed)
     return take_next().done.answer(allowed.error());
   record_next(id);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/actors/room/room_usage.hpp>
 #include <roomhost/actors/room/turn_queue.hpp>
 #include <roomhost/transport/ledger.hpp>
 
@@ -16,8 +17,8 @@ struct TurnNumbered {
 /// It is accepted once the journal has it.
 class TurnAdmission {
 public:
-  TurnAdmission(RoomContext& room, TurnQueue& queue, RoomJournal& journal)
-      : room_{room}, queue_{queue}, journal_{journal} {}
+  TurnAdmission(RoomContext& room, TurnQueue& queue, RoomJournal& journal, RoomUsage& usage)
+      : room_{room}, queue_{queue}, journal_{journal}, usage_{usage} {}
 
   bool empty() const { return waiting_.empty(); }
   /// A refused request may be getting a number, and then needs an outcome too.
@@ -44,6 +45,8 @@ private:
     bool resumes = false;
   };
 
+  bool knows_usage();
+  Result<void> takes_turn(TurnId id);
   Request take_next();
   void decide_from_record();
   void record_next(TurnId id);
@@ -53,10 +56,11 @@ private:
   RoomContext& room_;
   TurnQueue& queue_;
   RoomJournal& journal_;
+  RoomUsage& usage_;
   std::list<Request> waiting_;
   /// The ledger or the journal has been asked about the first.
   bool asking_ = false;
-  /// Set if it was asked only to find the key, because the queue would refuse a new turn.
+  /// Set if it was asked only to find the key, because a new turn would be refused.
   std::optional<Error> unless_found_;
 };
 

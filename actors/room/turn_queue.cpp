@@ -126,7 +126,7 @@ void TurnQueue::begin_next(RoomGeneration& generation) {
   turn.begun = true;
   room_.actor.tell(std::exchange(latest_, turn.actor), msg::Close{});
   room_.actor.tell(turn.actor, msg::BeginTurn{room_.record.generation, generation.agent(),
-                                              generation.settings()});
+                                              generation.settings(), generation.model_relay()});
   latest_id_ = turn.id;
   generation.resources().adopt(turn.actor, "a turn", false);
   generation.tell_connections(msg::Revive{});

@@ -29,15 +29,15 @@ public:
     actor.tell(setup.feed, msg::Report{generation, setup.turn, std::move(body)});
   }
 
-  void note_progress() {
+  void note_progress(bool urgent = false) {
     if (!unsent_)
       unsent_ = msg::Record{setup.turn};
+    unsent_->urgent = unsent_->urgent || urgent;
   }
 
   void record(NewEntry entry, bool urgent = false) {
-    note_progress();
+    note_progress(urgent);
     unsent_->entries.push_back(std::move(entry));
-    unsent_->urgent = unsent_->urgent || urgent;
   }
 
   /// At the end of each step, so that the progress is never stored halfway through a change.

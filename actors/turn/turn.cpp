@@ -1,6 +1,7 @@
 #include <roomhost/actors/turn/turn.hpp>
 
 #include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/actors/turn/model_usage.hpp>
 #include <roomhost/actors/turn/resume_note.hpp>
 #include <roomhost/actors/turn/tool_calls.hpp>
 #include <roomhost/actors/world_messages.hpp>
@@ -18,10 +19,17 @@ constexpr std::size_t most_held_steers = 32;
 /// A store that has not answered by now is not waited for.
 constexpr Millis save_timeout{5000};
 
+/// The agent meets these as a refused request or a kill, and may end its run in any way.
+bool is_felt_by_agent(const Error& cause) {
+  return cause.code == Errc::budget_exceeded || cause.code == Errc::credentials_refused ||
+         cause.code == Errc::limit_exceeded;
+}
+
 class TurnActor final : public Actor {
 public:
   static constexpr const char* name = "turn";
-  using Handle = AcceptsAll<msg::RunListener, msg::QueuedTurn, Accepts<msg::TurnSaved>>;
+  using Handle =
+      AcceptsAll<msg::RunListener, msg::QueuedTurn, msg::ModelUser, Accepts<msg::TurnSaved>>;
   using Setup = TurnSetup;
 
   TurnActor(caf::scheduled_actor& self, Setup setup) : Actor{self}, turn_{*this, std::move(setup)} {
@@ -44,6 +52,7 @@ public:
     turn_.record(
         {resumed ? EntryType::turn_resumed : EntryType::turn_started,
          JsonObject{}.add("generation", begin.generation).add("model", progress_.model).json()});
+    usage_.begin(std::move(begin.relay));
     turn_.when_stored([this, agent = turn_.agent](const Result<void>& stored) {
       if (phase_ == Phase::running && agent == turn_.agent)
         stored ? prompt() : finalize(TurnStatus::failed, stored.error());
@@ -110,6 +119,7 @@ public:
                               [](const Result<void>&) {});
     questions_.refuse_all("the turn was over before anyone answered");
     calls_.end_all();
+    usage_.end();
     record_drafts(true);
     tell(turn_.agent, msg::AbortRun{});
     turn_.send_records();
@@ -124,6 +134,20 @@ public:
   void on(M& report) {
     if (turn_.agent && sender() == turn_.agent.address())
       take(report);
+  }
+
+  // -- From the model relay ---------------------------------------------------------------------
+
+  void on(msg::ModelUsed& used) {
+    if (usage_.from_relay())
+      usage_.on(used);
+  }
+
+  void on(msg::ModelDenied& denied) {
+    if (!usage_.from_relay() || phase_ != Phase::running || !prompted_)
+      return;
+    denied.error.retryable = denied.error.retryable && progress_.tools_used == 0;
+    abort(std::move(denied.error));
   }
 
   // -- From the store ---------------------------------------------------------------------------
@@ -229,24 +253,13 @@ private:
                                 .json()});
   }
 
-  void take(step::Spent& spent) {
-    turn_.record(
-        {EntryType::usage,
-         JsonObject{}.add("model", progress_.model).add("usage", to_json(spent.usage)).json()});
-    auto& usage = progress_.usage;
-    usage.input += spent.usage.input;
-    usage.output += spent.usage.output;
-    usage.cache_read += spent.usage.cache_read;
-    usage.cache_write += spent.usage.cache_write;
-    usage.cost += spent.usage.cost;
-  }
-
   void take(step::Steered& steered) {
     held_steers_ -= held_steers_ > 0 ? 1 : 0;
     turn_.record({EntryType::turn_steered, JsonObject{}.add("prompt", steered.text).json()});
   }
 
   void take(step::Noted& noted) { turn_.record(entry::notice(noted.code, noted.detail)); }
+  void take(step::Spent& spent) { usage_.on(spent); }
   void take(step::ResultsKept&) { calls_.on_results_kept(); }
   void take(step::ToolStarted& started) { calls_.on(started); }
   void take(step::ToolProposed& proposed) { calls_.on(proposed); }
@@ -270,6 +283,10 @@ private:
       return;
     if (ended.agent_gone && setup_.resumes && !turn_.stopped_because)
       return interrupt(*ended.error);
+    // The relay has cut its request off, which it may have seen before the abort.
+    if (turn_.stopped_because && usage_.relayed() && !ended.agent_gone &&
+        ended.status == TurnStatus::failed)
+      ended = {.status = TurnStatus::cancelled, .text = std::move(ended.text)};
     if (!ended.text.empty() || ended.status == TurnStatus::completed)
       outcome_.text = std::move(ended.text);
     agent_runs_on_ = !ended.agent_gone && !turn_.stopped_because;
@@ -283,6 +300,7 @@ private:
     interruption_ = cause;
     deadline_.stop();
     turn_.agent = nullptr;
+    usage_.end();
     record_loose_ends();
     questions_.withdraw_all_but_approvals();
     calls_.carry_over();
@@ -325,7 +343,9 @@ private:
     cancel_reason_ = std::move(reason);
     deadline_.stop();
     stop_asking(abort_cause_ ? abort_cause_ : cancel_reason_);
+    // In this order, so that the agent does not take the broken replies for faults to try again.
     tell(turn_.agent, msg::AbortRun{});
+    usage_.stop_requests();
     abort_deadline_.start(turn_.limits().close_timeout, [this] {
       agent_hung_ = true;
       finalize(TurnStatus::cancelled, std::nullopt);
@@ -342,14 +362,20 @@ private:
     phase_ = Phase::finalizing;
     deadline_.stop();
     abort_deadline_.stop();
-    if (abort_cause_ && status == TurnStatus::cancelled) {
+    if (abort_cause_ && (status == TurnStatus::cancelled || is_felt_by_agent(*abort_cause_))) {
       status = TurnStatus::failed;
       error = abort_cause_;
     } else if (cancel_reason_ && status == TurnStatus::cancelled) {
       error = cancel_reason_;
     }
-    outcome_ = {setup_.turn,     status,          std::move(outcome_.text),
-                progress_.model, progress_.usage, std::move(error)};
+    if (!agent_runs_on_)
+      usage_.end();
+    outcome_ = {setup_.turn,
+                status,
+                std::move(outcome_.text),
+                progress_.model,
+                progress_.usage_with_estimates(),
+                std::move(error)};
     progress_.ended = true;
     record_loose_ends();
     if (!agent_runs_on_)
@@ -392,6 +418,7 @@ private:
   Questions questions_{
       turn_, [this](const auto& tool, const auto& verdict) { calls_.on_verdict(tool, verdict); }};
   ToolCalls calls_{turn_, questions_};
+  ModelUsage usage_{turn_};
 
   Phase phase_ = Phase::queued;
   /// The present agent has been given its prompt.

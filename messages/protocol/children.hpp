@@ -140,6 +140,46 @@ struct CredentialsRefused {
   std::size_t server = 0;
 };
 
+// -- The model relay ------------------------------------------------------------------------------
+
+/// What one request to a model has used. It is sent `open`, with an estimate, as the request
+/// leaves, and once more when it is over.
+struct ModelUsed {
+  /// Zero for what an agent with no relay says that it has used, which comes once.
+  std::uint64_t request = 0;
+  std::string model;
+  Usage usage;
+  bool open = false;
+};
+
+/// A budget is reached, or the provider refuses the key.
+struct ModelDenied {
+  Error error;
+};
+
+using ModelUser = Accepts<ModelUsed, ModelDenied>;
+
+/// From now on requests are this turn's. Those of the turn before are cut off.
+struct MeterTurn {
+  ModelUser turn;
+  /// In earlier generations.
+  Usage spent;
+};
+
+/// Cuts off the sender's requests, and refuses more until the next turn.
+struct StopRequests {};
+
+/// What the room had used before this generation. Requests wait for it.
+struct SpentBefore {
+  Usage usage;
+};
+
+struct SetBudget {
+  Budget budget;
+};
+
+using ModelRelay = Accepts<MeterTurn, StopRequests, SpentBefore, SetBudget, Close>;
+
 // -- Agent and turns ----------------------------------------------------------------------------
 
 /// An elicitation during one of the agent's calls, which the agent knows by that ticket.
@@ -232,6 +272,8 @@ struct BeginTurn {
   Generation generation;
   Agent agent;
   std::shared_ptr<const RoomSettings> settings;
+  /// Null if the agent reaches its model by itself.
+  ModelRelay relay;
 };
 
 /// With an error, a turn that has not begun fails. Otherwise it is cancelled.
@@ -270,10 +312,10 @@ struct TurnFinalized {
 };
 
 /// What a room hears from its children.
-using Supervisor =
-    Accepts<CallFinished, AnswerWritten, ReportProgress, ReportAside, ServerNoticed, SignInWanted,
-            AgentCall, Resolved, ServerChanged, CredentialsRefused, AgentUp, step::Offered,
-            step::Background, AgentFailed, TurnFinalized, CloseFailed, Crashed, TurnInterrupted>;
+using Supervisor = Accepts<CallFinished, AnswerWritten, ReportProgress, ReportAside, ServerNoticed,
+                           SignInWanted, AgentCall, Resolved, ServerChanged, CredentialsRefused,
+                           AgentUp, step::Offered, step::Background, AgentFailed, TurnFinalized,
+                           CloseFailed, Crashed, TurnInterrupted, ModelUsed>;
 
 /// The agent may also leave its calls.
 using AgentSupervisor = AcceptsAll<Supervisor, Accepts<Leave>>;

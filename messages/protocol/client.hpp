@@ -181,6 +181,12 @@ struct ListQuestions {
   Ticket ticket;
 };
 
+struct ReadUsage {
+  using Reply = Usage;
+  RoomId room;
+  Ticket ticket;
+};
+
 struct Steer {
   using Reply = void;
   RoomId room;
@@ -250,7 +256,7 @@ struct Put {
 /// A room takes these, and its host passes them on.
 using RoomService = Accepts<Call, Leave, Start, Retire, Inspect, ListTools, OpenAuthorizationUrl,
                             Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Listen, Put,
-                            Recover, ListQuestions, Steer, FollowJournal>;
+                            Recover, ListQuestions, Steer, FollowJournal, ReadUsage>;
 
 struct Remove {
   using Reply = void;

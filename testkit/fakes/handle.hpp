@@ -73,6 +73,9 @@ public:
   void deliver(Incoming incoming);
   void die(ChannelEnded how = {ChannelEnded::Cause::other, "exited with status 1"});
 
+  /// What a process was launched with. A test plays its guard and its proxy through this.
+  LaunchContext launch_context;
+
   void resume() override;
   void close(Millis /*timeout*/, Handler<void> done) override { begin_close(std::move(done)); }
 

@@ -93,6 +93,8 @@ void FakeLedger::append(RoomId room, JournalWrite write, Handler<void> done) {
       if (entry.seq != ++kept.last)
         throw Failure{"J1: a write leaves a gap in the journal"};
       kept.entries.push_back(entry);
+      if (!entry.turn)
+        continue;
       if (auto& outcome = kept.turns.at(entry.turn.value - 1).outcome;
           entry.type == EntryType::turn_ended && !outcome.present())
         outcome = to_json(turn_outcome_in(entry.json)).json();
@@ -132,6 +134,24 @@ void FakeLedger::erase_journal(RoomId room, Handler<void> done) {
     rooms_[room].entries.clear();
     return Result<void>{};
   });
+}
+
+Usage FakeLedger::Room::total() const {
+  Usage sum;
+  for (const auto& [id, record] : usage)
+    sum += record.usage;
+  return sum;
+}
+
+void FakeLedger::record_usage(RoomId room, UsageRecord record, Handler<void> done) {
+  in_order(room, "record usage", std::move(done), [=, this] {
+    rooms_[room].usage[record.id] = record;
+    return Result<void>{};
+  });
+}
+
+void FakeLedger::read_usage(RoomId room, Handler<Usage> done) {
+  in_order(room, "read usage", std::move(done), [=, this] { return rooms_[room].total(); });
 }
 
 } // namespace roomhost::testkit

@@ -9,7 +9,7 @@ namespace roomhost::testkit {
 
 /// Keeps rooms as a node's store does. Each call is an action, which is added once the room's
 /// earlier ones are done.
-class FakeLedger final : public RoomLedger, JournalLedger {
+class FakeLedger final : public RoomLedger, JournalLedger, UsageLedger {
 public:
   struct Room {
     std::vector<StoredTurn> turns;
@@ -18,6 +18,10 @@ public:
     std::vector<JournalEntry> entries;
     Seq last;
     std::map<TurnId, OpenTurn> open;
+    /// Filled only if it keeps usage.
+    std::map<UsageId, UsageRecord> usage;
+
+    Usage total() const;
   };
   using Rooms = std::map<RoomId, Room>;
 
@@ -37,12 +41,16 @@ public:
   void replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) override;
   void delete_room(RoomId room, Handler<void> done) override;
   JournalLedger* journal() override { return journals_ ? this : nullptr; }
+  UsageLedger* usage() override { return usage_ ? this : nullptr; }
+  void keep_usage() { usage_ = true; }
 
 private:
   void open_journal(RoomId room, Handler<JournalHead> done) override;
   void append(RoomId room, JournalWrite write, Handler<void> done) override;
   void read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) override;
   void erase_journal(RoomId room, Handler<void> done) override;
+  void record_usage(RoomId room, UsageRecord record, Handler<void> done) override;
+  void read_usage(RoomId room, Handler<Usage> done) override;
 
   template <class T, class Job>
   void in_order(const RoomId& room, std::string name, Handler<T> done, Job job);
@@ -51,6 +59,7 @@ private:
   Actions& actions_;
   Rooms rooms_;
   bool journals_ = false;
+  bool usage_ = false;
   /// The first of each is waiting among the actions.
   std::map<RoomId, std::deque<Action>> queues_;
 };

@@ -11,6 +11,14 @@ namespace {
 constexpr std::string_view fake_scheme = "https://";
 constexpr std::string_view fake_agent_program = "fake-agent";
 
+template <class Fake>
+Fake* newest_of(const std::vector<std::shared_ptr<FakeHandle>>& handles) {
+  for (auto handle = handles.rbegin(); handle != handles.rend(); ++handle)
+    if (auto* fake = dynamic_cast<Fake*>(handle->get()))
+      return fake;
+  return nullptr;
+}
+
 } // namespace
 
 ServerSpec stdio_server(const std::string& name) {
@@ -27,6 +35,12 @@ AgentSpec fake_agent() {
   return {.command = {std::string{fake_agent_program}},
           .model = "fake",
           .base_url = "https://model.test/v1"};
+}
+
+AgentSpec relayed_agent() {
+  return {.command = {std::string{fake_agent_program}},
+          .model = "fake",
+          .provider = ProviderSpec{.key = "real-key", .prices = Prices{1000, 1000, 1000, 1000}}};
 }
 
 ResolverSpec fake_resolver() {
@@ -71,10 +85,15 @@ FakeServer& FakeWorld::server(std::string_view name) const {
 }
 
 FakeAgent& FakeWorld::agent() const {
-  for (auto handle = handles_.rbegin(); handle != handles_.rend(); ++handle)
-    if (auto* agent = dynamic_cast<FakeAgent*>(handle->get()))
-      return *agent;
+  if (auto* agent = newest_of<FakeAgent>(handles_))
+    return *agent;
   throw Failure{"no agent was ever started\n" + stage_.trace()};
+}
+
+FakeRelay& FakeWorld::relay() const {
+  if (auto* relay = newest_of<FakeRelay>(handles_))
+    return *relay;
+  throw Failure{"no model relay was ever opened\n" + stage_.trace()};
 }
 
 std::vector<std::string> FakeWorld::leftovers() const {
@@ -147,11 +166,13 @@ std::shared_ptr<Channel> FakeWorld::launch(ProcessSpec process, LaunchContext la
   if (const auto name = process.argv.front(); name != fake_agent_program) {
     auto server = std::make_shared<FakeServer>(actions_, name, owner, std::move(sink),
                                                process.env["TOKEN"], offer_of(name));
+    server->launch_context = std::move(launch_context);
     opened(Act::Kind::open, server);
     return server;
   }
   auto agent = std::make_shared<FakeAgent>(actions_, owner, std::move(sink), std::move(process),
                                            agent_tools_);
+  agent->launch_context = std::move(launch_context);
   opened(Act::Kind::open, agent);
   agent->boot();
   return agent;
@@ -174,6 +195,22 @@ std::shared_ptr<Channel> FakeWorld::serve(FunctionServer server, const FunctionC
                                                      std::move(sink));
   opened(Act::Kind::open, functions);
   return functions;
+}
+
+Result<std::shared_ptr<ModelRelay>> FakeWorld::relay_model(const ModelRelayOptions& options,
+                                                           const ModelSink& sink) {
+  auto relay = std::make_shared<FakeRelay>(
+      actions_, Owner{options.room, generations_[options.room]}, options, sink);
+  opened(Act::Kind::open, relay);
+  return {std::move(relay)};
+}
+
+void FakeWorld::measure_disk(const std::vector<std::filesystem::path>& /*folders*/,
+                             std::size_t /*enough*/, const Handler<DiskUse>& done) {
+  actions_.add({"measure disk", [this, done] { done(DiskUse{disk_bytes_}); },
+                [done] {
+                  done(Error{Errc::storage_failed, "too many open files", true});
+                }});
 }
 
 void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {

@@ -2,6 +2,7 @@
 
 #include <roomhost/testkit/fakes/agent.hpp>
 #include <roomhost/testkit/fakes/ledger.hpp>
+#include <roomhost/testkit/fakes/relay.hpp>
 #include <roomhost/testkit/fakes/server.hpp>
 
 namespace roomhost::testkit {
@@ -11,13 +12,16 @@ namespace roomhost::testkit {
 ServerSpec stdio_server(const std::string& name);
 ServerSpec http_server(const std::string& name);
 AgentSpec fake_agent();
+/// The same with a provider, for which a token costs a tenth of a cent.
+AgentSpec relayed_agent();
 ResolverSpec fake_resolver();
 
 /// The credential that the fake resolver gives each server of that generation.
 std::string token_of(const Owner& owner);
 
-/// A world with no I/O. Beside those of its servers and agents, its actions are `claim`, `resolve`,
-/// `write overlay`, `erase overlay`, `erase conversation`, `save turn` and `release`.
+/// A world with no I/O. Beside those of its servers, agents and relays, its actions are `claim`,
+/// `resolve`, `write overlay`, `erase overlay`, `erase conversation`, `save turn`, `measure disk`
+/// and `release`.
 class FakeWorld final : public World {
 public:
   /// Something that a generation has asked for, as it asks.
@@ -54,14 +58,19 @@ public:
   /// The same with journals, which adds `open journal`, `append`, `read journal` and `erase
   /// journal`. To have a host crash, give what its ledger has to another's.
   const FakeLedger& use_journal(FakeLedger::Rooms kept = {});
+  /// After either of those, the ledger keeps usage too, which adds `record usage` and `read usage`.
+  void keep_usage() { ledger_->keep_usage(); }
+  /// What each room's folders take.
+  std::size_t& disk_bytes() { return disk_bytes_; }
 
   // -- What a test reads --------------------------------------------------------------------------
 
   /// The newest one. Each throws `Failure` if there has been none.
   FakeServer& server(std::string_view name) const;
   FakeAgent& agent() const;
+  FakeRelay& relay() const;
 
-  /// Every server, agent and resolution so far, closed or not.
+  /// Every server, agent, relay and resolution so far, closed or not.
   const std::vector<std::shared_ptr<FakeHandle>>& handles() const { return handles_; }
   /// By workspace.
   const std::map<std::string, Owner>& claims() const { return claims_; }
@@ -89,6 +98,10 @@ public:
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done) override;
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override;
   RoomLedger* ledger() const override;
+  Result<std::shared_ptr<ModelRelay>> relay_model(const ModelRelayOptions& options,
+                                                  const ModelSink& sink) override;
+  void measure_disk(const std::vector<std::filesystem::path>& folders, std::size_t enough,
+                    const Handler<DiskUse>& done) override;
 
 private:
   class FakeClaim;
@@ -114,6 +127,7 @@ private:
   std::vector<ResolveRequest> resolve_requests_;
   std::vector<std::pair<RoomId, TurnOutcome>> saved_turns_;
   std::shared_ptr<FakeLedger> ledger_;
+  std::size_t disk_bytes_ = 0;
 };
 
 } // namespace roomhost::testkit

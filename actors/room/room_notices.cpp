@@ -1,0 +1,33 @@
+#include <roomhost/actors/room/room_notices.hpp>
+
+namespace roomhost {
+namespace {
+
+constexpr std::size_t most_notices_of_a_code = 20;
+constexpr std::size_t most_equal_notices = 3;
+
+} // namespace
+
+void RoomNotices::add(TurnId turn, std::string_view code, const std::string& detail) {
+  const std::pair span{room_.record.generation, turn};
+  const auto now = room_.actor.now();
+  // Only turns prune a journal, so between them time alone makes no room for more.
+  if (std::exchange(span_, span) != span || (turn && now - since_ >= std::chrono::minutes{1})) {
+    since_ = now;
+    kept_.clear();
+  }
+  auto& kept = kept_[code];
+  if (kept.size() >= most_notices_of_a_code || kept.count(detail) >= most_equal_notices)
+    return;
+  kept.insert(detail);
+  waiting_.push_back({turn, entry::notice(code, detail)});
+  flush();
+}
+
+void RoomNotices::flush() {
+  if (const auto journal = waiting() ? journal_.actor() : msg::Journal{})
+    for (auto& note : std::exchange(waiting_, {}))
+      room_.actor.tell(journal, std::move(note));
+}
+
+} // namespace roomhost

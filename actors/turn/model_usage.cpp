@@ -1,0 +1,41 @@
+#include <roomhost/actors/turn/model_usage.hpp>
+
+namespace roomhost {
+
+void ModelUsage::begin(msg::ModelRelay relay) {
+  relay_ = std::move(relay);
+  relayed_ = static_cast<bool>(relay_);
+  turn_.actor.tell(relay_,
+                   msg::MeterTurn{turn_.actor.handle<msg::ModelUser>(), turn_.progress.usage});
+}
+
+void ModelUsage::on(const step::Spent& spent) {
+  if (relayed_)
+    return;
+  add(turn_.progress.model, spent.usage);
+  turn_.actor.tell(turn_.setup.room, msg::ModelUsed{0, turn_.progress.model, spent.usage});
+}
+
+void ModelUsage::on(const msg::ModelUsed& used) {
+  auto& open = turn_.progress.model_requests;
+  turn_.note_progress(used.open);
+  if (used.open)
+    return open.push_back({used.request, used.model, used.usage});
+  std::erase_if(open, [&](const auto& request) { return request.number == used.request; });
+  if (used.usage.tokens() > 0)
+    add(used.model, used.usage);
+}
+
+void ModelUsage::end() {
+  stop_requests();
+  relay_ = nullptr;
+  for (auto& entry : end_model_requests(turn_.progress))
+    turn_.record(std::move(entry));
+}
+
+void ModelUsage::add(const std::string& model, const Usage& usage) {
+  turn_.record(entry::usage(model, usage));
+  turn_.progress.usage += usage;
+}
+
+} // namespace roomhost

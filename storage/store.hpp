@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/storage/page_limit.hpp>
-#include <roomhost/transport/ledger.hpp>
+#include <roomhost/storage/usage_store.hpp>
 
 #include <string>
 #include <vector>
@@ -55,6 +55,9 @@ class Store : public RoomLedger {
 public:
   /// Fails while it is known that no change would last.
   virtual Result<void> health() const { return {}; }
+
+  /// Never null.
+  UsageStore* usage() override = 0;
 
   /// In order of id.
   virtual void load_rooms(Handler<std::vector<StoredRoom>> done) = 0;

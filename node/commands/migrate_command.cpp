@@ -10,7 +10,7 @@
 #include <roomhost/storage/postgres/import.hpp>
 #include <roomhost/storage/postgres/schema.hpp>
 #include <roomhost/storage/sql/history.hpp>
-#include <roomhost/storage/sqlite/database.hpp>
+#include <roomhost/storage/sqlite/schema.hpp>
 #include <roomhost/storage/sqlite/sqlite_store.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
 #include <roomhost/transport/oauth/folders.hpp>
@@ -84,6 +84,8 @@ public:
     if (!shared)
       return shared.error();
     shared_ = *shared;
+    if (auto copied = copy_node_sums(); !copied)
+      return copied;
     std::vector<std::string> taken;
     for (const auto& room : *rooms) {
       const auto fate = migrate(room);
@@ -114,6 +116,8 @@ public:
       return Error{Errc::unavailable, "stop every node of the cluster first; one that was killed "
                                       "counts until its lease has run out"};
     auto copied = copy_etcd_turns(*used);
+    if (copied && !*used)
+      copied = copy_sums(*etcd_store_, "");
     if (copied && !*used)
       copied = wait<void>(
           [&](auto done) { etcd::change_format(client_, *cluster, database->format, done); });
@@ -162,6 +166,49 @@ private:
     });
   }
 
+  Result<void> put_usage(const usage_rows::Rows& rows) {
+    if (!database_)
+      return wait<void>([&](auto done) { etcd::import_usage(client_, rows, done); });
+    return transact<void>([&](sql::Connection& db) {
+      sql::put_usage_rows(db, rows);
+      return Result<void>{};
+    });
+  }
+
+  Result<void> copy_total(Store& from, const RoomId& room) {
+    const auto total = wait<Usage>([&](auto done) { from.usage()->read_usage(room, done); });
+    if (!total)
+      return total.error();
+    JsonObject row;
+    return put_usage({{usage_rows::total_key(room), Tally{*total}.add_to(row).take()}});
+  }
+
+  /// Those of deleted rooms too.
+  Result<void> copy_sums(Store& from, const std::string& after_key) {
+    for (auto range = usage_rows::all_sums;;) {
+      const auto page =
+          wait<usage_rows::Rows>([&](auto done) { from.usage()->read_rows(range, done); });
+      if (!page || page->empty())
+        return page ? Result<void>{} : page.error();
+      usage_rows::Rows rows;
+      for (const auto& [key, value] : *page)
+        rows.emplace(key + after_key, value);
+      if (auto put = put_usage(rows); !put)
+        return put;
+      range.first = usage_rows::just_after(page->rbegin()->first);
+    }
+  }
+
+  /// Under keys of their own, they add to the cluster's and to other nodes', and only once.
+  Result<void> copy_node_sums() {
+    const auto origin = wait<usage_rows::Rows>([&](auto done) {
+      const auto& key = sqlite::origin_key;
+      store_->usage()->read_rows({key, usage_rows::just_after(key)}, done);
+    });
+    return origin ? copy_sums(*store_, '/' + (origin->empty() ? "" : origin->begin()->second))
+                  : origin.error();
+  }
+
   /// Once the cluster uses the database, what that has of a room is newer than etcd's. It lacks a
   /// room only if one of the two was restored from a backup.
   Result<void> copy_etcd_turns(bool only_missing) {
@@ -178,8 +225,8 @@ private:
       const auto copied = !page ? page.error() : transact<void>([&](sql::Connection& db) {
         return postgres::import_turns(db, room.id, page->turns);
       });
-      if (!copied)
-        return about(room.id, copied.error());
+      if (const auto counted = copied ? copy_total(*etcd_store_, room.id) : copied; !counted)
+        return about(room.id, counted.error());
       fmt::print("copied the turns of {}\n", room.id.value);
     }
     return {};
@@ -207,6 +254,8 @@ private:
     const auto turns = copy_history(room.id);
     if (!turns)
       return turns.error();
+    if (const auto counted = copy_total(*store_, room.id); !counted)
+      return counted.error();
     if (std::error_code unknown; !fs::equivalent(state_, shared_, unknown))
       if (auto copied = copy_room_files(state_, shared_, room.id); !copied)
         return copied.error();

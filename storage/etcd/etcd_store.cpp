@@ -21,14 +21,19 @@ StoredTurn turn_under(Revision owned_since, const Entry& entry) {
   return stored;
 }
 
+Transaction erasing_past_of(const RoomId& room) {
+  return Transaction{}.erase(under(layout::history(room))).erase({layout::usage_total(room)});
+}
+
 /// Each change reads, and then writes on condition that what it read is unchanged.
-class EtcdStore final : public Store {
+class EtcdStore final : public Store, public UsageStore {
 public:
   EtcdStore(std::shared_ptr<ClusterView> cluster_view, std::size_t turns_kept)
       : cluster_view_{std::move(cluster_view)}, client_{cluster_view_->client()},
         session_{cluster_view_->session()}, turns_kept_{turns_kept} {}
 
   std::shared_ptr<Lease> lease() const override { return {cluster_view_, &session_}; }
+  UsageStore* usage() override { return this; }
 
   void load_rooms(Handler<std::vector<StoredRoom>> done) override {
     queues_.in_order({}, std::move(done), [this](const auto& then) {
@@ -45,7 +50,7 @@ public:
     queues_.in_order(room.id, std::move(done), [this, room](const Handler<void>& then) {
       // A copy into the cluster that was cut short may have left turns.
       write(room.id, {layout::rooms + room.id.value}, layout::encode(room),
-            Transaction{}.erase(under(layout::history(room.id))), then);
+            erasing_past_of(room.id), then);
     });
   }
 
@@ -77,7 +82,7 @@ public:
 
   void delete_room(RoomId room, Handler<void> done) override {
     with_room(room, std::move(done), [this, room](const Entry& entry, const Handler<void>& then) {
-      write(room, entry, std::nullopt, Transaction{}.erase(under(layout::history(room))), then);
+      write(room, entry, std::nullopt, erasing_past_of(room), then);
     });
   }
 
@@ -142,7 +147,60 @@ public:
     });
   }
 
+  void read_usage(RoomId room, Handler<Usage> done) override {
+    queues_.in_order(room, std::move(done), [=, this](const Handler<Usage>& then) {
+      Transaction reads;
+      reads.get({.key = layout::rooms + room.value, .keys_only = true});
+      read(reads.get({layout::usage_total(room)}), then, [then](const Outcome& found) {
+        if (found.one(0).created)
+          then(Tally{JsonView{found.one(1).value}}.usage());
+        else
+          then(no_such("room"));
+      });
+    });
+  }
+
 private:
+  void count_usage(RoomId room, UsageRecord record, Handler<void> done) override {
+    queues_.in_order(room, std::move(done), [=, this](const Handler<void>& then) {
+      const auto keys = usage_rows::keys_of(room, record);
+      Transaction reads;
+      for (const auto& key : keys)
+        reads.get({layout::usage + key});
+      reads.get({.key = layout::rooms + room.value, .keys_only = true});
+      read(reads, then, [=, this](const Outcome& found) {
+        if (!found.one(keys.size()).created)
+          return then(no_such("room"));
+        usage_rows::Rows rows;
+        for (std::size_t i = 0; i < keys.size(); ++i)
+          rows[keys.at(i)] = found.one(i).value;
+        usage_rows::count(rows, keys, record);
+        Transaction sums;
+        for (std::size_t i = 1; i < keys.size(); ++i) {
+          const auto key = layout::usage + keys.at(i);
+          sums.if_modified(key, found.one(i).modified).put(key, rows[keys.at(i)]);
+        }
+        write(room, {.key = layout::usage + keys[0], .modified = found.one(0).modified},
+              rows[keys[0]], sums, then);
+      });
+    });
+  }
+
+  void read_rows(usage_rows::Range range, Handler<usage_rows::Rows> done) override {
+    const Range keys{layout::usage + range.first, layout::usage + range.end, rows_read_at_once};
+    read(Transaction{}.get(keys), done, [done](const Outcome& found) {
+      usage_rows::Rows rows;
+      for (const auto& entry : found.all(0))
+        rows.emplace(entry.key.substr(layout::usage.size()), entry.value);
+      done(std::move(rows));
+    });
+  }
+
+  void erase_rows(usage_rows::Range range, Handler<void> done) override {
+    client_.commit(Transaction{}.erase({layout::usage + range.first, layout::usage + range.end}),
+                   unless_failed<Outcome>(done, [done](const Outcome&) { done({}); }));
+  }
+
   template <class Done, class Then>
   void read(const Transaction& reads, const Done& done, Then then, Effort effort = {}) {
     client_.commit(reads, unless_failed<Outcome>(done, std::move(then)), std::move(effort));

@@ -8,6 +8,7 @@ namespace roomhost::etcd {
 namespace {
 
 constexpr std::size_t turns_per_step = 50;
+constexpr std::size_t usage_rows_per_step = 100;
 constexpr std::size_t bytes_per_step = 256 << 10;
 
 using Steps = std::deque<Transaction>;
@@ -65,6 +66,25 @@ void import_room(Client& client, const StoredRoom& room, const std::vector<Store
   if (!turns.empty())
     last.put(layout::last_turn(room.id), std::to_string(turns.front().turn.value));
   take_steps(client, steps, key, value, done);
+}
+
+void import_usage(Client& client, usage_rows::Rows rows, Handler<void> done) {
+  if (rows.empty())
+    return done({});
+  Transaction step;
+  for (std::size_t count = 0, bytes = 0;
+       !rows.empty() && count < usage_rows_per_step && bytes < bytes_per_step; ++count) {
+    const auto row = rows.extract(rows.begin());
+    step.put(layout::usage + row.key(), row.mapped());
+    bytes += row.mapped().size();
+  }
+  client.commit(step, [&client, rows = std::move(rows),
+                       done = std::move(done)](const Result<Outcome>& taken) mutable {
+    if (taken)
+      import_usage(client, std::move(rows), done);
+    else
+      done(taken.error());
+  });
 }
 
 } // namespace roomhost::etcd

@@ -13,4 +13,7 @@ void find_room(Client& client, const RoomId& room, Handler<std::optional<StoredR
 void import_room(Client& client, const StoredRoom& room, const std::vector<StoredTurn>& turns,
                  Handler<void> done);
 
+/// Each stands in place of any row with its key.
+void import_usage(Client& client, usage_rows::Rows rows, Handler<void> done);
+
 } // namespace roomhost::etcd

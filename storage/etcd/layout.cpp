@@ -31,6 +31,10 @@ std::string_view last_name(std::string_view key) {
 
 } // namespace
 
+std::string usage_total(const RoomId& room) {
+  return usage + usage_rows::total_key(room);
+}
+
 std::string history(const RoomId& room) {
   return fmt::format("/roomhost/v1/history/{}/", room.value);
 }

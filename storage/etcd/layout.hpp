@@ -31,6 +31,10 @@ inline const std::string owners = live + "owners/";
 inline const std::string claims = live + "claims/";
 inline const std::string rooms = live + "rooms/";
 
+/// Comes before each key of `usage_rows`.
+inline const std::string usage = "/roomhost/v1/usage/";
+std::string usage_total(const RoomId& room);
+
 /// The folder of all the keys below.
 std::string history(const RoomId& room);
 std::string last_turn(const RoomId& room);

@@ -24,6 +24,7 @@ Result<void> begin_history(sql::Connection& db, const RoomId& room, etcd::Revisi
   if (!left)
     return left.error();
   left->erase_journal();
+  sql::erase_usage_total(db, room);
   db.change("DELETE FROM turns WHERE room = $1", room.value);
   db.change("UPDATE histories SET last_turn = 0, last_seq = 0, doomed = NULL WHERE room = $1",
             room.value);
@@ -51,8 +52,10 @@ void erase_history(sql::Connection& db, const Doom& doom) {
   const auto row = db.query(
       "DELETE FROM histories WHERE room = $1 AND doomed = $2 RETURNING last_turn, last_seq",
       doom.room.value, doom.mark);
-  if (row->next())
-    sql::History{db, doom.room, *row}.erase_journal();
+  if (!row->next())
+    return;
+  sql::History{db, doom.room, *row}.erase_journal();
+  sql::erase_usage_total(db, doom.room);
 }
 
 } // namespace roomhost::postgres

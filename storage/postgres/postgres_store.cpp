@@ -230,6 +230,8 @@ private:
                      });
   }
 
+  sql::JobQueue& common_jobs() override { return lane_of({}); }
+
   sql::JobQueue& lane_of(const RoomId& room) {
     return *lanes_.at(std::hash<RoomId>{}(room) % lanes_.size());
   }

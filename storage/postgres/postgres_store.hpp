@@ -5,9 +5,9 @@
 
 namespace roomhost::postgres {
 
-/// A cluster's store with rooms in etcd, as `etcd::make_store` keeps them, and with turns and
-/// journals in PostgreSQL. Any node reads those. Only a room's owner writes them, and its first
-/// write shuts out all earlier owners.
+/// A cluster's store with rooms in etcd, as `etcd::make_store` keeps them, and with turns,
+/// journals and usage in PostgreSQL. Any node reads those. Only a room's owner writes them, and its
+/// first write shuts out all earlier owners.
 class ClusterStore : public sql::HistoryStore {
 public:
   /// Comes before the node joins, and yields the format to join with. It makes an unused cluster

@@ -1,11 +1,13 @@
 #include <roomhost/storage/postgres/schema.hpp>
 
+#include <roomhost/storage/sql/usage_table.hpp>
+
 #include <fmt/core.h>
 
 namespace roomhost::postgres {
 namespace {
 
-constexpr std::uint64_t schema_version = 1;
+constexpr std::uint64_t schema_version = 2;
 
 /// `sql::History` tells what they are for. JSON is kept as bytes, so that neither `jsonb` nor the
 /// database's encoding has a say in its spelling.
@@ -71,13 +73,22 @@ void create_tables_if_missing(sql::Connection& db) {
     return;
   for (const auto* statement : tables)
     db.change(statement);
-  db.change("INSERT INTO identity (version) VALUES ($1)", schema_version);
+  db.change("INSERT INTO identity (version) VALUES (1)");
+}
+
+/// A new database begins as version 1 too. This locks nothing that running nodes write to.
+void upgrade_version_1(sql::Connection& db) {
+  if (!db.query("UPDATE identity SET version = 2 WHERE version = 1 RETURNING 1")->next())
+    return;
+  db.change(R"(CREATE TABLE usage_rows (key text COLLATE "C" PRIMARY KEY, value bytea NOT NULL))");
+  sql::count_kept_turns(db);
 }
 
 } // namespace
 
 Result<Identity> identify(sql::Connection& db) {
   create_tables_if_missing(db);
+  upgrade_version_1(db);
   const auto row = db.query("SELECT version, id, bound FROM identity");
   if (const auto found = row->next() ? row->number(0) : 0; found != schema_version)
     return Error{Errc::storage_failed,

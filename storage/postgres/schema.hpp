@@ -15,7 +15,8 @@ struct Identity {
   etcd::Revision highest_fence;
 };
 
-/// Makes the schema `roomhost` and its tables, if they are missing. Refuses newer ones.
+/// Makes the schema `roomhost` and its tables, if they are missing. Upgrades older ones, and
+/// refuses newer ones.
 Result<Identity> identify(sql::Connection& db);
 
 /// Whether the cluster already uses this database, or else may begin to. The survey is the later.

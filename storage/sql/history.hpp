@@ -1,12 +1,12 @@
 #pragma once
 
-#include <roomhost/storage/sql/connection.hpp>
+#include <roomhost/storage/sql/usage_table.hpp>
 #include <roomhost/storage/store.hpp>
 
 namespace roomhost::sql {
 
-/// One room's turns and journal, during one transaction. A method that gives an error has changed
-/// nothing. Both databases have these tables:
+/// One room's turns, journal and usage, during one transaction. A method that gives an error has
+/// changed nothing. Both databases have these tables:
 ///
 ///     histories    the room's last turn and last seq, which outlive what they count
 ///     turns        each turn's key, outcome and times
@@ -35,6 +35,11 @@ public:
   Result<void> append(const JournalWrite& write, std::size_t turns_kept);
   JournalPage read_journal(const JournalQuery& query);
   void erase_journal();
+
+  void count_usage(const UsageRecord& record) { sql::count_usage(db_, {room_}, record); }
+  Usage usage() {
+    return Tally{JsonView{read_usage_row(db_, usage_rows::total_key({room_}))}}.usage();
+  }
 
 private:
   void set_last_turn(TurnId turn);

@@ -54,4 +54,30 @@ void HistoryStore::erase_journal(RoomId room, Handler<void> done) {
   with_history(std::move(room), Access::erase, erase, std::move(done));
 }
 
+void HistoryStore::read_usage(RoomId room, Handler<Usage> done) {
+  yield(std::move(room), Access::read, std::move(done),
+        [](History& history) { return history.usage(); });
+}
+
+void HistoryStore::count_usage(RoomId room, UsageRecord record, Handler<void> done) {
+  auto count = [record = std::move(record)](History& history) {
+    history.count_usage(record);
+    return Result<void>{};
+  };
+  with_history(std::move(room), Access::write, std::move(count), std::move(done));
+}
+
+void HistoryStore::read_rows(usage_rows::Range range, Handler<usage_rows::Rows> done) {
+  common_jobs().submit(std::move(done), [range = std::move(range)](Connection& db) {
+    return read_usage_rows(db, range, rows_read_at_once);
+  });
+}
+
+void HistoryStore::erase_rows(usage_rows::Range range, Handler<void> done) {
+  common_jobs().submit(std::move(done), [range = std::move(range)](Connection& db) {
+    erase_usage_rows(db, range);
+    return Result<void>{};
+  });
+}
+
 } // namespace roomhost::sql

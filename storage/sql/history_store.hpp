@@ -1,13 +1,15 @@
 #pragma once
 
 #include <roomhost/storage/sql/history.hpp>
+#include <roomhost/storage/sql/job_queue.hpp>
 
 namespace roomhost::sql {
 
-/// A store's turns and journals, for one that can give a room's `History`.
-class HistoryStore : public Store, public JournalLedger {
+/// A store's turns, journals and usage, for one that can give a room's `History`.
+class HistoryStore : public Store, public JournalLedger, public UsageStore {
 public:
   JournalLedger* journal() final { return this; }
+  UsageStore* usage() final { return this; }
 
   void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) final;
   void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override;
@@ -19,6 +21,8 @@ public:
   void read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) final;
   void erase_journal(RoomId room, Handler<void> done) final;
 
+  void read_usage(RoomId room, Handler<Usage> done) final;
+
 protected:
   explicit HistoryStore(std::size_t turns_kept) : turns_kept_{turns_kept} {}
 
@@ -29,6 +33,8 @@ protected:
 
   /// Runs `work` in a transaction, or fails with `not_found`.
   virtual void with_history(RoomId room, Access access, Work work, Handler<void> done) = 0;
+  /// For work that is about no one room.
+  virtual JobQueue& common_jobs() = 0;
 
   /// The same, for work that yields a value.
   template <class T, class Yield>
@@ -46,6 +52,10 @@ protected:
   }
 
 private:
+  void count_usage(RoomId room, UsageRecord record, Handler<void> done) final;
+  void read_rows(usage_rows::Range range, Handler<usage_rows::Rows> done) final;
+  void erase_rows(usage_rows::Range range, Handler<void> done) final;
+
   std::size_t turns_kept_;
 };
 

@@ -1,7 +1,7 @@
 #include <roomhost/storage/sqlite/schema.hpp>
 
 #include <roomhost/messages/to_json.hpp>
-#include <roomhost/transport/ledger.hpp>
+#include <roomhost/storage/sql/usage_table.hpp>
 
 #include <fmt/core.h>
 #include <sqlite3.h>
@@ -14,7 +14,7 @@ namespace {
 
 /// "room" in ASCII.
 constexpr std::uint64_t application_id = 0x726F6F6D;
-constexpr std::uint64_t schema_version = 2;
+constexpr std::uint64_t schema_version = 3;
 
 /// A new database begins as format 1 too, so there is one way to the present format.
 constexpr std::string_view format_1 = R"(
@@ -111,7 +111,7 @@ std::uint64_t pragma_number(Database& database, const char* sql) {
   return rows->number(0);
 }
 
-/// It is one transaction, so a kill leaves either format whole.
+/// Each upgrade is one transaction, so a kill leaves either format whole.
 void upgrade_format_1(Database& database) {
   database.begin();
   // Nothing was kept from which these could go on.
@@ -124,6 +124,15 @@ void upgrade_format_1(Database& database) {
                     to_json(interrupted_turn(turn)).take());
   database.execute(to_format_2);
   database.execute("COMMIT");
+}
+
+void upgrade_format_2(Database& database) {
+  database.begin();
+  database.execute("CREATE TABLE usage_rows (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
+                   " STRICT, WITHOUT ROWID");
+  database.change("INSERT INTO usage_rows VALUES ($1, hex(randomblob(8)))", origin_key);
+  sql::count_kept_turns(database);
+  database.execute("PRAGMA user_version = 3; COMMIT");
 }
 
 /// Why the database cannot be used, if it cannot.
@@ -170,6 +179,8 @@ Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path
                       "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 25165824");
     if (pragma_number(*database, "PRAGMA user_version") == 1)
       upgrade_format_1(*database);
+    if (pragma_number(*database, "PRAGMA user_version") == 2)
+      upgrade_format_2(*database);
     database->commit_only_to(OpenFiles{{file, log_of(file)}});
     return database;
   } catch (const std::runtime_error& cause) {

@@ -94,6 +94,7 @@ public:
 
   void delete_room(RoomId room, Handler<void> done) override {
     const auto erase = [room](Connection& db) {
+      sql::erase_usage_total(db, room);
       return found_room(db.query("DELETE FROM rooms WHERE id = $1 RETURNING 1", room.value));
     };
     jobs_.submit(std::move(done), erase, sql::Residue::scrubbed);
@@ -111,6 +112,8 @@ public:
   }
 
 private:
+  sql::JobQueue& common_jobs() override { return jobs_; }
+
   void with_history(RoomId room, Access access, Work work, Handler<void> done) override {
     const auto run = [room, work = std::move(work)](Connection& db) -> Result<void> {
       auto history = sql::History::find(db, room);

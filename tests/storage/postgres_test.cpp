@@ -1,6 +1,6 @@
 // What the PostgreSQL store does about other owners, and about a database that fails.
 
-#include "store_fixture.hpp"
+#include "usage_fixture.hpp"
 
 #include <roomhost/storage/postgres/postgres_store.hpp>
 
@@ -34,6 +34,7 @@ TEST_CASE_METHOD(OnPostgres, "an owner that has not heard of its successor canno
   CHECK(append({entry(2, 1, "thinking")}).error().code == Errc::unavailable);
   CHECK(number(a).error().code == Errc::unavailable);
   CHECK(end(a, 1).error().code == Errc::unavailable);
+  CHECK(test::record(*this, a, {}).error().code == Errc::unavailable);
   CHECK(ask<void>(&JournalLedger::erase_journal, a).error().code == Errc::unavailable);
   CHECK(ask<void>(&Store::delete_room, a).error().detail == "another node has taken the room");
   CHECK(page().entries.size() == 1);
@@ -58,6 +59,7 @@ TEST_CASE_METHOD(OnPostgres, "a node that owns nothing reads but does not write"
 TEST_CASE_METHOD(OnPostgres, "what a deletion left behind is erased or replaced", "[P5]") {
   REQUIRE(number(a));
   REQUIRE(append({entry(1, 1)}));
+  REQUIRE(test::record(*this, a, {.usage = {.input = 7}}));
   refuse_deletions();
   REQUIRE(ask<void>(&Store::delete_room, a));
   allow_deletions();
@@ -73,6 +75,7 @@ TEST_CASE_METHOD(OnPostgres, "what a deletion left behind is erased or replaced"
   }
   CHECK(database->run("SELECT count(*) FROM entries") == 0);
   CHECK(database->run("SELECT count(*) FROM requests") == 0);
+  CHECK(database->run("SELECT count(*) FROM usage_rows WHERE key = 'totals/a'") == 0);
 }
 
 TEST_CASE_METHOD(OnPostgres, "a database that restarts costs nothing that was stored", "[J1]") {
@@ -88,6 +91,13 @@ TEST_CASE_METHOD(OnPostgres, "a database that restarts costs nothing that was st
   while (!append({entry(3, 1)})) {
   }
   CHECK(page().entries.size() == 3);
+}
+
+TEST_CASE_METHOD(OnPostgres, "a database of version 1 is upgraded, and its turns count", "[S4]") {
+  test::check_upgrade_counts_turns(*this, [&] {
+    database->run("DROP TABLE usage_rows");
+    database->run("UPDATE identity SET version = 1");
+  });
 }
 
 TEST_CASE_METHOD(OnPostgres, "an etcd that went back to a backup is not fenced out") {

@@ -1,6 +1,6 @@
 // What the SQLite store does with its files.
 
-#include "store_fixture.hpp"
+#include "usage_fixture.hpp"
 
 #include <roomhost/messages/text.hpp>
 
@@ -133,6 +133,8 @@ TEST_CASE_METHOD(Format1, "a folder of format 1 is upgraded when it is opened", 
   CHECK(ask<void>(&Store::replace_last_error, a, Error{Errc::timed_out}));
   CHECK(number(a)->stored.turn.value == 5);
   CHECK(number(b)->stored.turn.value == 1);
+  CHECK(test::record(*this, a, {.usage = {.input = 7}}));
+  CHECK(test::total(*this, a).input == 7);
   CHECK(append({test::entry(1, 5)}));
   reopen();
   CHECK(page().entries.size() == 1);
@@ -153,10 +155,16 @@ TEST_CASE_METHOD(Format1, "a kill at any point of the upgrade spoils nothing", "
   }
 }
 
+TEST_CASE_METHOD(StoreFixture, "a folder of format 2 is upgraded, and its turns count", "[S4]") {
+  test::check_upgrade_counts_turns(*this, [&] {
+    tamper(folder / "node.db", "DROP TABLE usage_rows; PRAGMA user_version = 2", true);
+  });
+}
+
 TEST_CASE_METHOD(StoreFixture, "a newer database is refused and left untouched") {
   store = nullptr;
-  tamper(folder / "node.db", "PRAGMA user_version = 3", GENERATE(false, true));
-  check_refused(*this, "schema version 3");
+  tamper(folder / "node.db", "PRAGMA user_version = 4", GENERATE(false, true));
+  check_refused(*this, "schema version 4");
 }
 
 TEST_CASE_METHOD(StoreFixture, "the database of another program is refused and left untouched") {

@@ -54,6 +54,8 @@ struct StoreFixture {
     const auto keep = [&](Result<T> result) { answer = std::move(result); };
     if constexpr (std::is_invocable_v<Member, Store&, Arguments..., Handler<T>>)
       std::invoke(member, *store, arguments..., keep);
+    else if constexpr (std::is_invocable_v<Member, UsageStore&, Arguments..., Handler<T>>)
+      std::invoke(member, *store->usage(), arguments..., keep);
     else
       std::invoke(member, *store->journal(), arguments..., keep);
     for (loop.restart(); !answer;)

@@ -1,6 +1,6 @@
 // What any store must do.
 
-#include "store_fixture.hpp"
+#include "usage_fixture.hpp"
 
 using namespace roomhost;
 using test::EachStore;
@@ -173,6 +173,8 @@ TEST_CASE("etcd refuses every write of a node whose room has gone to another") {
   };
   CHECK(code_of(node.end(room, 1)) == Errc::unavailable);
   CHECK(code_of(node.number(room)) == Errc::unavailable);
+  CHECK(code_of(test::record(node, room, {.usage = {.input = 7}})) == Errc::unavailable);
+  CHECK(test::total(node, room).input == 0);
   CHECK(code_of(node.ask<void>(&Store::replace_token, room, "newer")) == Errc::unavailable);
   CHECK(code_of(node.ask<Generation>(&Store::next_generation, room, Generation{})) ==
         Errc::unavailable);

@@ -43,12 +43,13 @@ bool is_among(std::string_view words, std::string_view word) {
   return false;
 }
 
-/// Of a parameter that is repeated, only the first counts.
+/// Of a parameter that is repeated, only the first counts, unless the route takes them all.
 void add_query(IgnoredNames& names, const Takes& takes, std::string_view target) {
   const auto url = boost::urls::parse_origin_form(target);
   std::set<std::string> seen;
   for (const auto& parameter : url->params())
     if ((!parameter.key.empty() || parameter.has_value) &&
+        !is_among(takes.repeated, parameter.key) &&
         (!is_among(takes.query, parameter.key) || !seen.insert(parameter.key).second))
       names.add("query.", parameter.key);
 }

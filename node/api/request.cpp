@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 
+#include <boost/url/parse.hpp>
 #include <fmt/core.h>
 
 namespace roomhost::serve {
@@ -34,6 +35,17 @@ Result<Json> Request::object_with(std::initializer_list<std::string_view> keys) 
                                      in_quotes(member.key.string()),
                                      join({keys.begin(), keys.end()}, ", ")));
   return object;
+}
+
+std::vector<std::string> Request::all_of(const std::string& parameter) const {
+  std::vector<std::string> values;
+  if (!query.contains(parameter))
+    return values;
+  const auto target = boost::urls::parse_origin_form(http->target());
+  for (const auto& given : target->params())
+    if (given.key == parameter)
+      values.push_back(given.value);
+  return values;
 }
 
 Result<std::size_t> Request::limit(std::size_t usual, std::size_t most) const {

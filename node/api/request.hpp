@@ -21,6 +21,7 @@ struct Services {
   McpEndpoint& mcp;
   SignIns& sign_ins;
   EventIntake& intake;
+  UsageStore& usage;
   std::function<std::string(const StartQueueStatus&)> render_metrics;
   /// Of the stream of every room's events.
   std::uint64_t event_origin = new_event_origin();
@@ -57,6 +58,9 @@ struct Request {
   /// The same, as an object that has no other keys.
   Result<Json> object_with(std::initializer_list<std::string_view> keys);
 
+  /// Each value of a parameter that may be repeated. `query` has only the first.
+  std::vector<std::string> all_of(const std::string& parameter) const;
+
   /// `?limit=`, from 1 to `most`.
   Result<std::size_t> limit(std::size_t usual, std::size_t most) const;
 
@@ -84,6 +88,10 @@ inline std::optional<std::uint64_t> decimal(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc{} && end == text.end() ? std::optional{value} : std::nullopt;
+}
+
+inline bool is_label_name(const std::string& name) {
+  return name.size() <= 63 && RoomId{name}.valid();
 }
 
 inline Error bad_request(std::string detail) {

@@ -1,6 +1,7 @@
 #include <roomhost/node/api/routes.hpp>
 
 #include <roomhost/config/room_spec.hpp>
+#include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
 namespace roomhost::serve {
@@ -27,11 +28,20 @@ JsonObject status_json(const Services& node, const RoomStatus& status) {
   return owner.empty() ? json.add("node", JsonView{}) : json.add("node", owner);
 }
 
-/// A spec does not show the agent that a room has from the node's config.
-JsonObject with_agent(JsonObject status, const Room* room) {
-  if (!room || !room->settings() || !room->settings()->agent)
+JsonObject budget_json(const Budget& budget) {
+  JsonObject json;
+  json.add("turnTokens", budget.turn_tokens).add("turnCost", budget.turn_cost);
+  return json.add("roomTokens", budget.room_tokens).add("roomCost", budget.room_cost);
+}
+
+/// A spec does not show the agent and the budget that a room has from the node's config.
+JsonObject with_settings(JsonObject status, const Room* room) {
+  const auto* settings = room ? room->settings() : nullptr;
+  if (settings && settings->budget != Budget{})
+    status.add("budget", budget_json(settings->budget));
+  if (!settings || !settings->agent)
     return status.add("agent", JsonView{});
-  return status.add("agent", JsonObject{}.add("model", room->settings()->agent->model));
+  return status.add("agent", JsonObject{}.add("model", settings->agent->model));
 }
 
 /// One that has no status was deleted meanwhile.
@@ -54,18 +64,41 @@ std::string page_json(const RoomPage& page) {
   return (next ? json.add("next", next->value) : json.add("next", JsonView{})).take();
 }
 
+Result<LabelSet> labels_asked_by(const Request& request) {
+  LabelSet labels;
+  for (const auto& label : request.all_of("label")) {
+    const auto colon = label.find(':');
+    if (colon == std::string::npos || !is_label_name(label.substr(0, colon)))
+      return bad_request("label must be a label's name, a colon and its value, as in "
+                         "customer:acme, and not " +
+                         in_quotes(label));
+    labels.emplace(label.substr(0, colon), label.substr(colon + 1));
+  }
+  return labels;
+}
+
 } // namespace
 
-Result<RoomPage> room_page_for(Request& request) {
+void with_room_page(const Request& request, std::function<void(RoomPage)> then) {
   const auto limit = request.limit(100, 1000);
-  if (!limit)
-    return limit.error();
-  RoomPage page{request.node.rooms.ids_after({request.query["cursor"]}, *limit + 1)};
-  if (page.ids.size() > *limit) {
-    page.ids.pop_back();
-    page.next = page.ids.back();
-  }
-  return page;
+  auto labels = limit ? labels_asked_by(request) : limit.error();
+  if (!labels)
+    return request.http->refuse(labels.error());
+  const auto cursor = request.query.find("cursor");
+  auto found = [limit = *limit, http = request.http,
+                then = std::move(then)](std::vector<RoomId> ids) {
+    RoomPage page{std::move(ids)};
+    if (page.ids.size() > limit) {
+      page.ids.pop_back();
+      page.next = page.ids.back();
+    }
+    http->attempt([&] { then(std::move(page)); });
+  };
+  request.node.rooms.search({.after = {cursor == request.query.end() ? "" : cursor->second},
+                             .count = *limit + 1,
+                             .labels = std::move(*labels),
+                             .wanted = [http = request.http] { return !http->over(); },
+                             .done = std::move(found)});
 }
 
 /// The statuses may come in any order.
@@ -94,10 +127,7 @@ void send_room_page(const Request& request, RoomPage page) {
 }
 
 void list_rooms(Request& request) {
-  if (auto page = room_page_for(request))
-    send_room_page(request, std::move(*page));
-  else
-    request.http->refuse(page.error());
+  with_room_page(request, [request](RoomPage page) { send_room_page(request, std::move(page)); });
 }
 
 void put_room(Request& request) {
@@ -124,7 +154,7 @@ void put_room(Request& request) {
 
 void show_room(Request& request) {
   const auto answer = [&node = request.node](Exchange& http, const RoomStatus& status) {
-    auto json = with_agent(status_json(node, status), node.rooms.find(status.id));
+    auto json = with_settings(status_json(node, status), node.rooms.find(status.id));
     http.respond_json(200, json.take());
   };
   request.node.rooms.status(request.room, request.answering<RoomStatus>(answer));

@@ -32,6 +32,8 @@ struct Takes {
   std::string_view item_members;
   /// Anything else is refused, unless the route was released when it still let that pass.
   bool ignores_the_rest = false;
+  /// Those of `query` that may be repeated.
+  std::string_view repeated;
 };
 
 struct Route {
@@ -69,7 +71,8 @@ struct RoomPage {
   std::size_t bytes = PageLimit::usual_bytes;
 };
 
-Result<RoomPage> room_page_for(Request& request);
+/// It refuses a request that is wrong, and calls `then` only while the request is not over.
+void with_room_page(const Request& request, std::function<void(RoomPage)> then);
 void send_room_page(const Request& request, RoomPage page);
 
 void list_rooms(Request& request);
@@ -93,6 +96,9 @@ void steer_turn(Request& request);
 
 void show_journal(Request& request);
 void list_questions(Request& request);
+
+void show_room_usage(Request& request);
+void show_usage(Request& request);
 
 void list_tools(Request& request);
 void call_tool(Request& request);

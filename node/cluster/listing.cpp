@@ -77,13 +77,14 @@ private:
 } // namespace
 
 void list_all_rooms(Context& context, serve::Request request) {
-  context.cluster_view.mirror().catch_up([&context, request](const Result<void>& current) mutable {
-    auto page = current ? serve::room_page_for(request) : current.error();
-    if (!page)
-      return request.http->refuse(page.error());
-    const auto listing = std::make_shared<Listing>(context, request, std::move(*page));
-    request.http->hold(listing);
-    listing->begin();
+  context.cluster_view.mirror().catch_up([&context, request](const Result<void>& current) {
+    if (!current)
+      return request.http->refuse(current.error());
+    serve::with_room_page(request, [&context, request](serve::RoomPage page) {
+      const auto listing = std::make_shared<Listing>(context, request, std::move(page));
+      request.http->hold(listing);
+      listing->begin();
+    });
   });
 }
 

@@ -14,7 +14,7 @@ enum class Purpose {
   /// Nothing: any node can answer from the store.
   read,
   /// The same even if it has one, which may be dead.
-  journal_page,
+  read_anywhere,
   /// An owner for a moment, which this node can be.
   change,
   /// An owner that may stay, and so is chosen by load.
@@ -27,11 +27,13 @@ Purpose purpose_of(const Context& context, const LeasedExchange& exchange,
     return Purpose::work;
   if (route.method != "GET")
     return Purpose::change;
+  if (route.handle == serve::show_room_usage)
+    return Purpose::read_anywhere;
   if (context.node.turns.journal() != nullptr) {
     if (route.handle == serve::show_journal)
       return to_lower(exchange.header("Accept")).find("text/event-stream") != std::string::npos
                  ? Purpose::work
-                 : Purpose::journal_page;
+                 : Purpose::read_anywhere;
     // An approval that outlived its owner is open again only once the room is recovered.
     if (route.handle == serve::list_questions)
       return Purpose::change;
@@ -91,7 +93,7 @@ private:
       return turn_away();
     if (pin_room(context_, *exchange_, route_))
       return serve_here();
-    if (purpose_ == Purpose::journal_page)
+    if (purpose_ == Purpose::read_anywhere)
       return serve_once_caught_up();
     if (context_.ownership.being_given_up(room_))
       return wait();

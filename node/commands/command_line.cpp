@@ -216,6 +216,15 @@ void add_serve(CLI::App& app, ChosenCommand& chosen) {
   add_cluster_flags(parser, options.cluster);
 }
 
+void add_usage_flags(CLI::App& parser, RoomsOptions& options) {
+  for (auto* flag :
+       {add_text(parser, "--by", "KEY", options.group_by, "Group by room, model, day or a label"),
+        add_text(parser, "--since", "TIME", options.since, "From this date or RFC 3339 time"),
+        add_text(parser, "--until", "TIME", options.until, "Up to this one, which is left out")})
+    flag->excludes(parser.get_option("ID"));
+  parser.add_flag("--json", options.json, "Print JSON");
+}
+
 void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] =
       add_command(app, chosen, "rooms", "Work with the rooms of a running node", rooms_command);
@@ -233,10 +242,15 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
     auto& command = *rooms->add_subcommand(std::move(name), std::move(summary))->fallthrough();
     command.callback([chose, action] { chose->action = action; });
     if (action != RoomsAction::list)
-      add_text(command, "ID", "", chose->room, "The room")->required(action != RoomsAction::events);
+      add_text(command, "ID", "", chose->room, "The room")
+          ->required(action != RoomsAction::events && action != RoomsAction::usage);
     return command;
   };
-  add(RoomsAction::list, "list", "List the rooms").add_flag("--json", options.json, "Print JSON");
+  auto& list = add(RoomsAction::list, "list", "List the rooms");
+  list.add_option("--label", options.labels, "Only those with this label; it may be repeated")
+      ->type_name("NAME:VALUE")
+      ->allow_extra_args(false);
+  list.add_flag("--json", options.json, "Print JSON");
   add(RoomsAction::show, "show", "Print a room's status")
       .add_flag("--spec", options.spec, "Print its spec, with secrets masked");
   auto& put = add(RoomsAction::put, "put", "Create a room, or replace its spec");
@@ -259,6 +273,8 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   add_number(log, "--after", "SEQ", options.after_seq, 0, "Start after that entry");
   add_number(log, "--turn", "N", options.turn, 1, "Only that turn's entries");
   log.add_flag("--json", options.json, "Print the entries as they are, one a line");
+  add_usage_flags(add(RoomsAction::usage, "usage", "Print a room's usage, or that of all rooms"),
+                  options);
   add(RoomsAction::cancel, "cancel", "Cancel the active turn");
   add(RoomsAction::retire, "retire", "End a room's processes and connections")
       .add_flag("--drain", options.drain, "Let its work finish first");

@@ -13,7 +13,7 @@ std::string usage_line(const Usage& usage) {
     line += fmt::format(", {} written to cache", usage.cache_write);
   if (usage.cost > 0)
     line += fmt::format("; ${:.4f}", usage.cost);
-  return line;
+  return usage.estimated ? line + " (estimated)" : line;
 }
 
 } // namespace

@@ -16,7 +16,7 @@ namespace {
 using PutHandler = Handler<std::optional<std::string>>;
 
 constexpr std::string_view room_token_prefix = "rhr";
-/// After a reload, so that requests are served in between.
+/// After a reload and in a search, so that requests are served in between.
 constexpr std::size_t rooms_reread_at_once = 128;
 
 void revoke(std::stop_source& grants) {
@@ -58,6 +58,28 @@ std::vector<RoomId> Rooms::ids_after(const RoomId& cursor, std::size_t count) co
   for (auto at = rooms_.upper_bound(cursor); at != rooms_.end() && ids.size() < count; ++at)
     ids.push_back(at->first);
   return ids;
+}
+
+void Rooms::search(RoomSearch search) {
+  if (!search.wanted())
+    return;
+  if (search.labels.empty())
+    return search.done(ids_after(search.after, search.count));
+  const auto ids = ids_after(search.after, rooms_reread_at_once);
+  for (const auto& id : ids) {
+    auto& room = rooms_.at(id);
+    make_known(room);
+    if (room.settings() && std::ranges::includes(room.settings()->labels, search.labels))
+      search.found.push_back(id);
+    if (search.found.size() == search.count)
+      return search.done(std::move(search.found));
+  }
+  if (ids.size() < rooms_reread_at_once)
+    return search.done(std::move(search.found));
+  search.after = ids.back();
+  boost::asio::post(parts_.loop, [this, search = std::move(search)]() mutable {
+    this->search(std::move(search));
+  });
 }
 
 Operation Rooms::status(const RoomId& id, Handler<RoomStatus> done) {

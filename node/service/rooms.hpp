@@ -7,6 +7,7 @@
 #include <roomhost/storage/store.hpp>
 #include <roomhost/transport/blocking_pool.hpp>
 
+#include <set>
 #include <unordered_set>
 
 namespace roomhost::serve {
@@ -54,6 +55,20 @@ struct PutOptions {
   bool keep_secrets = false;
 };
 
+/// Unlike `Labels`, it can have two values for one name.
+using LabelSet = std::set<Labels::value_type>;
+
+/// Looks for the first rooms, in order of id, that have all of some labels.
+struct RoomSearch {
+  RoomId after;
+  std::size_t count = 0;
+  LabelSet labels;
+  /// Once this says no, the search ends with no answer.
+  std::function<bool()> wanted;
+  std::function<void(std::vector<RoomId>)> done;
+  std::vector<RoomId> found;
+};
+
 /// The node's rooms. A change is acknowledged only once it is in the store, and nothing that reads
 /// them touches the store.
 class Rooms {
@@ -85,7 +100,8 @@ public:
   /// Valid until the loop runs again.
   Room* find(const RoomId& id);
   std::size_t size() const { return rooms_.size(); }
-  std::vector<RoomId> ids_after(const RoomId& cursor, std::size_t count) const;
+  /// A long one lets requests be served in between.
+  void search(RoomSearch search);
   bool any_has_token(const std::string& hash) const { return token_hashes_.contains(hash); }
 
   /// Yields the token of a room that is new, and nothing for one whose spec was replaced.
@@ -109,6 +125,7 @@ public:
   void revoke_grants(const RoomId& id);
 
 private:
+  std::vector<RoomId> ids_after(const RoomId& cursor, std::size_t count) const;
   void check_workspace(RoomStatus status, const Handler<RoomStatus>& done);
   void set_token_hash(Room& room, std::string hash);
   Result<RoomSpec> read_spec(const RoomId& id, const StoredSpec& spec) const;

@@ -59,8 +59,9 @@ std::vector<std::string> parts_of(EntryType type, JsonView entry) {
     return {plain(entry["id"]), plain(entry["outcome"]), plain(entry["value"]),
             plain(entry["reason"])};
   case EntryType::usage:
-    return {labelled("input", entry["usage"]["input"]),
-            labelled("output", entry["usage"]["output"])};
+    return {
+        labelled("input", entry["usage"]["input"]), labelled("output", entry["usage"]["output"]),
+        entry["estimated"].is_true() || entry["usage"]["estimated"].is_true() ? "(estimated)" : ""};
   case EntryType::turn_ended:
     return {plain(entry["status"]), error_text(entry["error"])};
   case EntryType::notice:
@@ -72,8 +73,9 @@ std::vector<std::string> parts_of(EntryType type, JsonView entry) {
 } // namespace
 
 std::string entry_text(const JournalEntry& entry) {
-  auto text = fmt::format("{}  {}  turn {}  {}", entry.seq.value, entry.json["time"].string(),
-                          entry.turn.value, entry.json["type"].string());
+  const auto turn = entry.turn ? fmt::format("turn {}", entry.turn.value) : "no turn";
+  auto text = fmt::format("{}  {}  {}  {}", entry.seq.value, entry.json["time"].string(), turn,
+                          entry.json["type"].string());
   auto parts = parts_of(entry.type, entry.json);
   parts.push_back(labelled("cut from", entry.json["cut"]));
   for (const auto& part : parts)

@@ -7,9 +7,12 @@
 #include <roomhost/node/commands/questioner.hpp>
 #include <roomhost/node/commands/rooms/entry_text.hpp>
 #include <roomhost/node/commands/rooms/journal_reader.hpp>
+#include <roomhost/node/commands/rooms/usage_table.hpp>
 #include <roomhost/transport/descriptor.hpp>
 #include <roomhost/transport/system_world.hpp>
 
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/core.h>
 
 #include <fstream>
@@ -34,6 +37,10 @@ Result<void> print_json_line(const Result<Json>& answer) {
 
 Result<void> quietly(const Result<Json>& answer) {
   return answer ? Result<void>{} : answer.error();
+}
+
+std::string query_parameter(std::string_view name, std::string_view value) {
+  return fmt::format("{}={}", name, boost::urls::encode(value, boost::urls::unreserved_chars));
 }
 
 Result<std::string> spec_text(const RoomsOptions& options) {
@@ -98,6 +105,8 @@ public:
       return print_json_line(node_.ask({"POST", room_ + "/token"}));
     case RoomsAction::erase:
       return quietly(node_.ask({"DELETE", room_}));
+    case RoomsAction::usage:
+      return options_.room.empty() ? usage_of_all() : usage_of_room();
     case RoomsAction::events:
       break;
     }
@@ -121,8 +130,11 @@ private:
 
   Result<void> list() {
     JsonArray all;
+    std::string path = "/v1/rooms?limit=1000&";
+    for (const auto& label : options_.labels)
+      path += query_parameter("label", label) + '&';
     for (std::string cursor;;) {
-      const auto page = node_.ask({"GET", "/v1/rooms?limit=1000&cursor=" + cursor});
+      const auto page = node_.ask({"GET", path + query_parameter("cursor", cursor)});
       if (!page)
         return page.error();
       for (const auto& room : (*page)["rooms"].elements())
@@ -151,6 +163,26 @@ private:
                   : room["state"].string(),
               room["generation"].text(), printable(room["workspace"].string()));
     return table;
+  }
+
+  Result<void> usage_of_room() {
+    const auto answer = node_.ask({"GET", room_ + "/usage"});
+    if (!answer || options_.json)
+      return print_json_line(answer);
+    return print_result(usage_table("ROOM", {*answer}, options_.room));
+  }
+
+  Result<void> usage_of_all() {
+    const auto& by = options_.group_by;
+    const auto answer =
+        node_.ask({"GET", fmt::format("/v1/usage?{}&{}&{}", query_parameter("groupBy", by),
+                                      query_parameter("since", options_.since),
+                                      query_parameter("until", options_.until))});
+    if (!answer || options_.json)
+      return print_json_line(answer);
+    return print_result(usage_table(by.empty() ? "ROOM" : to_upper(by),
+                                    (*answer)["groups"].elements(),
+                                    by.empty() ? "(all)" : "(none)"));
   }
 
   Result<void> prompt() {

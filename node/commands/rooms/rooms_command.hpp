@@ -16,7 +16,8 @@ enum class RoomsAction {
   retire,
   token,
   erase,
-  events
+  events,
+  usage
 };
 
 /// What the command line said. An empty string is a flag that was not given.
@@ -28,6 +29,11 @@ struct RoomsOptions {
   std::string text;
   std::string workspace;
   std::string after;
+  /// Each is `NAME:VALUE`.
+  std::vector<std::string> labels;
+  std::string group_by;
+  std::string since;
+  std::string until;
   /// Zero: not given.
   std::int64_t turn = 0;
   std::int64_t after_seq = 0;

@@ -321,11 +321,17 @@ private:
   Rooms rooms_{{loop_, host_, *store_, changes_, *rules_, log_, parts_.rooms_dir}};
   TurnHistory turns_{host_, *store_};
   McpEndpoint mcp_{loop_};
-  Services services_{
-      host_, rooms_, turns_, mcp_, *sign_ins_, intake_, [this](const StartQueueStatus& starts) {
-        return metrics_.render(
-            {rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
-      }};
+  Services services_{host_,
+                     rooms_,
+                     turns_,
+                     mcp_,
+                     *sign_ins_,
+                     intake_,
+                     *store_->usage(),
+                     [this](const StartQueueStatus& starts) {
+                       return metrics_.render(
+                           {rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
+                     }};
   Api api_{services_, log_, parts_.admin_hash};
   std::unique_ptr<cluster::Cluster> cluster_;
   Result<void> outcome_;

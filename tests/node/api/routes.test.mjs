@@ -191,6 +191,7 @@ async function theDocumentIsComplete(node) {
   assert.deepEqual(Object.keys(served.paths), Object.keys(description.paths));
   assert.match(served.info.version, /^\d+\.\d+\.\d+$/);
   assert.equal((await node.get("/v1/node")).version, served.info.version);
+  for (const usage of ["/v1/usage", "/v1/rooms/p1/usage"]) await node.get(usage);
   (await node.get("/v1/events")).response.destroy();
 
   // The metrics have a series for each row of the table that requests are dispatched by.

@@ -6,6 +6,18 @@ const deepestIndent = 12;
 export const counted = (number, noun) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
+/** @param {import("./types.js").Usage} usage */
+export const tokensOf = ({ input, output, cacheRead, cacheWrite }) => input + output + cacheRead + cacheWrite;
+
+/** @param {number} cost */
+export const dollars = (cost) => `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return power === 0 ? counted(bytes, "byte") : `${(bytes / 1024 ** power).toFixed(1)} ${" KMGT"[power]}iB`;
+}
+
 /** @param {number} ms */
 export function duration(ms) {
   if (ms < 10) return `${Math.max(ms, 0).toFixed(1)} ms`;

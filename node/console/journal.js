@@ -1,6 +1,6 @@
 // The newest part of a room's journal, kept up to date, and as much before it as was asked for.
 /** @import { Api } from "./api.js" */
-/** @import { Delta, Entry, Outcome, Problem } from "./types.js" */
+/** @import { Delta, Entry, EntryOf, Outcome, Problem } from "./types.js" */
 import { problemOf } from "./api.js";
 import { parseExactly } from "./format.js";
 import { Outcomes, isOpen } from "./outcomes.js";
@@ -21,6 +21,7 @@ const restMs = 100;
  * @property {boolean} [stale] It came by a stream that has ended. The next begins it again.
  *
  * @typedef {{ outcome: Outcome, story?: Story, drafts: Draft[] }} Turn
+ * @typedef {{ notice: EntryOf<"notice">, afterTurn: number }} RoomNotice One that belongs to no turn.
  *
  * @typedef {object} Listener
  * @property {() => void} changed
@@ -40,6 +41,8 @@ export class Journal {
   pagesBack = 0;
   /** Rises when what is held may be of another room that had this id. */
   incarnation = 0;
+  /** Oldest first. @type {RoomNotice[]} */
+  notices = [];
 
   /** With no gap. @type {Entry[]} */
   #entries = [];
@@ -50,6 +53,8 @@ export class Journal {
   /** @type {Draft[]} */
   #drafts = [];
   #draftsBegun = 0;
+  /** The last turn that the held entries show at work. @type {number | undefined} */
+  #turnAtWork;
   #get;
   #listener;
   #outcomes;
@@ -226,11 +231,19 @@ export class Journal {
     this.#entries = entries;
     this.atStart = atStart;
     this.#stories = new Map();
+    this.notices = [];
+    const first = entries.find(({ turn }) => turn);
+    this.#turnAtWork = first && first.turn - Number(first.type === "turn.queued");
     for (const entry of entries) this.#apply(entry);
   }
 
   /** @param {Entry} entry */
   #apply(entry) {
+    if (!entry.turn) {
+      if (entry.type === "notice") this.notices.push({ notice: entry, afterTurn: this.#turnAtWork ?? Infinity });
+      return;
+    }
+    if (entry.type !== "turn.queued") this.#turnAtWork = entry.turn;
     const story = this.#stories.get(entry.turn) ?? new Story();
     this.#stories.set(entry.turn, story);
     story.add(entry);

@@ -109,6 +109,6 @@ export function confirmDeletion(api, id, deleted) {
   askToAct(
     `Delete ${id}?`,
     { errorBanner: new ErrorBanner(), act, submit, busy: "Deleting…", back: "Keep it" },
-    h("p", {}, "Its token, turns and conversation are erased. The workspace's files stay."),
+    h("p", {}, "Its token, turns and conversation are erased. The workspace's files and the sums of usage stay."),
   );
 }

@@ -17,6 +17,20 @@ const filters = {
   Failed: (room) => faultsOf(room) > 0,
 };
 
+/** A word, or a label with a value in quotes, in which a backslash escapes. */
+const searchTerm = /([^\s:]+):"((?:[^"\\]|\\.)*)"|\S+/g;
+
+/** `NAME:VALUE` fits exactly that label, and `NAME:` any value. @param {RegExpMatchArray} term @returns {(room: Status) => boolean} */
+function testFor([word, quotedName, quoted]) {
+  const [, name = quotedName, bare] = (!quotedName && /^([^:]+):(.*)/.exec(word)) || [];
+  const value = quoted?.replace(/\\(.)/g, "$1") ?? (bare || undefined);
+  const lower = word.toLowerCase();
+  return ({ id, workspace, lastError, labels = {} }) => {
+    if (name && Object.hasOwn(labels, name)) return value === undefined || labels[name] === value;
+    return `${id} ${workspace} ${lastError?.code ?? ""} ${Object.values(labels).join(" ")}`.toLowerCase().includes(lower);
+  };
+}
+
 export class RoomList {
   #roomIndex;
   #open;
@@ -80,15 +94,16 @@ export class RoomList {
     this.#drawRows();
   }
 
+  /** @param {string} name @param {string} value */
+  filterBy(name, value) {
+    this.search.value = `${name}:${/^[^\s"]+$/.test(value) ? value : JSON.stringify(value)}`;
+    this.#narrow("All");
+  }
+
   draw() {
-    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    /** @param {Status} room */
-    const fits = ({ id, workspace, lastError }) => {
-      const text = `${id} ${workspace} ${lastError?.code ?? ""}`.toLowerCase();
-      return words.every((word) => text.includes(word));
-    };
+    const tests = [...this.search.value.matchAll(searchTerm)].map(testFor);
     const all = [...this.#roomIndex.rooms];
-    const found = words.length > 0 ? all.filter(fits) : all;
+    const found = tests.length > 0 ? all.filter((room) => tests.every((fits) => fits(room))) : all;
     for (const { name, count, chip } of this.#chips) {
       const rooms = found.filter(filters[name]);
       if (name === this.#filter) this.#matches = rooms;

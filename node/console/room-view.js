@@ -4,6 +4,7 @@
 import { ActorTree } from "./actor-tree.js";
 import { h, oncePerFrame, setText, sync } from "./dom.js";
 import { confirmDeletion } from "./room-dialogs.js";
+import { RoomFacts } from "./room-facts.js";
 import { Room } from "./room.js";
 import { Spec } from "./spec.js";
 import { isDown, summaryOf } from "./summary.js";
@@ -52,6 +53,7 @@ export class RoomView {
   #tabs;
   #ticker;
   #actions;
+  #facts;
   #actors = new ActorTree();
   #timeline = new Timeline();
   #errorBanner;
@@ -62,12 +64,16 @@ export class RoomView {
   #body;
   #title;
 
-  /** @param {Api} api @param {string} id @param {(id: string) => void} deleted @param {(status: Status) => void} statusRead */
-  constructor(api, id, deleted, statusRead) {
+  /**
+   * @param {Api} api @param {string} id @param {(id: string) => void} deleted
+   * @param {(status: Status) => void} statusRead @param {(name: string, value: string) => void} labelChosen
+   */
+  constructor(api, id, deleted, statusRead, labelChosen) {
     const redraw = oncePerFrame(() => this.#draw());
     const wrote = oncePerFrame(() => this.#turns.element.hidden || this.#turns.drawLog());
     const room = (this.#room = new Room(api, id, { changed: redraw, wrote, statusRead }));
     this.#errorBanner = new ErrorBanner(room);
+    this.#facts = new RoomFacts(labelChosen);
     this.#turns = new Turns(room);
     this.#tabs = new Tabs({ Turns: this.#turns, Tools: new Tools(room), Spec: new Spec(room) }, redraw);
     this.#ticker = setInterval(redraw, tickMs);
@@ -90,6 +96,7 @@ export class RoomView {
           ...this.#actions.map(({ element }) => element),
           button("Delete", () => confirmDeletion(api, id, deleted), "danger"),
         ),
+        this.#facts.element,
       ),
       h("div", { class: "above" }, this.#errorBanner.element, this.#notices),
       this.#tabs.element,
@@ -127,7 +134,7 @@ export class RoomView {
   }
 
   #draw() {
-    const { status, trouble, history, questions } = this.#room;
+    const { status, trouble, history, questions, usage } = this.#room;
     const missing = trouble?.code === "not_found" || !status;
     this.#body.hidden = missing;
     sync(this.#absent, missing ? [trouble ?? null] : [], (problem) =>
@@ -136,6 +143,7 @@ export class RoomView {
     if (missing) return;
     sync(this.#state, [summaryOf(status)], badge);
     setText(this.#workspace, status.workspace + (status.node ? ` on ${status.node}` : ""));
+    this.#facts.draw(status, usage);
     for (const { element, states } of this.#actions)
       element.ariaDisabled = String(!states.includes(status.state));
     sync(this.#notices, noticesOf(status, this.#room), noticeView);

@@ -1,6 +1,6 @@
 // One room, followed for as long as it is on the screen. Looking at a room never starts it.
 /** @import { Api } from "./api.js" */
-/** @import { Problem, Question, RoomEvent, Status } from "./types.js" */
+/** @import { Problem, Question, RoomEvent, Status, Usage } from "./types.js" */
 import { problemOf, roomPath } from "./api.js";
 import { parseExactly } from "./format.js";
 import { History } from "./history.js";
@@ -10,7 +10,7 @@ import { Occasion, coalesced, pause, untilVisible } from "./timing.js";
 
 /** However busy the room is, its status is read no more often than this. */
 const restMs = 100;
-/** No event tells of a new spec, that a queued start has begun, or that a question has closed. */
+/** No event tells of a new spec or of usage, that a queued start has begun, or that a question has closed. */
 const pollMs = 2000;
 
 /**
@@ -25,6 +25,8 @@ export class Room {
   status;
   /** As JSON, with its secrets masked. @type {string | undefined} */
   spec;
+  /** Since the room was made. @type {Usage | undefined} */
+  usage;
   /** Why the room cannot be followed just now. @type {Problem | undefined} */
   trouble;
   history = new History();
@@ -43,6 +45,7 @@ export class Room {
   #heardAny = false;
   #readStatus = coalesced(() => this.#fetchStatus(), restMs);
   #readSpec = coalesced(() => this.#fetchSpec(), restMs);
+  #readUsage = coalesced(() => this.#fetchUsage(), restMs);
   #readQuestions = coalesced(() => this.#fetchQuestions(), restMs);
 
   /** @param {Api} api @param {string} id @param {Watcher} watcher */
@@ -83,6 +86,7 @@ export class Room {
   }
 
   async refresh() {
+    this.#readUsage();
     await Promise.all([this.#readStatus(), this.#readSpec()]);
   }
 
@@ -137,6 +141,7 @@ export class Room {
     if (event.type === "turn.text") return;
     if (event.type === "missed") this.#readAll();
     else this.#readStatus();
+    if (event.type === "turn.ended") this.#readUsage();
     const mayHaveClosed = this.questions.length > 0 && /^(activity|turn\.ended)$/.test(event.type);
     if (event.type === "question" || mayHaveClosed) this.#readQuestions();
     if (this.journal.refusal && event.type.startsWith("turn.")) this.journal.readOutcomes();
@@ -196,6 +201,13 @@ export class Room {
     if (!spec || spec === this.spec) return;
     this.spec = spec;
     this.#recovered.happen();
+    this.#changed();
+  }
+
+  async #fetchUsage() {
+    const text = await this.#read("/usage");
+    if (!text) return;
+    this.usage = JSON.parse(text).usage;
     this.#changed();
   }
 

@@ -67,7 +67,7 @@ function editor(room, shown, close) {
   const element = form(
     "scroll stack spec",
     async () => void (await errorBanner.watch(save)),
-    h("small", {}, "A *** keeps the secret behind it. A running room finishes its work, and then retires."),
+    h("small", {}, "A *** keeps the secret behind it. Unless only its budget, labels or activity change, a running room finishes its work and retires."),
     field.element,
     errorBanner.element,
     h("div", { class: "buttons" }, submitButton("Save"), button("Discard", close), field.example),

@@ -20,7 +20,7 @@ export class Story {
   /** @type {Part[]} */
   parts = [];
   /** Of the model's replies so far. */
-  usage = { input: 0, output: 0, cost: 0 };
+  usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, estimated: false };
   /** It has lost its agent, and has not yet resumed. */
   interrupted = false;
   lastSeq = 0;
@@ -45,8 +45,9 @@ export class Story {
       case "question.closed":
         return void ((this.#questions.get(entry.id) ?? this.#question(entry)).closed = entry);
       case "usage":
-        for (const key of /** @type {const} */ (["input", "output", "cost"]))
+        for (const key of /** @type {const} */ (["input", "output", "cacheRead", "cacheWrite", "cost"]))
           this.usage[key] += entry.usage[key];
+        this.usage.estimated ||= Boolean(entry.estimated || entry.usage.estimated);
         return;
       case "turn.started":
         return void (this.interrupted = false);

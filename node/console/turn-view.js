@@ -2,11 +2,11 @@
 /** @import { View } from "./dom.js" */
 /** @import { Turn } from "./journal.js" */
 /** @import { Asked, Part, Told } from "./story.js" */
-/** @import { Usage } from "./types.js" */
+/** @import { EntryOf, Usage } from "./types.js" */
 import { cutNote, jsonView } from "./content.js";
 import { fill, h, sync, syncViews } from "./dom.js";
 import { DraftView } from "./draft-view.js";
-import { clipped, counted, moment } from "./format.js";
+import { clipped, counted, dollars, moment, tokensOf } from "./format.js";
 import { isOpen } from "./outcomes.js";
 import { ToolView } from "./tool-view.js";
 import { badge, button, cause } from "./widgets.js";
@@ -59,9 +59,9 @@ function partKey(part) {
 
 /** @param {Usage | undefined} usage */
 function costOf(usage) {
-  if (!usage || usage.input + usage.output === 0) return "";
-  const tokens = counted(usage.input + usage.output, "token");
-  return usage.cost > 0 ? `${tokens}, $${usage.cost.toFixed(4)}` : tokens;
+  if (!usage || tokensOf(usage) === 0) return "";
+  const cost = usage.cost > 0 ? `, ${dollars(usage.cost)}` : "";
+  return counted(tokensOf(usage), "token") + cost + (usage.estimated ? " (estimated)" : "");
 }
 
 /** @param {Turn} turn */
@@ -84,6 +84,13 @@ function openingOf({ outcome, story }) {
 function endingOf({ outcome: { text, error }, story, drafts }) {
   const said = drafts.length > 0 || story?.parts.some(({ type }) => type === "message");
   return [!said && text && textView(text.trim()), error && cause(error)];
+}
+
+/** A notice that belongs to no turn. @param {EntryOf<"notice">} entry */
+export function noticeOfRoom(entry) {
+  const time = h("small", { class: "when" }, moment(Date.parse(entry.time)));
+  const header = h("header", {}, "Outside a turn", time);
+  return h("article", { class: "turn", "aria-label": "Outside a turn" }, header, ...toldViews(entry));
 }
 
 export class TurnView {

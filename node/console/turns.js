@@ -1,5 +1,5 @@
 // The room's turns as its journal tells them, its open questions, and the box to write a prompt in.
-/** @import { Turn } from "./journal.js" */
+/** @import { RoomNotice, Turn } from "./journal.js" */
 /** @import { Room } from "./room.js" */
 /** @import { Problem, Status } from "./types.js" */
 import { fill, form, h, keepingEnd, sync, syncViews } from "./dom.js";
@@ -7,7 +7,7 @@ import { clipped } from "./format.js";
 import { isOpen } from "./outcomes.js";
 import { questionCard } from "./question.js";
 import { Steering } from "./steering.js";
-import { TurnView } from "./turn-view.js";
+import { TurnView, noticeOfRoom } from "./turn-view.js";
 import { ErrorBanner, badge, button, cause, emptyState, messageField, submitButton } from "./widgets.js";
 
 /** Not every pointer counts its clicks, and a key may be pressed twice. */
@@ -29,6 +29,16 @@ function withJournalStart(turns) {
   const first = turns.findIndex(({ story }) => story);
   const start = first < 0 ? last + 1 : Math.min(first, last + 1);
   return start > 0 ? [...turns.slice(0, start), null, ...turns.slice(start)] : turns;
+}
+
+/** Puts each notice after the turn that it followed. @param {(Turn | null)[]} turns @param {RoomNotice[]} notices */
+function withNotices(turns, notices) {
+  const left = [...notices];
+  const rows = turns.flatMap((turn) => {
+    const later = left.findIndex(({ afterTurn }) => !turn?.story || afterTurn >= turn.outcome.turn);
+    return [...left.splice(0, later < 0 ? left.length : later), turn];
+  });
+  return [...rows, ...left];
 }
 
 const journalStart = () => ({
@@ -104,14 +114,14 @@ export class Turns {
 
   #fillLog() {
     const { journal, questions } = this.#room;
-    const { turns } = journal;
+    const { turns, notices } = journal;
     if (!journal.hasEarlier && document.activeElement === this.#earlier) this.#log.focus();
     this.#earlier.hidden = !journal.hasEarlier;
     syncViews(
       this.#turns,
-      journal.refusal ? turns : withJournalStart(turns),
-      (turn) => (turn ? this.#turnView(turn.outcome.turn) : journalStart()),
-      (turn) => `${journal.incarnation} ${turn?.outcome.turn}`,
+      journal.refusal ? turns : withNotices(withJournalStart(turns), notices),
+      (row) => this.#rowView(row),
+      (row) => `${journal.incarnation} ${row && "notice" in row ? `notice ${row.notice.seq}` : row?.outcome.turn}`,
     );
     sync(
       this.#questions,
@@ -119,7 +129,7 @@ export class Turns {
       (each) => questionCard(this.#room, each, (inTime) => this.#answered(inTime)),
       ({ id, expiresAt }) => `${id} ${expiresAt}`,
     );
-    const empty = turns.length + questions.length + this.#unsent.childElementCount === 0;
+    const empty = turns.length + notices.length + questions.length + this.#unsent.childElementCount === 0;
     sync(this.#nothing, empty ? [[journal.loaded, this.#agentless]] : [], ([loaded, agentless]) => {
       if (agentless)
         return emptyState("This room has no agent", "It lends its tools to MCP clients and the API.");
@@ -128,8 +138,11 @@ export class Turns {
     });
   }
 
-  /** @param {number} number @returns {import("./dom.js").View<any>} */
-  #turnView(number) {
+  /** @param {Turn | RoomNotice | null} row @returns {import("./dom.js").View<any>} */
+  #rowView(row) {
+    if (!row) return journalStart();
+    if ("notice" in row) return { element: noticeOfRoom(row.notice) };
+    const number = row.outcome.turn;
     return new TurnView(number, () => this.#cancelTurn(number));
   }
 

@@ -3,7 +3,10 @@
 /**
  * @typedef {{ code: string, detail: string }} Problem
  * @typedef {{ kind: string, tool?: string }} Activity
- * @typedef {{ input: number, output: number, cost: number }} Usage
+ * @typedef {{ input: number, output: number, cacheRead: number, cacheWrite: number, cost: number,
+ *   estimated?: boolean }} Usage
+ * @typedef {{ turnTokens?: number, turnCost?: number, roomTokens?: number, roomCost?: number }} Budget
+ * @typedef {{ memoryBytes?: number, processes?: number, diskBytes?: number }} Resources
  *
  * @typedef {object} Server
  * @property {string} name
@@ -25,6 +28,9 @@
  * @property {boolean} [waitingForAgent]
  * @property {string | null} [node] Its owner, in a cluster.
  * @property {{ model: string } | null} [agent]
+ * @property {Record<string, string>} [labels]
+ * @property {Budget} [budget]
+ * @property {Resources} [resources]
  *
  * @typedef {object} Outcome
  * @property {number} turn
@@ -89,6 +95,7 @@
  *   | { type: "missed", count: number, restarted?: boolean }
  * )} RoomEvent
  *
+ * A notice that belongs to no turn has no `turn`.
  * @typedef {{ seq: number, time: string, turn: number, cut?: Record<string, number> } & (
  *   | { type: "turn.queued", prompt: string, images?: { mimeType: string, size: number }[], metadata?: object }
  *   | { type: "turn.started", generation: number }
@@ -101,7 +108,7 @@
  *       error?: Problem, replayed?: boolean }
  *   | { type: "question.opened" } & Question
  *   | { type: "question.closed", id: number, outcome: string, value?: unknown, reason?: string }
- *   | { type: "usage", usage: Usage }
+ *   | { type: "usage", usage: Usage, estimated?: boolean }
  *   | { type: "notice", code: string, detail: string }
  *   | { type: "turn.ended" } & Outcome
  * )} Entry

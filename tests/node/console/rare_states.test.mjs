@@ -155,6 +155,40 @@ async function rareEntriesAndOldOutcomesAreShown(ui, node) {
   await ui.shows(ui.turn(2), /pathbigResult\{"contCut: .* 3,145,728 bytes/);
 }
 
+async function estimatesAndNoticesOfNoTurnAreShown(ui, node) {
+  const usage = { input: 1000, output: 200, cacheRead: 30, cacheWrite: 4, cost: 0.5, estimated: true };
+  const denied = (host) => ({ type: "notice", code: "network_denied", detail: `${host} is not allowed` });
+  const entries = [
+    denied("<b>early</b>"),
+    { turn: 1, type: "turn.queued", prompt: "one" },
+    { turn: 1, type: "turn.ended", status: "cancelled", usage },
+    denied("between"),
+    { turn: 2, type: "turn.queued", prompt: "two" },
+    { turn: 2, type: "turn.started", generation: 4 },
+    { turn: 2, type: "usage", usage, estimated: true },
+    denied("late"),
+  ].map((entry, i) => ({ seq: 1 + i, time: timeOf(i), ...entry }));
+  await serve(ui, "/v1/rooms/rare/journal", { entries, next: null, first: 1, last: 8 });
+  const turns = [{ turn: 2, status: "running" }, { turn: 1, status: "cancelled", usage }];
+  await serve(ui, "/v1/rooms/rare/turns", { turns, next: null });
+  await serve(ui, "/v1/rooms/rare/usage", { usage });
+  await ui.page.route("**/rare/journal", () => {});
+  const resources = { memoryBytes: 150 << 20, processes: 3, diskBytes: 12 };
+  await showRoom(ui, node, { state: "live", resources, budget: { roomTokens: 1234, roomCost: 20, turnTokens: 500 } });
+  await ui.shows(ui.page.getByRole("tabpanel"), /<b>early<\/b> is not.*Turn 1.*between is not.*Turn 2.*late is not/);
+  for (const n of [1, 2]) await ui.shows(ui.turn(n), "1,234 tokens, $0.5000 (estimated)");
+  const amounts = ui.page.getByRole("list", { name: "Usage" }).getByRole("listitem");
+  await ui.shows(amounts, "Tokens");
+  assert.deepEqual(await amounts.allTextContents(), [
+    "Tokens 1,234 of 1,234 (estimated), budget reached",
+    "Cost $0.5000 of $20.00 (estimated)",
+    "Budget of a turn 500 tokens",
+    "Memory 150.0 MiB",
+    "Processes 3",
+    "Disk 12 bytes",
+  ]);
+}
+
 test(
   "the console shows rare states",
   consoleTests({}, [
@@ -167,5 +201,6 @@ test(
     aGapInTheEventsIsShown,
     anApprovalHidesNothing,
     rareEntriesAndOldOutcomesAreShown,
+    estimatesAndNoticesOfNoTurnAreShown,
   ]),
 );

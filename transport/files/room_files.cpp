@@ -1,5 +1,6 @@
 #include <roomhost/transport/files/room_files.hpp>
 
+#include <roomhost/transport/files/disk_walk.hpp>
 #include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
@@ -15,14 +16,17 @@ namespace {
 
 /// How long a host that is gone still deletes in the background. The next one does the rest.
 constexpr std::chrono::seconds background_grace{2};
+/// A few milliseconds' work. Then another room's walk has its turn.
+constexpr std::size_t entries_in_a_turn = 2000;
 
 } // namespace
 
-struct RoomFiles::Shared {
+struct RoomFiles::Shared : std::enable_shared_from_this<Shared> {
   using Clock = std::chrono::steady_clock;
 
   Shared(boost::asio::io_context& loop, std::filesystem::path folder, std::shared_ptr<Lease> held)
-      : state_dir{std::move(folder)}, lease{std::move(held)}, changes{loop}, background{loop} {}
+      : state_dir{std::move(folder)}, lease{std::move(held)}, changes{loop},
+        background{loop}, walks{loop} {}
 
   /// The folder of the room that the paths belong to, from the state folder.
   std::filesystem::path room_of(const std::vector<std::filesystem::path>& paths) const {
@@ -55,12 +59,27 @@ struct RoomFiles::Shared {
     return {};
   }
 
+  void go_on_with(const std::shared_ptr<DiskWalk>& walk, Handler<DiskUse> done) {
+    walks.run([walk] { return walk->advance(entries_in_a_turn); },
+              [self = shared_from_this(), walk, done = std::move(done)](const Result<bool>& ended) {
+                if (!ended)
+                  done(ended.error());
+                else if (*ended)
+                  done(DiskUse{walk->bytes(), std::chrono::ceil<Millis>(walk->took())});
+                else if (self->give_up.load() != Clock::time_point::max())
+                  done(Error{Errc::cancelled, "the host has stopped"});
+                else
+                  self->go_on_with(walk, done);
+              });
+  }
+
   bool in_time() const { return Clock::now() < give_up.load(); }
 
   const std::filesystem::path state_dir;
   const std::shared_ptr<Lease> lease;
   BlockingPool changes;
   BlockingPool background;
+  BlockingPool walks;
   /// Only for the thread of `changes`.
   std::map<std::filesystem::path, Folder> locks;
   std::atomic<bool> trash_due{false};
@@ -91,6 +110,11 @@ void RoomFiles::erase(std::vector<std::filesystem::path> paths, Handler<void> do
         return erase_paths(files.state_dir, paths);
       },
       std::move(done));
+}
+
+void RoomFiles::measure_disk(std::vector<std::filesystem::path> folders, std::size_t enough,
+                             Handler<DiskUse> done) {
+  shared_->go_on_with(std::make_shared<DiskWalk>(std::move(folders), enough), std::move(done));
 }
 
 void RoomFiles::sweep() {

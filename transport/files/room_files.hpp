@@ -3,6 +3,7 @@
 #include <roomhost/messages/launch.hpp>
 #include <roomhost/transport/blocking_pool.hpp>
 #include <roomhost/transport/lease.hpp>
+#include <roomhost/transport/world.hpp>
 
 namespace roomhost {
 
@@ -21,6 +22,11 @@ public:
   /// As `World::write_overlay` and `World::erase`.
   void write_overlay(Overlay overlay, Handler<void> done);
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done);
+
+  /// As `World::measure_disk`, on a thread of its own, where walks take turns. One that is under
+  /// way when this is destroyed ends as `cancelled`.
+  void measure_disk(std::vector<std::filesystem::path> folders, std::size_t enough,
+                    Handler<DiskUse> done);
 
   /// Deletes the overlays that no process has in use. One that stays is reported by its room's next
   /// start.

@@ -134,7 +134,8 @@ TEST_CASE_METHOD(SandboxedRoom, "a sandboxed tree dies with its owner", "[sandbo
 }
 
 TEST_CASE_METHOD(SandboxedRoom, "a sandbox says what it lacks", "[sandbox][fault6]") {
-  const auto hidden = RigPeer{rig, {{binary_path("test_transport")}}, {claim, spec}}.ending();
+  create_symlink(binary_path("test_transport"), rig.folder / "work/tool");
+  const auto hidden = RigPeer{rig, {{rig.folder / "work/tool"}}, {claim, spec}}.ending();
   CHECK(hidden.cause == ChannelEnded::Cause::command_not_found);
   CHECK_THAT(hidden.detail, Contains("in its sandbox"));
 

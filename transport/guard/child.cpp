@@ -16,6 +16,7 @@ namespace {
 // A sandbox gets these two in place of the guard's own.
 constexpr int notes_descriptor = control_descriptor;
 constexpr int program_descriptor = claim_descriptor;
+constexpr int folders_descriptor = forward_descriptor + 1;
 
 constexpr int could_not_start = 127;
 
@@ -66,7 +67,8 @@ void supply_sockets() {
 
 } // namespace
 
-std::optional<Report> Child::start(const std::string& sandbox, const std::string& program) {
+std::optional<Report> Child::start(const std::string& sandbox, const std::string& program,
+                                   Descriptor folders) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0)
     return Report{Report::Kind::exec_failed, errno};
@@ -82,6 +84,8 @@ std::optional<Report> Child::start(const std::string& sandbox, const std::string
     return std::nullopt;
 
   dup2(childs_end.get(), notes_descriptor);
+  if (folders && dup2(folders.get(), folders_descriptor) >= 0)
+    fcntl(folders_descriptor, F_SETFD, 0); // It may have had that number already.
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != guard)
@@ -108,8 +112,12 @@ Report Child::ending(int status) const {
   return {Report::Kind::exited, status};
 }
 
-void enter() {
+void enter(std::span<char* const> memory_folders) {
   note({Report::Kind::entered});
+  for (const char* path : memory_folders)
+    if (const Descriptor folder{open(path, O_PATH)};
+        !folder || !send_descriptor(folders_descriptor, folder))
+      give_up({Report::Kind::exec_failed, errno});
   supply_sockets();
   become_program(read_to_end(program_descriptor));
 }

@@ -4,6 +4,7 @@
 #include <roomhost/transport/guard/protocol.hpp>
 
 #include <optional>
+#include <span>
 #include <string>
 
 namespace roomhost::guard {
@@ -12,8 +13,9 @@ namespace roomhost::guard {
 class Child {
 public:
   /// Each is from `encode_process`, and `sandbox` may be empty. Yields the failure, if there is
-  /// one.
-  std::optional<Report> start(const std::string& sandbox, const std::string& program);
+  /// one. A sandbox sends the folders that `enter` is given to `folders`, a socket, if it is open.
+  std::optional<Report> start(const std::string& sandbox, const std::string& program,
+                              Descriptor folders);
 
   pid_t id() const { return id_; }
 
@@ -28,6 +30,6 @@ private:
 };
 
 /// Runs inside the sandbox, and becomes the program that `Child::start` was given.
-[[noreturn]] void enter();
+[[noreturn]] void enter(std::span<char* const> memory_folders);
 
 } // namespace roomhost::guard

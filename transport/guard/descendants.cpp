@@ -1,34 +1,22 @@
 #include <roomhost/transport/guard/descendants.hpp>
 
-#include <roomhost/transport/descriptor.hpp>
-#include <roomhost/transport/guard/program.hpp>
+#include <roomhost/transport/guard/proc_files.hpp>
 
 #include <csignal>
 #include <cstdlib>
-#include <memory>
-
-#include <dirent.h>
-#include <fcntl.h>
 
 namespace roomhost::guard {
 namespace {
 
 /// Each thread has a list of its own.
-void append_children(pid_t parent, std::vector<pid_t>& found) {
-  const auto tasks = "/proc/" + std::to_string(parent) + "/task";
-  const std::unique_ptr<DIR, int (*)(DIR*)> threads{opendir(tasks.c_str()), closedir};
-  if (!threads)
-    return;
-  while (const auto* thread = readdir(threads.get())) {
-    if (thread->d_name[0] == '.')
-      continue;
-    const auto name = std::string{thread->d_name} + "/children";
-    const Descriptor file{openat(dirfd(threads.get()), name.c_str(), O_RDONLY)};
-    auto list = read_to_end(file.get());
+void append_children(pid_t parent, std::vector<Descendant>& found) {
+  for_each_entry(proc_folder(parent) + "task/", [&](const std::string& thread) {
+    auto list = read_whole(thread + "/children");
     char* rest = list.data();
     while (const auto child = std::strtol(rest, &rest, 10))
-      found.push_back(static_cast<pid_t>(child));
-  }
+      found.push_back({static_cast<pid_t>(child), parent});
+    return true;
+  });
 }
 
 } // namespace
@@ -38,15 +26,35 @@ bool can_see_descendants() {
   return access(own_list.c_str(), R_OK) == 0;
 }
 
+std::vector<Descendant> find_descendants(std::size_t enough) {
+  std::vector<Descendant> found;
+  append_children(getpid(), found);
+  for (std::size_t next = 0; next < found.size() && found.size() < enough; ++next)
+    append_children(found[next].id, found);
+  return found;
+}
+
 void signal_descendants(std::initializer_list<int> signals) {
   // All are found first: the children of one that dies move to another parent.
-  std::vector<pid_t> found;
-  append_children(getpid(), found);
-  for (std::size_t next = 0; next < found.size(); ++next)
-    append_children(found[next], found);
-  for (const pid_t process : found)
+  for (const auto process : find_descendants())
     for (const int number : signals)
-      kill(process, number);
+      kill(process.id, number);
+}
+
+void kill_descendants(pid_t child) {
+  // No fork outruns a signal to a group. For a sandbox this is its first process, and so all of it.
+  if (child > 0)
+    kill(-child, SIGKILL);
+  // One that is stopped gains no children, and keeps those that it has.
+  std::vector<Descendant> found;
+  append_children(getpid(), found);
+  for (std::size_t next = 0, stopped = 0; next < found.size(); ++next) {
+    for (; stopped < found.size(); ++stopped)
+      kill(found[stopped].id, SIGSTOP);
+    append_children(found[next].id, found);
+  }
+  for (const auto process : found)
+    kill(process.id, SIGKILL);
 }
 
 } // namespace roomhost::guard

@@ -49,8 +49,8 @@ int main(int count, char** arguments) {
   const std::string_view mode = count > 1 ? arguments[1] : "";
   if (count == 3 && mode == "exec")
     return exec_from_file(arguments[2]);
-  if (count == 2 && mode == enter_argument)
-    enter();
+  if (count >= 2 && mode == enter_argument)
+    enter({arguments + 2, arguments + count});
   if (count == 1 && has_control_socket()) {
     watch();
     return 0;

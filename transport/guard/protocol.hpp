@@ -24,7 +24,8 @@ enum class ForwardStep : char {
   run,
 };
 
-/// The argument with which a sandbox runs the guard's program, to become the launched one.
+/// The argument with which a sandbox runs the guard's program, to become the launched one. Any
+/// further ones are the folders there whose files are memory, if the tree is measured.
 inline constexpr const char* enter_argument = "enter";
 
 /// The same in every process of a machine. Unlike `steady_clock` it runs on while the machine is
@@ -43,6 +44,8 @@ struct Clock {
   }
 };
 
+inline constexpr std::size_t memory_unit = 4096;
+
 struct Command {
   enum class Kind : std::int64_t {
     /// Followed by `value` bytes of `encode_process`: the program that confines the launched one.
@@ -55,6 +58,10 @@ struct Command {
     /// The tree is killed at this time, unless another lease comes first. After it, nothing is
     /// launched.
     lease_until,
+    /// Before the launch, either has the tree measured, and killed once it uses more than `value`
+    /// bytes or processes. Zero: no limit.
+    measure_memory,
+    measure_processes,
   };
 
   Kind kind;
@@ -85,6 +92,9 @@ struct Report {
     entered,
     /// `value` is an `errno`.
     forward_failed,
+    /// Of a measured tree, at any time: the one in units of `memory_unit`, and then the other.
+    memory_used,
+    processes_used,
   };
 
   Kind kind;

@@ -2,6 +2,7 @@
 
 #include <roomhost/transport/guard/child.hpp>
 #include <roomhost/transport/guard/descendants.hpp>
+#include <roomhost/transport/guard/meter.hpp>
 
 #include <algorithm>
 #include <array>
@@ -49,10 +50,11 @@ public:
       read_commands();
       const auto now = Clock::now();
       killing_ = killing_ || now >= std::min(kill_at_, lease_until_);
+      killing_ = killing_ || (now >= meter_.due() && !meter_.measure());
       if ((launched_ || killing_) && !reap())
         return;
       if (killing_) {
-        signal_descendants({SIGKILL});
+        kill_descendants(child_.id());
       } else if (now >= terminate_at_) {
         terminate_at_ = never;
         signal_descendants({SIGTERM, SIGCONT});
@@ -63,7 +65,7 @@ public:
 private:
   void wait() const {
     using std::chrono::milliseconds;
-    const auto next = std::min({terminate_at_, kill_at_, lease_until_});
+    const auto next = std::min({terminate_at_, kill_at_, lease_until_, meter_.due()});
     const auto left =
         killing_ ? between_kills : std::chrono::ceil<milliseconds>(next - Clock::now());
     const auto timeout = std::clamp<milliseconds>(left, {}, std::chrono::hours{24});
@@ -136,14 +138,23 @@ private:
     case Command::Kind::lease_until:
       set_lease(time);
       break;
+    case Command::Kind::measure_memory:
+      limits().memory_bytes = command.value;
+      break;
+    case Command::Kind::measure_processes:
+      limits().processes = command.value;
+      break;
     }
   }
 
+  Use& limits() { return limits_ ? *limits_ : limits_.emplace(); }
+
   void launch(const std::string& program) {
     launched_ = true;
+    auto folders = limits_ ? meter_.start(*limits_, !sandbox_.empty()) : Descriptor{};
     if (!signals_ || !can_see_descendants())
       report({Report::Kind::unguardable});
-    else if (const auto failure = child_.start(sandbox_, program))
+    else if (const auto failure = child_.start(sandbox_, program, std::move(folders)))
       report(*failure);
     // From here on the streams end when the tree lets go of them.
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
@@ -169,6 +180,9 @@ private:
   std::string input_;
   std::string sandbox_;
   Child child_;
+  /// Set if the tree is to be measured.
+  std::optional<Use> limits_;
+  Meter meter_;
   Clock::time_point terminate_at_ = never;
   Clock::time_point kill_at_ = never;
   Clock::time_point lease_until_ = never;

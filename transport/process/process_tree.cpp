@@ -47,16 +47,16 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
   label_ = {process.argv.empty() ? "" : shown_in_label(process.argv.front(), secrets),
             shown_in_label(process.cwd.native(), secrets), launch_context.sandbox.has_value()};
   lease_ = launcher->lease;
-  // The context's functions stay on the loop.
-  LaunchContext place{std::move(launch_context.claim), std::move(launch_context.sandbox)};
-  const bool forwards =
-      !launch_context.forwards.empty() && place.sandbox && place.sandbox->restricts_network();
-  if (forwards)
+  const auto& sandbox = launch_context.sandbox;
+  if (!launch_context.forwards.empty() && sandbox && sandbox->restricts_network())
     forwarder_ =
         std::make_shared<Forwarder>(launcher->pool.loop(), std::move(launch_context.forwards));
+  on_measured_ = std::move(launch_context.on_measured);
+  use_.tree = ++launcher->last_tree;
+  const Extras extras{forwarder_ != nullptr, on_measured_ != nullptr};
   launcher->pool.run(
-      [launcher, process = std::move(process), place = std::move(place), forwards] {
-        return prepare(launcher->host_context, process, place, forwards);
+      [launcher, process = std::move(process), launch_context = std::move(launch_context), extras] {
+        return prepare(launcher->host_context, process, launch_context, extras);
       },
       [self = shared_from_this()](Result<Prepared> prepared) {
         if (prepared)
@@ -68,7 +68,7 @@ void ProcessTree::start(const std::shared_ptr<Launcher>& launcher, ProcessSpec p
 
 Result<ProcessTree::Prepared> ProcessTree::prepare(const HostContext& host_context,
                                                    ProcessSpec process,
-                                                   LaunchContext launch_context, bool forwards) {
+                                                   LaunchContext launch_context, Extras extras) {
   if (process.argv.empty())
     return Error{Errc::invalid_config, "it has no command"};
   if (!can_be_encoded(process))
@@ -80,13 +80,19 @@ Result<ProcessTree::Prepared> ProcessTree::prepare(const HostContext& host_conte
   }
   std::string commands;
   if (launch_context.sandbox) {
-    const auto sandbox = bubblewrap_process(host_context, process, launch_context);
+    const auto sandbox = bubblewrap_process(host_context, process, launch_context, extras.measured);
     if (!sandbox)
       return sandbox.error();
     append_command(commands, guard::Command::Kind::sandbox, *sandbox);
   }
+  if (extras.measured) {
+    append_command(commands, {guard::Command::Kind::measure_memory,
+                              static_cast<std::int64_t>(launch_context.memory_limit)});
+    append_command(commands, {guard::Command::Kind::measure_processes,
+                              static_cast<std::int64_t>(launch_context.process_limit)});
+  }
   append_command(commands, guard::Command::Kind::launch, process);
-  auto spawned = spawn_guard(host_context.guard, launch_context.claim.get(), forwards);
+  auto spawned = spawn_guard(host_context.guard, launch_context.claim.get(), extras.forwards);
   if (!spawned)
     return spawned.error();
   return Prepared{std::move(*spawned), std::move(commands)};
@@ -165,10 +171,23 @@ void ProcessTree::read_report() {
                           [self = shared_from_this()](auto error, std::size_t) {
                             if (error)
                               return self->reap();
-                            self->seen_empty_ = self->report_.kind == guard::Report::Kind::empty;
-                            self->end(describe_end(self->report_, self->label_));
+                            self->take_report();
                             self->read_report();
                           });
+}
+
+void ProcessTree::take_report() {
+  using Kind = guard::Report::Kind;
+  if (report_.kind == Kind::memory_used) {
+    use_.memory_bytes = report_.value * guard::memory_unit;
+  } else if (report_.kind == Kind::processes_used) {
+    use_.processes = report_.value;
+    if (on_measured_)
+      on_measured_(use_);
+  } else {
+    seen_empty_ = report_.kind == Kind::empty;
+    end(describe_end(report_, label_));
+  }
 }
 
 void ProcessTree::reap() {
@@ -203,6 +222,8 @@ void ProcessTree::settle(Result<void> outcome) {
   outcome_ = std::move(outcome);
   if (const auto forwarder = std::exchange(forwarder_, nullptr))
     forwarder->stop();
+  if (const auto on_measured = std::exchange(on_measured_, nullptr))
+    on_measured({use_.tree});
   if (observer_ != nullptr)
     observer_->on_gone();
   for (auto& attempt : attempts_)

@@ -23,6 +23,8 @@ struct Launcher {
   const HostContext host_context;
   const std::shared_ptr<Lease> lease;
   BlockingPool pool;
+  /// Only for the loop.
+  TreeId last_tree;
 };
 
 /// The times of one attempt to close, counted from its start.
@@ -66,12 +68,19 @@ private:
     std::string commands;
   };
 
+  /// What the thread that spawns needs to know of the functions that were taken from the context.
+  struct Extras {
+    bool forwards = false;
+    bool measured = false;
+  };
+
   static Result<Prepared> prepare(const HostContext& host_context, ProcessSpec process,
-                                  LaunchContext launch_context, bool forwards);
+                                  LaunchContext launch_context, Extras extras);
   void adopt(Prepared prepared);
   void pass_lease_on();
   void send_commands();
   void read_report();
+  void take_report();
   void reap();
   void fail_to_start(const Error& error);
   void end(ProcessEnd end);
@@ -86,6 +95,8 @@ private:
   std::shared_ptr<void> renewals_;
   /// Null if no port is forwarded.
   std::shared_ptr<Forwarder> forwarder_;
+  std::function<void(TreeUse)> on_measured_;
+  TreeUse use_;
   std::string unsent_;
   guard::Report report_{};
   /// The deadline of each close that waits.

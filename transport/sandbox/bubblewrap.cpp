@@ -31,7 +31,7 @@ std::vector<std::string> mount_arguments(const Mount& mount) {
 } // namespace
 
 Result<ProcessSpec> bubblewrap_process(const HostContext& host_context, const ProcessSpec& process,
-                                       const LaunchContext& launch_context) {
+                                       const LaunchContext& launch_context, bool measured) {
   const auto home = process.env.find("HOME");
   const auto mounts = plan_mounts({
       .spec = *launch_context.sandbox,
@@ -39,6 +39,7 @@ Result<ProcessSpec> bubblewrap_process(const HostContext& host_context, const Pr
       .home = home == process.env.end() ? "" : home->second,
       .state_dir = host_context.state_dir,
       .guard = host_context.guard,
+      .process = process,
   });
   if (!mounts)
     return mounts.error();
@@ -59,6 +60,9 @@ Result<ProcessSpec> bubblewrap_process(const HostContext& host_context, const Pr
   if (mounts->front().path != "/")
     append({"--remount-ro", "/"});
   append({"--", host_context.guard, guard::enter_argument});
+  for (const auto& mount : *mounts)
+    if (measured && (mount.kind == Mount::Kind::empty_folder || mount.kind == Mount::Kind::devices))
+      append({mount.path});
 
   if (const auto path = host_context.environment.find("PATH");
       path != host_context.environment.end())

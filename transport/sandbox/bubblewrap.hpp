@@ -8,6 +8,6 @@ namespace roomhost {
 /// program inside, which gets `process` from the guard outside, so it holds nothing of `process`
 /// but the path of its home. This blocks.
 Result<ProcessSpec> bubblewrap_process(const HostContext& host_context, const ProcessSpec& process,
-                                       const LaunchContext& launch_context);
+                                       const LaunchContext& launch_context, bool measured);
 
 } // namespace roomhost

@@ -3,6 +3,7 @@
 #include <roomhost/messages/text.hpp>
 #include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
+#include <roomhost/transport/sandbox/program_files.hpp>
 
 #include <fmt/core.h>
 
@@ -28,6 +29,7 @@ public:
     if (auto added = add_spec(); !added)
       return added.error();
     add_home();
+    add_program();
     if (auto hidden = hide_state(); !hidden)
       return hidden.error();
     // It starts the program, and an agent starts its own servers through it.
@@ -126,6 +128,7 @@ private:
       if (auto checked = check(path, writable); !checked)
         return checked;
       share(Kind::writable, path);
+      writable_.push_back(real_path(path));
     }
     return {};
   }
@@ -159,6 +162,26 @@ private:
       share(Kind::empty_folder, request_.home);
   }
 
+  Place place_of(const Path& real) const {
+    if (std::ranges::any_of(writable_, [&](const Path& folder) { return is_within(real, folder); }))
+      return Place::writable;
+    if (!state_.empty() && is_within(real, state_))
+      return Place::forbidden;
+    if (is_shared(real))
+      return Place::shown;
+    const auto is_own = [&](const char* folder) { return is_within(real, folder); };
+    return is_own("/etc") || is_own("/proc") || is_own("/dev") ? Place::forbidden : Place::hidden;
+  }
+
+  void add_program() {
+    const auto files =
+        program_files(request_.process, [this](const Path& real) { return place_of(real); });
+    for (const auto& path : files.paths)
+      if (!is_shared(path))
+        add(Kind::read_only, path);
+    aliases_.insert(files.links.begin(), files.links.end());
+  }
+
   Result<void> hide_state() {
     if (state_.empty() || !is_shared(state_))
       return {};
@@ -182,6 +205,7 @@ private:
 
   const MountRequest& request_;
   Path state_;
+  std::vector<Path> writable_;
   std::map<Path, Mount> mounts_;
   std::map<Path, Path> aliases_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/messages/spec.hpp>
+#include <roomhost/messages/launch.hpp>
 
 #include <filesystem>
 #include <vector>
@@ -24,6 +24,8 @@ struct MountRequest {
   std::filesystem::path home;
   std::filesystem::path state_dir;
   std::filesystem::path guard;
+  /// Its own program is shown.
+  ProcessSpec process;
 };
 
 /// The mounts, each after those above it. Fails for a path in the spec that is missing, or that a

@@ -43,6 +43,9 @@ public:
   /// `system_too`. It is loaded when first needed, and again when the file has changed.
   void load_trust(std::string ca_file, bool system_too, Handler<TlsContext> done);
 
+  /// For work on a large request that would hold up the loop.
+  BlockingPool& spare_thread() { return spare_thread_; }
+
 private:
   class TrustCache;
 
@@ -54,6 +57,7 @@ private:
   BlockingPool trust_thread_;
   /// Used only on `trust_thread_`.
   std::shared_ptr<TrustCache> trust_;
+  BlockingPool spare_thread_{loop_};
 };
 
 } // namespace roomhost

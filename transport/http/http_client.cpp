@@ -15,6 +15,7 @@ namespace {
 using boost::asio::awaitable;
 
 constexpr std::size_t most_idle_sockets = 64;
+constexpr std::size_t relayed_piece_bytes = 4 * kib;
 constexpr int most_redirects = 5;
 constexpr int most_new_credentials = 2;
 
@@ -115,7 +116,7 @@ awaitable<Result<HttpResponseHead>> HttpExchange::send(HttpRequest request) {
         continue;
       may_have_arrived_ = true;
     }
-    if (!head || !asks_to_send_again(request, head->status))
+    if (!head || request.relayed || !asks_to_send_again(request, head->status))
       co_return head;
     may_have_arrived_ = false;
     auto next = request.url.follow(location_of(*head, request.url));
@@ -147,7 +148,7 @@ awaitable<Result<void>> HttpExchange::vet(HttpUrl url) {
   co_return vetted;
 }
 
-awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request) {
+awaitable<Result<HttpResponseHead>> HttpExchange::ask(HttpRequest& request) {
   const auto head = request_head(request);
   if (!head)
     co_return head.error();
@@ -161,9 +162,12 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(const HttpRequest& request
   // A server may refuse a request and close without reading all of it. Its reply still says why.
   const auto written = co_await socket_->write(*head, request.body);
   written_ = static_cast<bool>(written);
+  if (request.relayed)
+    std::string{}.swap(request.body);
   if (request.on_written)
     request.on_written();
-  response_ = std::make_unique<ResponseParser>();
+  response_ = request.relayed ? std::make_unique<ResponseParser>(relayed_piece_bytes)
+                              : std::make_unique<ResponseParser>();
   while (!response_->has_head()) {
     const auto advanced = co_await advance();
     if (!advanced)

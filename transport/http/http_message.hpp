@@ -15,6 +15,9 @@ struct HttpRequest {
   std::string body;
   /// Called when all of the request has left.
   std::function<void()> on_written;
+  /// For a request that is passed on for another. It is sent once, wherever it is redirected, and
+  /// its body is then freed. Its response is read in small pieces, since many may be held up.
+  bool relayed = false;
 
   /// Replaces the header, however its name was capitalised.
   void set(std::string name, std::string value);

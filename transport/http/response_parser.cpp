@@ -76,12 +76,15 @@ private:
   void on_finish_impl(Code&) override {}
 };
 
-ResponseParser::ResponseParser() : grammar_{std::make_unique<Grammar>()} {}
+ResponseParser::ResponseParser() : ResponseParser{most_read_buffer} {}
+ResponseParser::ResponseParser(std::size_t piece_bytes)
+    : grammar_{std::make_unique<Grammar>()}, piece_bytes_{piece_bytes} {}
 ResponseParser::~ResponseParser() = default;
 
 std::span<char> ResponseParser::space() {
   const auto held = end_ - begin_;
-  const auto wanted = std::clamp(std::bit_ceil(end_ + 1), least_read_buffer, most_read_buffer);
+  const auto useful = std::max(std::min(end_ + 1, piece_bytes_), held + 1);
+  const auto wanted = std::clamp(std::bit_ceil(useful), least_read_buffer, most_read_buffer);
   if (wanted > buffer_.size() || wanted * 4 <= buffer_.size()) {
     std::string resized(wanted, '\0');
     buffer_.copy(resized.data(), held, begin_);

@@ -12,6 +12,8 @@ namespace roomhost {
 class ResponseParser {
 public:
   ResponseParser();
+  /// Its buffer grows past `piece_bytes` only for a head that needs more.
+  explicit ResponseParser(std::size_t piece_bytes);
   ~ResponseParser();
 
   /// Where to put the next bytes. It grows while they come in bulk, and shrinks when they do not.
@@ -39,6 +41,7 @@ private:
   class Grammar;
 
   std::unique_ptr<Grammar> grammar_;
+  std::size_t piece_bytes_;
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

@@ -164,6 +164,9 @@ void Connection::take_body() {
     if (const auto refusal = request.take(inbox_))
       return refuse(*refusal);
   if (request.complete()) {
+    // The response may take long, and a large body has left a large buffer.
+    if (inbox_.capacity() >= chunk_.size() / 2)
+      inbox_.shrink_to_fit();
     enter(Phase::handling);
     return exchange->deliver_body();
   }
@@ -287,8 +290,10 @@ void Connection::on_timer() {
   }
   refuse({408,
           {Errc::timed_out,
-           fmt::format("the request took too long to arrive (node.requestTimeoutMs is {})",
-                       commons_->limits.request_timeout.count()),
+           fmt::format("the request took too long to arrive ({} is {}{})",
+                       commons_->limits.name("requestTimeoutMs"),
+                       commons_->limits.request_timeout.count(),
+                       commons_->limits.from_config ? "" : " ms"),
            true}});
 }
 

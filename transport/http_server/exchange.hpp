@@ -104,4 +104,13 @@ private:
 
 using ExchangePtr = std::shared_ptr<Exchange>;
 
+/// An exchange as the server hands it out, which can also pass on another server's response.
+class DirectExchange : public Exchange {
+public:
+  /// Starts a stream to which nothing is added, however long it is quiet.
+  virtual void open_body(unsigned status, std::string_view content_type) = 0;
+  /// Closes an open stream after what was written, so that the client sees that it is incomplete.
+  virtual void break_off() = 0;
+};
+
 } // namespace roomhost::httpd

@@ -95,21 +95,42 @@ void LiveExchange::respond(unsigned status, std::string_view content_type, Conte
 
 void LiveExchange::refuse_and_close(const Refusal& refusal) {
   keep_alive_ = false;
-  refuse(refusal.error, refusal.status);
+  if (over())
+    return;
+  if (const auto& answer = connection_->commons().hooks.on_refusal)
+    answer(*this, refusal.status, refusal.error);
+  else
+    refuse(refusal.error, refusal.status);
 }
 
 void LiveExchange::open_stream() {
   if (over() || streaming_)
     return;
-  streaming_ = true;
   add_header("X-Accel-Buffering", "no");
+  begin_stream(200, "text/event-stream");
+  if (!over())
+    connection_->stream_opened();
+}
+
+void LiveExchange::open_body(unsigned status, std::string_view content_type) {
+  if (!over() && !streaming_)
+    begin_stream(status, content_type);
+}
+
+void LiveExchange::begin_stream(unsigned status, std::string_view content_type) {
+  streaming_ = true;
   if (request_.is_current_version())
     add_header("Transfer-Encoding", "chunked");
-  connection_->send({head(200, "text/event-stream") + "\r\n"});
+  connection_->send({head(status, content_type) + "\r\n"});
   if (method() == "HEAD")
     finish();
-  else
-    connection_->stream_opened();
+}
+
+void LiveExchange::break_off() {
+  if (over() || !streaming_)
+    return;
+  keep_alive_ = false;
+  finish();
 }
 
 void LiveExchange::write(Content events, std::function<void()> written) {

@@ -5,7 +5,8 @@
 namespace roomhost::httpd {
 
 /// An exchange on a connection, which it forgets once it is over. It frames the response.
-class LiveExchange final : public Exchange, public std::enable_shared_from_this<LiveExchange> {
+class LiveExchange final : public DirectExchange,
+                           public std::enable_shared_from_this<LiveExchange> {
 public:
   explicit LiveExchange(Connection& connection);
 
@@ -22,6 +23,8 @@ public:
   void add_header(std::string_view name, std::string_view value) override;
   void respond(unsigned status, std::string_view content_type, Content body) override;
   void open_stream() override;
+  void open_body(unsigned status, std::string_view content_type) override;
+  void break_off() override;
   void write(Content events, std::function<void()> written) override;
   void end_stream() override;
   bool streaming() const override { return streaming_; }
@@ -43,6 +46,7 @@ public:
 
 private:
   std::string head(unsigned status, std::string_view content_type);
+  void begin_stream(unsigned status, std::string_view content_type);
   void finish();
   void let_go();
 

@@ -27,10 +27,11 @@ constexpr std::size_t spare_bytes = std::size_t{4} * 1024 * 1024;
 /// How often a body is copied, at most, on its way to a server, the agent or the store.
 constexpr std::size_t copies_of_a_body = 4;
 
-Refusal too_large(unsigned status, std::string_view part, std::string_view key, std::size_t limit) {
+Refusal too_large(unsigned status, std::string_view part, const std::string& key,
+                  std::size_t limit) {
   return {status,
           {Errc::limit_exceeded,
-           fmt::format("the request's {} is too large (node.{} is {})", part, key, limit)}};
+           fmt::format("the request's {} is too large ({} is {})", part, key, limit)}};
 }
 
 Refusal malformed(std::string_view cause) {
@@ -150,11 +151,10 @@ private:
 };
 
 RequestReader::RequestReader(const ServerLimits& limits)
-    : parser_{std::make_unique<Parser>()}, header_limit_{limits.header_bytes},
-      body_limit_{limits.body_bytes} {
+    : parser_{std::make_unique<Parser>()}, limits_{limits} {
   // Beast's own limit holds for each piece that it is given, not for the head, so `take` counts.
   parser_->header_limit(std::numeric_limits<std::uint32_t>::max());
-  parser_->body_limit(body_limit_);
+  parser_->body_limit(limits_.body_bytes);
 }
 
 RequestReader::~RequestReader() = default;
@@ -169,10 +169,10 @@ std::optional<Refusal> RequestReader::take(std::string& bytes) {
   if (in_head)
     head_bytes_ += taken;
   // What Beast leaves untaken is an unfinished head, chunk size or trailer.
-  if ((in_head ? head_bytes_ : 0) + (wants_more ? bytes.size() : 0) > header_limit_)
-    return too_large(431, "head", "maxHeaderBytes", header_limit_);
+  if ((in_head ? head_bytes_ : 0) + (wants_more ? bytes.size() : 0) > limits_.header_bytes)
+    return too_large(431, "head", limits_.name("maxHeaderBytes"), limits_.header_bytes);
   if (failure == beast_http::error::body_limit)
-    return too_large(413, "body", "maxBodyBytes", body_limit_);
+    return too_large(413, "body", limits_.name("maxBodyBytes"), limits_.body_bytes);
   if (failure && !wants_more)
     return malformed(failure.message());
   if (in_head && has_head()) {

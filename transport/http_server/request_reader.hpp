@@ -38,8 +38,7 @@ private:
   class Parser;
 
   std::unique_ptr<Parser> parser_;
-  std::size_t header_limit_;
-  std::size_t body_limit_;
+  ServerLimits limits_;
   std::size_t head_bytes_ = 0;
 };
 

@@ -24,6 +24,14 @@ constexpr std::size_t accepts_per_turn = 64;
 constexpr Millis accept_pause{100};
 constexpr Millis closing_grace{1000};
 
+/// A socket that a listening one accepts inherits these.
+void send_promptly(int socket) {
+  constexpr int on = 1;
+  ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  ::setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes,
+               sizeof most_unsent_bytes);
+}
+
 class Listener final : public Server, public std::enable_shared_from_this<Listener> {
 public:
   Listener(boost::asio::io_context& loop, ServerOptions options)
@@ -50,10 +58,7 @@ public:
         return cannot_listen(Errc::unavailable, system_message(errno));
       acceptor_.assign(endpoint_.protocol(), descriptor);
       acceptor_.set_option(tcp::acceptor::reuse_address{true});
-      // Accepted sockets inherit these.
-      acceptor_.set_option(tcp::no_delay{true});
-      ::setsockopt(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent_bytes,
-                   sizeof most_unsent_bytes);
+      send_promptly(descriptor);
       acceptor_.bind(endpoint_);
       acceptor_.listen();
       endpoint_ = acceptor_.local_endpoint();
@@ -76,7 +81,13 @@ public:
 
   void serve(ServerHooks hooks) override {
     commons_->hooks = std::move(hooks);
-    await_clients();
+    if (acceptor_.is_open())
+      await_clients();
+  }
+
+  void adopt(int socket) override {
+    send_promptly(socket);
+    admit(socket);
   }
 
   Result<void> reload_certificate() override {
@@ -99,6 +110,12 @@ public:
       self->for_each_connection(&Connection::close);
       boost::asio::post(self->timer_.get_executor(), done);
     });
+  }
+
+  void drop_all() override {
+    acceptor_.close();
+    timer_.cancel();
+    for_each_connection(&Connection::close);
   }
 
 private:
@@ -163,7 +180,8 @@ private:
     if (connections() - commons_->unwelcome >= limit)
       refusal = {503,
                  {Errc::unavailable,
-                  fmt::format("there are too many connections (node.maxConnections is {})", limit),
+                  fmt::format("there are too many connections ({} is {})",
+                              commons_->limits.name("maxConnections"), limit),
                   true}};
     std::make_shared<Connection>(std::move(socket), tls_, commons_)->start(std::move(refusal));
   }
@@ -187,6 +205,10 @@ Result<std::shared_ptr<Server>> Server::listen(boost::asio::io_context& loop,
   if (auto bound = listener->bind(); !bound)
     return bound.error();
   return std::shared_ptr<Server>{std::move(listener)};
+}
+
+std::shared_ptr<Server> Server::unbound(boost::asio::io_context& loop) {
+  return std::make_shared<Listener>(loop, ServerOptions{});
 }
 
 } // namespace roomhost::httpd

@@ -4,6 +4,8 @@
 #include <roomhost/config/file/json_layout.hpp>
 #include <roomhost/config/file/node_section.hpp>
 #include <roomhost/config/file/server_copy.hpp>
+#include <roomhost/config/provider.hpp>
+#include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_entry.hpp>
 #include <roomhost/config/settings.hpp>
 #include <roomhost/node/embedded_files.hpp>

@@ -1,5 +1,6 @@
 #include "recovery.hpp"
 #include "simulation.hpp"
+#include "spending.hpp"
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@ namespace {
 
 using roomhost::simulation::RecoverySimulation;
 using roomhost::simulation::Simulation;
+using roomhost::simulation::SpendingSimulation;
 
 constexpr auto usage =
     R"(usage: roomhost-simulate FIRST COUNT          run COUNT seeds from FIRST on
@@ -39,6 +41,8 @@ Run run_seed(std::uint64_t seed, bool traced) {
   add_run<Simulation>(run, seed, traced);
   if (!run.failure)
     add_run<RecoverySimulation>(run, seed, traced);
+  if (!run.failure)
+    add_run<SpendingSimulation>(run, seed, traced);
   return run;
 }
 

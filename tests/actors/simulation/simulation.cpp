@@ -141,8 +141,8 @@ void Simulation::run() {
 
 /// The host is spared, since nothing could follow. So are the clients, which are the test's.
 void Simulation::crash_an_actor() {
-  constexpr std::array kinds{"room",  "room", "feed",       "connection", "call",   "turn",
-                             "agent", "turn", "resolution", "listing",    "journal"};
+  constexpr std::array kinds{"room",  "room", "feed",       "connection", "call",    "turn",
+                             "agent", "turn", "resolution", "listing",    "journal", "relay"};
   auto& stage = rig_.stage();
   stage.crash(stage.newest(any_of(kinds)));
 }

@@ -16,6 +16,12 @@ void Simulation::put(const RoomId& room) {
     settings.servers = {stdio_server("one")};
     settings.resolver = chance(85) ? std::optional{fake_resolver()} : std::nullopt;
     settings.agent = chance(60) ? std::optional{fake_agent()} : std::nullopt;
+    if (settings.agent && chance(30))
+      settings.agent = relayed_agent();
+    if (chance(15))
+      settings.limits.processes = 10;
+    if (chance(15))
+      settings.sandbox = SandboxSpec{.allow = {"allowed.test"}};
     if (settings.agent && chance(15))
       settings.agent->delivery = Delivery::native;
     if (settings.agent && chance(40))
@@ -184,6 +190,10 @@ void Simulation::peer_acts() {
     if (chance(15))
       peer.lose_guard();
     peer.die({ChannelEnded::Cause::other, fmt::format("crashed in {}", tool_word)});
+  } else if (peer.launch_context.on_measured && chance(30)) {
+    peer.launch_context.on_measured({{below(3)}, 0, below(9)});
+  } else if (peer.launch_context.on_denied && chance(30)) {
+    peer.launch_context.on_denied("denied.test:443 is not allowed");
   } else if (auto* server = dynamic_cast<FakeServer*>(&peer)) {
     server_acts(*server);
   } else {
@@ -214,6 +224,10 @@ void Simulation::server_acts(FakeServer& server) {
 }
 
 void Simulation::agent_acts(FakeAgent& agent) {
+  for (const auto& handle : rig_.world().handles())
+    if (auto* relay = dynamic_cast<FakeRelay*>(handle.get());
+        relay != nullptr && relay->owner() == agent.owner() && chance(50))
+      relay->ask();
   if (agent.prompts().empty())
     return;
   if (!agent.running())

@@ -245,6 +245,9 @@ private:
     if (!as_it_is) {
       outcome.model = progress.model;
       outcome.usage = progress.usage_with_estimates();
+    } else if (!progress.ended) {
+      // The outcome was saved later than these estimates, and knows better.
+      progress.model_requests.clear();
     }
     msg::Record last{.turn = outcome.turn, .urgent = true};
     last.entries = end_all(progress, std::move(outcome), setup_.world->wall_time());

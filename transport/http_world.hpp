@@ -30,6 +30,8 @@ public:
   std::shared_ptr<Resource> resolve(HttpResolver resolver, ResolveRequest request,
                                     Handler<ResolvedServers> done);
 
+  const std::shared_ptr<Dialer>& dialer() const { return dialer_; }
+
 private:
   std::shared_ptr<SignIns> sign_ins_;
   std::shared_ptr<Dialer> dialer_;

@@ -1,5 +1,6 @@
 #include <roomhost/transport/system_world.hpp>
 
+#include <roomhost/transport/egress/egress.hpp>
 #include <roomhost/transport/files/room_files.hpp>
 #include <roomhost/transport/files/workspace_claim.hpp>
 #include <roomhost/transport/functions/function_channel.hpp>
@@ -8,6 +9,7 @@
 #include <roomhost/transport/on_loop.hpp>
 #include <roomhost/transport/process/process_channel.hpp>
 #include <roomhost/transport/process/process_tree.hpp>
+#include <roomhost/transport/relay/open_relay.hpp>
 #include <roomhost/transport/resolver/callback_resolver.hpp>
 #include <roomhost/transport/resolver/command_resolver.hpp>
 
@@ -59,6 +61,7 @@ public:
 
   std::shared_ptr<Channel> launch(ProcessSpec process, LaunchContext launch_context,
                                   ChannelOptions options, ChannelSink sink) override {
+    add_egress(http_.dialer(), process, launch_context);
     return launch_process(launcher_, std::move(process), std::move(launch_context),
                           std::move(options), std::move(sink));
   }
@@ -90,6 +93,16 @@ public:
   }
 
   RoomLedger* ledger() const override { return dynamic_cast<RoomLedger*>(ledger_.get()); }
+
+  Result<std::shared_ptr<ModelRelay>> relay_model(const ModelRelayOptions& options,
+                                                  const ModelSink& sink) override {
+    return open_model_relay(http_.dialer(), options, sink);
+  }
+
+  void measure_disk(const std::vector<std::filesystem::path>& folders, std::size_t enough,
+                    const Handler<DiskUse>& done) override {
+    files_.measure_disk(folders, enough, done);
+  }
 
 private:
   boost::asio::io_context& loop_;

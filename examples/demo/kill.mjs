@@ -16,7 +16,7 @@ function describe({ seq, type, ...entry }) {
   return `      ${String(seq).padStart(5)}  ${type} ${String(detail ?? "").slice(0, 90)}`;
 }
 
-console.log("\n5. A node is killed while its agent charges a card, and another takes its place.");
+console.log("\n6. A node is killed while its agent charges a card, and another takes its place.");
 let charges = 0;
 let onCharge = () => {};
 const charge = () => {

@@ -41,18 +41,24 @@ HostOptions host_options(const Scratch& scratch) {
   return {.state_dir = scratch / "state", .environment = env};
 }
 
+bool machine_allows_sandboxes() {
+  return std::system("bwrap --unshare-all --ro-bind / / --proc /proc true 2>/dev/null") == 0;
+}
+
 class Demo {
 public:
   void run();
 
 private:
   ResolvedServers resolve(const ResolveRequest& request);
-  void add_room(const std::string& room, const std::string& notes);
+  void put_room(const std::string& room, const Budget& budget = {});
   void show(const Event& event);
   std::string ask(const std::string& room, const std::string& prompt);
   void check_identity(const std::string& room);
   bool holds_token(const std::string& text) const;
   void check_secrecy();
+  void check_seal();
+  void check_budget();
 
   /// The host never blocks. To read like a story, the demo runs the loop until each answer comes.
   template <class T, class Begin>
@@ -66,11 +72,16 @@ private:
     return value_of(std::move(*result));
   }
 
+  bool sealed_ = machine_allows_sandboxes();
+  std::string model_key_ = "the-model-key-of-the-demo";
   Scratch scratch_;
   LocalServer model_{"scripted-model.mjs", "0"};
   LocalServer crm_{"crm-server.mjs", scratch_ / "tokens"};
   /// Every token that each room was given, oldest first.
   std::map<std::string, std::vector<std::string>> tokens_;
+  CallbackResolver resolver_ = std::make_shared<const ResolverFunction>(
+      [this](const ResolveRequest& request, const std::stop_token&,
+             const Handler<ResolvedServers>& done) { done(resolve(request)); });
   std::string event_log_;
   boost::asio::io_context loop_{1};
   Host host_{loop_, host_options(scratch_)};
@@ -91,15 +102,15 @@ ResolvedServers Demo::resolve(const ResolveRequest& request) {
   }};
 }
 
-void Demo::add_room(const std::string& room, const std::string& notes) {
+void Demo::put_room(const std::string& room, const Budget& budget) {
   auto settings = std::make_shared<RoomSettings>();
-  settings->agent = AgentSpec{.model = "scripted", .base_url = model_.url() + "/v1"};
-  settings->agent->env["NO_PROXY"] = settings->agent->env["no_proxy"] = "127.0.0.1";
+  const ProviderSpec provider{ProviderApi::openai_chat, model_key_, model_.url() + "/v1"};
+  settings->agent = AgentSpec{.model = "scripted", .provider = provider};
+  settings->budget = budget;
+  if (sealed_)
+    settings->sandbox = SandboxSpec{.network = false};
   settings->limits.start_timeout = std::chrono::minutes{2};
-  settings->resolver = std::make_shared<const ResolverFunction>(
-      [this](const ResolveRequest& request, const std::stop_token&,
-             const Handler<ResolvedServers>& done) { done(resolve(request)); });
-  write_file(scratch_ / room / "notes.txt", notes);
+  settings->resolver = resolver_;
   value_of(host_.put({room}, {scratch_ / room, settings}));
 }
 
@@ -139,7 +150,7 @@ bool Demo::holds_token(const std::string& text) const {
     for (const auto& token : tokens)
       if (text.find(token) != std::string::npos)
         return true;
-  return false;
+  return text.find(model_key_) != std::string::npos;
 }
 
 void Demo::check_secrecy() {
@@ -148,11 +159,38 @@ void Demo::check_secrecy() {
     for (const auto* part : {"environ", "cmdline"})
       processes += read_file(fmt::format("/proc/{}/{}", pid, part));
   claim(processes.find("--mode") != std::string::npos && !holds_token(processes),
-        "no token is in the environment or the arguments of an agent or a server");
+        "no token, nor the model's key, is in any process's environment or arguments");
   std::string files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator{scratch_ / "state"})
     files += entry.is_regular_file() ? read_file(entry) : "";
-  claim(!holds_token(files + event_log_), "no token is in an event or in the state folder");
+  claim(!holds_token(files + event_log_), "none of them is in an event or in the state folder");
+}
+
+void Demo::check_seal() {
+  if (!sealed_)
+    return fmt::print(
+        "  --  The rooms are NOT sealed: this machine refuses bubblewrap's sandboxes.\n"
+        "      `roomhost doctor` names the cure.\n");
+  const auto shell = [this](const std::string& command) {
+    return ask("beta", "CALL bash " + JsonObject{}.add("command", command).take());
+  };
+  const auto port = crm_.url().substr(crm_.url().rfind(':') + 1);
+  claim(shell("echo >/dev/tcp/127.0.0.1/" + port).find("refused") != std::string::npos,
+        "beta's shell has no network, not even to the CRM");
+  claim(shell("cat ../alpha/notes.txt").find("No such file") != std::string::npos,
+        "beta's shell cannot see alpha's notes");
+}
+
+void Demo::check_budget() {
+  const auto used = wait_for<Usage>([&](auto done) { host_.usage({"beta"}, done); }).tokens();
+  put_room("beta", {.room_tokens = used});
+  const auto refusal = wait_for<Errc>([&](auto done) {
+    host_.turn({"beta"}, {.prompt = {"One more."}}, [done](const Result<TurnOutcome>& outcome) {
+      done(outcome ? Errc{} : outcome.error().code);
+    });
+  });
+  claim(used > 0 && refusal == Errc::budget_exceeded,
+        fmt::format("beta has used {} tokens, and with that as its budget takes no turn", used));
 }
 
 void Demo::run() {
@@ -166,8 +204,11 @@ void Demo::run() {
   host_.watch({.on_events = show_all}, [](const Result<void>&) {});
 
   fmt::print("\n1. Two rooms start at their first prompts, and each agent reads its own notes.\n");
-  add_room("alpha", "Ship the importer on Friday.\nAsk about the invoice.\n");
-  add_room("beta", "Renew the certificate.\n");
+  write_file(scratch_ / "alpha/notes.txt",
+             "Ship the importer on Friday.\nAsk about the invoice.\n");
+  write_file(scratch_ / "beta/notes.txt", "Renew the certificate.\n");
+  put_room("alpha");
+  put_room("beta");
   claim(ask("alpha", "Summarise notes.txt").ends_with("on Friday."), "alpha read alpha's notes");
   claim(ask("beta", "Summarise notes.txt").ends_with("certificate."), "beta read beta's notes");
 
@@ -185,7 +226,11 @@ void Demo::run() {
   claim(tokens_["alpha"].size() == 2 && tokens_["beta"].size() == 1,
         "alpha's token was rotated, and beta was not disturbed");
 
-  fmt::print("\n4. The host shuts down.\n");
+  fmt::print("\n4. A sealed room reaches only its model, and only within its budget.\n");
+  check_seal();
+  check_budget();
+
+  fmt::print("\n5. The host shuts down.\n");
   const auto running = descendants().size() - own_servers;
   wait_for<void>([&](auto done) { host_.shutdown(Millis{0}, done); });
   claim(running > 0 && descendants().size() == own_servers,

@@ -35,6 +35,9 @@ void SpendingSimulation::start_host() {
     // As a store's numbers do, these never go back.
     last = {steps_};
   }
+  // What the old host's actors do as they are taken down does not count.
+  for (const auto& [actor, relay] : relays_)
+    relay.fake->on_pass = nullptr;
   rig_ = std::move(next);
   relays_.clear();
   tokens_before_ = stored_tokens();

@@ -126,6 +126,45 @@ async function thePageFollowsTheApi(ui, node, scene) {
   assert.equal((await node.get(path)).generation, 0);
 }
 
+async function aSealedRoomIsEditedAndFoundByItsLabels(ui, node) {
+  const prices = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+  const provider = { api: "anthropic", key: "sk-hush", url: "http://127.0.0.1:9", headers: { "x-org": "hush" }, prices };
+  const odd = '<b>Acme</b> "Inc"';
+  const { path } = await node.room("sealed", {
+    agent: { model: "m", provider },
+    sandbox: { network: { allow: ["*.example.org", "127.0.0.1:5432"] } },
+    budget: { roomCost: 5 },
+    labels: { customer: odd, plan: "team" },
+  });
+  await node.room("other", { labels: { customer: "acme", plan: "teams" } });
+  const before = await node.get(`${path}/spec`);
+  await ui.visit("sealed");
+  await ui.says("$0.00 of $5.00");
+  await ui.tab("Spec");
+  await ui.click("Edit");
+  const field = ui.page.getByLabel("Spec as JSON");
+  const shown = await field.inputValue();
+  assert(!shown.includes("hush") && shown.includes("*.example.org") && shown.includes("3.75"), shown);
+  await field.fill(shown.replace('"roomCost": 5', '"roomCost": 7.5'));
+  await ui.click("Save");
+  await ui.says("$0.00 of $7.50");
+  assert.deepEqual(await node.get(`${path}/spec`), { ...before, budget: { roomCost: 7.5 } });
+
+  await ui.listed("other");
+  const listed = () => ui.page.locator("#rooms .name").allTextContents();
+  await ui.click(`customer: ${odd}`);
+  assert.deepEqual(await listed(), ["sealed"]);
+  for (const [search, ids] of [
+    ["plan:team", ["sealed"]],
+    ["plan:", ["other", "sealed"]],
+    ["plan: customer:acme", ["other"]],
+    ["constructor:", []],
+  ]) {
+    await ui.page.getByLabel("Search rooms").fill(search);
+    assert.deepEqual(await listed(), ids);
+  }
+}
+
 test(
   "the console makes, changes and follows rooms",
   consoleTests(
@@ -138,6 +177,7 @@ test(
       aSlowDeletionShowsAndLeavesOtherRoomsAlone,
       aFailedDeletionIsToldAfterItsDialogWasClosed,
       thePageFollowsTheApi,
+      aSealedRoomIsEditedAndFoundByItsLabels,
     ],
   ),
 );

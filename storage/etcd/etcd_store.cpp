@@ -115,10 +115,9 @@ public:
     });
   }
 
-  /// An outcome is worth waiting for: it is tried for as long as the node has the room.
   void save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) override {
     const auto json = fit_for_etcd(to_json(outcome).json());
-    const Effort effort{.wanted = [this, room] { return bool{session_.owned_since(room)}; }};
+    const auto effort = while_owned(room);
     queues_.in_order(
         room, std::move(done), [=, this, turn = outcome.turn](const Handler<void>& then) {
           const auto save = [=, this](const Outcome& found) {
@@ -161,6 +160,11 @@ public:
   }
 
 private:
+  /// Outcomes and usage are worth waiting for: they are tried for as long as the node has the room.
+  Effort while_owned(const RoomId& room) {
+    return {.wanted = [this, room] { return bool{session_.owned_since(room)}; }};
+  }
+
   void count_usage(RoomId room, UsageRecord record, Handler<void> done) override {
     queues_.in_order(room, std::move(done), [=, this](const Handler<void>& then) {
       const auto keys = usage_rows::keys_of(room, record);
@@ -168,7 +172,7 @@ private:
       for (const auto& key : keys)
         reads.get({layout::usage + key});
       reads.get({.key = layout::rooms + room.value, .keys_only = true});
-      read(reads, then, [=, this](const Outcome& found) {
+      const auto count = [=, this](const Outcome& found) {
         if (!found.one(keys.size()).created)
           return then(no_such("room"));
         usage_rows::Rows rows;
@@ -181,8 +185,9 @@ private:
           sums.if_modified(key, found.one(i).modified).put(key, rows[keys.at(i)]);
         }
         write(room, {.key = layout::usage + keys[0], .modified = found.one(0).modified},
-              rows[keys[0]], sums, then);
-      });
+              rows[keys[0]], sums, then, while_owned(room));
+      };
+      read(reads, then, count, while_owned(room));
     });
   }
 

@@ -21,14 +21,17 @@ Result<T> EtcdBackend::wait(Start start) {
 
 EtcdBackend::EtcdBackend(boost::asio::io_context& loop, std::string database)
     : loop_{loop}, database_{std::move(database)} {
-  const std::array<HeldPort, 2> ports;
-  const auto url = fmt::format("http://127.0.0.1:{}", ports[0].number());
+  start();
+}
+
+void EtcdBackend::start() {
+  const auto url = fmt::format("http://127.0.0.1:{}", ports_[0].number());
   settings_.endpoints = {*HttpUrl::parse(url)};
   const auto command = fmt::format(
       "exec etcd --listen-client-urls {0} --advertise-client-urls {0} "
       "--listen-peer-urls {1} --initial-advertise-peer-urls {1} --initial-cluster default={1} "
       "--heartbeat-interval 10 --election-timeout 100",
-      url, fmt::format("http://127.0.0.1:{}", ports[1].number()));
+      url, fmt::format("http://127.0.0.1:{}", ports_[1].number()));
   process_.emplace(folder_.path(), command, SIGKILL);
   etcd::Client client{loop_, settings_};
   const etcd::Effort while_it_runs{.wanted = [this] { return process_->running(); }};

@@ -27,6 +27,11 @@ public:
   /// Gives the room to another owner, which its node does not expect while its lease lasts.
   void depose(const RoomId& room);
 
+  /// As a crash would.
+  void stop() { process_.reset(); }
+  /// Returns once it answers.
+  void start();
+
 private:
   template <class T, class Start>
   Result<T> wait(Start start);
@@ -34,6 +39,7 @@ private:
   boost::asio::io_context& loop_;
   std::string database_;
   TempDir folder_;
+  const std::array<HeldPort, 2> ports_;
   etcd::Settings settings_;
   std::optional<ServerProcess> process_;
   std::vector<std::shared_ptr<etcd::ClusterView>> nodes_;

@@ -110,6 +110,19 @@ TEST_CASE_METHOD(test::StoreFixture, "usage of more than one page is added up, a
   CHECK(inputs(*this, {"model"}).size() == count);
 }
 
+TEST_CASE("usage is recorded after an outage of etcd that the lease outlasts", "[S4]") {
+  test::StoreFixture node{test::Backend::etcd};
+  node.cluster->stop();
+  node.store->usage()->record_usage(node.a, request_at(WallTime::clock::now(), 7),
+                                    [](const Result<void>& recorded) { CHECK(recorded); });
+  bool refused = false;
+  node.store->load_rooms([&](const auto& rooms) { refused = !rooms; });
+  for (node.loop.restart(); !refused;)
+    node.loop.run_one();
+  node.cluster->start();
+  CHECK(total(node, node.a).input == 7);
+}
+
 TEST_CASE("the rows that are kept give any period, with its bounds as the rule has them") {
   std::mt19937_64 random{1};
   const auto now = *read_time("2027-03-10T00:20:30Z");

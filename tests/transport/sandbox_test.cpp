@@ -158,7 +158,7 @@ TEST_CASE("nothing runs when bwrap is missing or refuses", "[sandbox]") {
 
   permissions(programs.write("bwrap", "#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1"),
               std::filesystem::perms::owner_all);
-  CHECK(attempt().detail ==
-        "could not be started: bwrap could not set up its sandbox: bwrap: No permissions");
+  CHECK(attempt().detail == "could not be started: bwrap could not set up its sandbox "
+                            "(`roomhost doctor` names the cure): bwrap: No permissions");
   CHECK_FALSE(exists(rig.folder / "ran"));
 }

@@ -47,7 +47,7 @@ ProcessEnd describe_folder_failure(int error, const ProcessLabel& label) {
 
 ProcessEnd describe_sandbox_failure(int error) {
   if (error == 0)
-    return could_not_start("bwrap could not set up its sandbox");
+    return could_not_start(fmt::format("bwrap could not set up its sandbox{}", pointer_to_doctor));
   if (error == ENOENT)
     return could_not_start("its sandbox needs bwrap, which is not on PATH (install bubblewrap)");
   return could_not_start("its sandbox needs bwrap, which cannot be run: " + system_message(error));

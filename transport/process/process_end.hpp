@@ -7,6 +7,9 @@
 
 namespace roomhost {
 
+/// Follows the words for a sandbox that `bwrap` gave up on.
+inline constexpr std::string_view pointer_to_doctor = " (`roomhost doctor` names the cure)";
+
 /// How a launched program ended, or why it never began.
 struct ProcessEnd {
   ChannelEnded reason;

@@ -3,6 +3,7 @@
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/commands/doctor/machine_checks.hpp>
+#include <roomhost/node/commands/doctor/sandbox_check.hpp>
 #include <roomhost/node/commands/doctor/trials.hpp>
 #include <roomhost/node/commands/local_room.hpp>
 
@@ -40,9 +41,10 @@ public:
     const auto& settings = setup_.settings;
     if (settings.agent)
       passes(check_agent_program(*settings.agent, setup_.environment));
-    const bool has_model = settings.agent && passes(check_model_access(*settings.agent));
+    const bool has_model =
+        settings.agent && passes(check_model_access(settings, setup_.environment));
     // Nothing that was meant to be confined is ever tried outside a sandbox.
-    if (!passes(check_sandbox(settings)))
+    if (!passes(check_sandbox(settings, setup_.environment)))
       return;
     auto trials = server_trials(settings);
     if (has_model)

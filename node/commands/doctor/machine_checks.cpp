@@ -4,6 +4,7 @@
 #include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/url.hpp>
+#include <roomhost/node/commands/doctor/relay_check.hpp>
 #include <roomhost/node/commands/install/recipe.hpp>
 #include <roomhost/transport/process/installed_program.hpp>
 
@@ -11,21 +12,11 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <fmt/core.h>
-#include <sys/wait.h>
-
-#include <array>
-#include <cstdio>
 
 namespace roomhost::doctor {
 namespace {
 
 constexpr Millis connect_timeout{5000};
-constexpr int shell_found_nothing = 127;
-
-/// The namespaces and mounts that a room's sandbox needs.
-constexpr const char* sandbox_trial =
-    "bwrap --unshare-user --unshare-pid --unshare-ipc --unshare-uts --cap-drop ALL --ro-bind / / "
-    "--proc /proc --dev /dev -- /bin/true 2>&1 </dev/null";
 
 /// An agent may retry an endpoint that is not there for minutes, so it is worth knowing first.
 Finding check_model_endpoint(const boost::urls::url& url) {
@@ -51,21 +42,12 @@ Finding check_model_endpoint(const boost::urls::url& url) {
           "start the model's server, or correct agent.baseUrl; a proxy was not tried"};
 }
 
-/// What keeps a sandbox from being made, if anything.
-std::optional<Finding> sandbox_obstacle() {
-  std::array<char, 512> said{};
-  auto* trial = ::popen(sandbox_trial, "re");
-  const auto size = trial != nullptr ? std::fread(said.data(), 1, said.size(), trial) : 0;
-  const int status = trial != nullptr ? ::pclose(trial) : -1;
-  if (status == 0)
-    return std::nullopt;
-  if (WIFEXITED(status) && WEXITSTATUS(status) == shell_found_nothing)
-    return Finding{Verdict::failed, "sandbox", "bwrap is not on PATH",
-                   "install it, as with `apt install bubblewrap`"};
-  return Finding{
-      Verdict::failed, "sandbox", fmt::format("none can be made: {}", trim({said.data(), size})),
-      "allow unprivileged user namespaces: see the sysctls user.max_user_namespaces and "
-      "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile"};
+/// The name of the variable that gives the agent its model's key.
+std::optional<std::string> given_key(const AgentSpec& agent) {
+  for (const auto& name : kind_of(agent).key_names(agent.model))
+    if (agent.provider_env.contains(name) || agent.env.contains(name))
+      return name;
+  return std::nullopt;
 }
 
 } // namespace
@@ -89,28 +71,30 @@ Finding check_agent_program(const AgentSpec& agent, const Environment& environme
           fmt::format("run {} again", installer)};
 }
 
-Finding check_model_access(const AgentSpec& agent) {
+bool leaves_key_to_resolver(const RoomSettings& settings) {
+  const auto& agent = *settings.agent;
+  return settings.resolver && !agent.provider && agent.base_url.empty() && !given_key(agent);
+}
+
+Finding check_model_access(const RoomSettings& settings, const Environment& environment) {
+  const auto& agent = *settings.agent;
+  if (agent.provider)
+    return check_relay(agent, environment);
+  if (leaves_key_to_resolver(settings))
+    return {Verdict::ok, "key",
+            "none is set, so the resolver must give a provider if the model needs one"};
+  if (settings.sandbox && settings.sandbox->restricts_network() && settings.sandbox->allow.empty())
+    return {Verdict::warning, "model", "the sandbox has no network, so the agent cannot reach it",
+            "set agent.provider, whose relay is reached even so"};
   if (const auto url = parse_url(agent.base_url))
     return check_model_endpoint(*url);
   if (const auto key = kind_of(agent).check_key(agent); !key)
     return {Verdict::failed, "key", key.error().detail};
-  for (const auto& name : kind_of(agent).key_names(agent.model))
-    if (agent.provider_env.contains(name) || agent.env.contains(name))
-      return {Verdict::ok, "key", name + " is set (the provider was not asked if it is good)"};
+  if (const auto name = given_key(agent))
+    return {Verdict::ok, "key",
+            *name + " is set (the provider was not asked if it is good); the agent can read it, "
+                    "which with agent.provider and a sandbox it could not"};
   return {Verdict::ok, "key", agent.model + " is not known to need one"};
-}
-
-Finding check_sandbox(const RoomSettings& settings) {
-  const auto obstacle = sandbox_obstacle();
-  if (settings.sandbox)
-    return obstacle.value_or(Finding{Verdict::ok, "sandbox", "on, and this machine can make one"});
-  const auto detail = obstacle ? "off, and " + obstacle->detail : "off, though one could be made";
-  const auto& agent = settings.agent;
-  if (!agent || (agent->builtin_tools && agent->builtin_tools->empty()))
-    return {Verdict::ok, "sandbox", detail};
-  const std::string advice = R"(set "sandbox": true, or "builtinTools": [] under "agent")";
-  return {Verdict::warning, "sandbox", detail + ": the agent can do all that you can",
-          obstacle ? obstacle->remedy + "; then " + advice : advice};
 }
 
 } // namespace roomhost::doctor

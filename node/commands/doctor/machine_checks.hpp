@@ -10,11 +10,11 @@ namespace roomhost::doctor {
 /// Which program the agent is: one that `roomhost install` made, or a command.
 Finding check_agent_program(const AgentSpec& agent, const Environment& environment);
 
-/// Whether the provider's key is given or, with `baseUrl`, whether anything listens there. It sends
-/// the model nothing.
-Finding check_model_access(const AgentSpec& agent);
+/// Whether the room's agent has no way to its model but what a resolver may answer with.
+bool leaves_key_to_resolver(const RoomSettings& settings);
 
-/// Whether this machine can make a sandbox, and whether the room should have one.
-Finding check_sandbox(const RoomSettings& settings);
+/// Whether the relay works, the provider's key is given or, with `baseUrl`, anything listens there.
+/// It sends the model no prompt.
+Finding check_model_access(const RoomSettings& settings, const Environment& environment);
 
 } // namespace roomhost::doctor

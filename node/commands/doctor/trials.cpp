@@ -3,6 +3,7 @@
 #include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/node/commands/doctor/machine_checks.hpp>
 
 #include <fmt/core.h>
 
@@ -23,13 +24,15 @@ constexpr auto remedies = std::to_array<Remedy>({
     {"*startTimeoutMs*", "see that it starts by hand, and raise startTimeoutMs if it is just slow"},
     {"agent_failed: *install*", ""},
     {"agent_failed: *", "check agent.model, agent.command and agent.args, and that `{command}` "
-                        "runs; in a sandbox, sandbox.read must hold {programs}"},
+                        "runs; a sandbox may need the folders of {programs} in sandbox.read"},
     {"resolver_failed: *",
      R"(give it {"room": "r", "workspace": "/tmp", "generation": 1} by hand: it must answer )"
      R"({"mcpServers": {...}})"},
     {"identity_mismatch: *", R"(compare "identity" and "platform" with the server's URL)"},
     {"reserved_name: *", "rename that server"},
     {"*roomhost login*", ""},
+    {"*limits.diskBytes*", "delete files from the workspace, or raise that limit"},
+    {"limit_exceeded: the room uses *", "raise that limit"},
     {"limit_exceeded: *", R"(raise that limit, or leave tools out with "excludeTools")"},
     {"invalid_catalog: *", R"(leave that tool out with "excludeTools", or mend the server)"},
     {"*working folder*", R"(make that folder, or correct "cwd")"},
@@ -104,6 +107,9 @@ std::vector<Trial> server_trials(const RoomSettings& settings) {
 Trial agent_trial(const RoomSettings& settings) {
   Trial trial{"agent", without_parts(settings)};
   trial.settings.agent = settings.agent;
+  if (leaves_key_to_resolver(settings) ||
+      (settings.budget != Budget{} && !settings.agent->provider))
+    trial.settings.resolver = settings.resolver;
   return trial;
 }
 

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
 import { test } from "node:test";
+import { startProvider } from "../../peers/provider.mjs";
 import { Scene, inCheckout } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
@@ -123,12 +124,66 @@ scenario("without the sandbox that it asks for, nothing is started", async (scen
   scene.configure({ sandbox: true, mcpServers: { f: scene.faultServer("f") } });
   scene.env.PATH = scene.workspace;
   await assertFinds(scene, 1, /^FAILED +sandbox: bwrap is not on PATH\n.*bubblewrap/);
-  fs.writeFileSync(`${scene.workspace}/bwrap`, "#!/bin/sh\necho no namespace; exit 1", { mode: 0o755 });
-  await assertFinds(scene, 1, /^FAILED +sandbox: .*no namespace\n.*user namespaces/);
+  fs.writeFileSync(`${scene.workspace}/bwrap`, "#!/bin/sh\necho no namespace >&2; exit 1", { mode: 0o755 });
+  await assertFinds(scene, 1, /^FAILED +sandbox: .*sandbox: no namespace\n +to mend: .*(namespaces|container)/);
   assert.deepEqual(scene.saw("f", "start"), []);
   scene.env.PATH = process.env.PATH;
   scene.configure({ sandbox: true });
   await assertFinds(scene, 0, /^ok +sandbox: on/);
+});
+
+scenario("S5: the cure fits what refuses the namespaces", async (scene) => {
+  // Each user namespace has limits of its own, so the machine's are not touched.
+  const without = (kind) =>
+    scene.shell(`unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_${kind}_namespaces && exec $ROOMHOST doctor'`);
+  scene.configure({});
+  assert.match((await without("user")).stdout, /^ok +sandbox: off, and none can.*\n.*sysctl user.max_user_namespaces=/m);
+  scene.configure({ sandbox: true });
+  assert.match((await without("net")).stdout, /^warning +sandbox: on, but.*\n.*sysctl user.max_net_namespaces=/m);
+  scene.configure({ sandbox: { network: false } });
+  assert.match((await without("net")).stdout, /^FAILED +sandbox: none can be made/m);
+  await assertFinds(scene, 0, /^ok +sandbox: on, with a restricted network/);
+});
+
+scenario("S1: the relay is tried in each format, with a request that costs nothing", async (scene) => {
+  const peer = await startProvider({ key: "sk-planted-key" });
+  const find = (provider, ...lines) => {
+    scene.configure({ agent: { model: "m", command: "false", provider: { key: "sk-planted-key", ...provider } } });
+    return assertFinds(scene, 1, ...lines);
+  };
+  try {
+    for (const [api, base] of Object.entries({ anthropic: "", "openai-responses": "/v1", gemini: "", "openai-chat": "/v1" }))
+      await find({ api, url: peer.url + base }, /^ok +relay: reaches the provider/, /^warning +sandbox: .*read the provider's key/);
+    assert.deepEqual(
+      peer.requests.map(({ url }) => url),
+      ["/v1/messages/count_tokens", "/v1/responses/input_tokens", "/v1beta/models/m:countTokens", "/v1/chat/completions"],
+    );
+    assert.deepEqual(peer.requests[3].body.messages, []);
+
+    const refused = { api: "anthropic", url: peer.url, key: "sk-wrong-secret" };
+    assert.doesNotMatch(await find(refused, /^FAILED +relay: .*401.*\n.*agent.provider.key/), /wrong-secret/);
+    await find({ api: "openai-chat", url: peer.url }, /^warning +relay: .*HTTP 404/);
+    await find({ api: "anthropic", url: await closedOrigin() }, /^warning +relay: .*refused.*\n.*url/);
+
+    // A request for the provider's own address would go to this proxy.
+    const proxy = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1").unref();
+    await once(proxy, "listening");
+    proxy.on("connection", () => peer.requests.push("proxied"));
+    scene.env.HTTPS_PROXY = scene.env.https_proxy = `http://127.0.0.1:${proxy.address().port}`;
+    await find({ api: "anthropic" }, /^ok +relay: works.*not asked/);
+    assert(!peer.requests.includes("proxied"));
+  } finally {
+    peer.close();
+  }
+});
+
+scenario("S1: a sealed agent starts with the provider that its resolver gives", async (scene) => {
+  const command = ["node", inCheckout("tests/peers/resolver.mjs"), scene.workspace];
+  const provider = { api: "anthropic", key: "sk-planted-key", url: await closedOrigin() };
+  scene.write("answer", JSON.stringify({ mcpServers: {}, provider }));
+  const sealed = { sandbox: { network: false }, budget: { roomTokens: 1000 } };
+  scene.configure({ resolver: { command }, agent: { model: "claude-sonnet-4-5" }, ...sealed });
+  await assertFinds(scene, 0, /^ok +key: .*resolver/, /^ok +agent: starts/);
 });
 
 scenario("without a config it points to init", (scene) =>

@@ -12,7 +12,7 @@ const bench = (...args) =>
   spawnSync(process.execPath, [inCheckout("bench/run.mjs"), ...args], { encoding: "utf8" });
 
 test("each part runs and gives its figures", () => {
-  const parts = "agents callers neighbour streams start idle live growth journal endurance".split(" ");
+  const parts = "agents callers neighbour streams start idle live growth journal sealed endurance".split(" ");
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
   // Nor does Valgrind run a program that has the sanitizers.

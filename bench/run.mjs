@@ -13,6 +13,7 @@ import { instructions } from "./parts/instructions.mjs";
 import { journal } from "./parts/journal.mjs";
 import { neighbour } from "./parts/neighbour.mjs";
 import { idle, live } from "./parts/rooms.mjs";
+import { sealed } from "./parts/sealed.mjs";
 import { start } from "./parts/start.mjs";
 import { streams } from "./parts/streams.mjs";
 import { inCheckout } from "./stage.mjs";
@@ -41,6 +42,7 @@ const parts = {
   live,
   growth,
   journal,
+  sealed,
   endurance,
 };
 

@@ -9,10 +9,11 @@ set(ROOMHOST_COMMON_HEADERS
 function(roomhost_warnings target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
-  # GCC 12 reports restrict and maybe-uninitialized inside libstdc++'s own string and optional.
+  # GCC 12 reports restrict and maybe-uninitialized inside libstdc++'s own string and optional,
+  # and a mismatched delete wherever it inlines the allocator of Asio's coroutines.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-mismatched-new-delete>
     $<$<BOOL:${ROOMHOST_WERROR}>:-Werror>)
 endfunction()
 

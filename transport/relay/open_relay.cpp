@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/random.hpp>
 #include <roomhost/transport/alarm.hpp>
-#include <roomhost/transport/relay/reception.hpp>
+#include <roomhost/transport/relay/listener.hpp>
 
 #include <fmt/core.h>
 
@@ -11,48 +11,48 @@
 namespace roomhost::relay {
 namespace {
 
-/// Carries calls from any thread to the reception on the loop, in order.
+/// Carries calls from any thread to the listener on the loop, in order.
 class Handle final : public ModelRelay {
 public:
-  Handle(std::shared_ptr<Reception> reception, ModelAccess access)
-      : loop_{reception->context().dialer->loop()},
-        reception_{std::move(reception)}, access_{std::move(access)} {}
+  Handle(std::shared_ptr<Listener> listener, ModelAccess access)
+      : loop_{listener->context().dialer->loop()},
+        listener_{std::move(listener)}, access_{std::move(access)} {}
 
   ~Handle() override {
-    reception_->context().silent = true;
-    defer(loop_, [reception = std::move(reception_)] { reception->close([] {}); });
+    listener_->context().silent = true;
+    defer(loop_, [listener = std::move(listener_)] { listener->close([] {}); });
   }
 
   const ModelAccess& access() const override { return access_; }
 
   void pass(ModelRequestId request) override {
-    defer(loop_, [reception = reception_, request] { reception->pass(request); });
+    defer(loop_, [listener = listener_, request] { listener->pass(request); });
   }
 
   void stop(ModelRequestId request, Error why) override {
-    defer(loop_, [reception = reception_, request, why = std::move(why)] {
-      reception->stop(request, why);
+    defer(loop_, [listener = listener_, request, why = std::move(why)] {
+      listener->stop(request, why);
     });
   }
 
   /// Closing sockets waits for nobody.
   void close(Millis /*timeout*/, Handler<void> done) override {
-    reception_->context().silent = true;
-    defer(loop_, [reception = reception_, done = std::move(done)] {
-      reception->close([done] { done({}); });
+    listener_->context().silent = true;
+    defer(loop_, [listener = listener_, done = std::move(done)] {
+      listener->close([done] { done({}); });
     });
   }
 
 private:
   boost::asio::io_context& loop_;
-  std::shared_ptr<Reception> reception_;
+  std::shared_ptr<Listener> listener_;
   ModelAccess access_;
 };
 
-PortForward forward_to(const std::weak_ptr<Reception>& weak) {
+PortForward forward_to(const std::weak_ptr<Listener>& weak) {
   return {sandbox_relay_port, [weak](int socket) {
-            if (const auto reception = weak.lock(); reception && !reception->context().silent)
-              reception->adopt(socket);
+            if (const auto listener = weak.lock(); listener && !listener->context().silent)
+              listener->adopt(socket);
             else
               ::close(socket);
           }};
@@ -80,11 +80,11 @@ Result<std::shared_ptr<ModelRelay>> open_model_relay(const std::shared_ptr<Diale
                                     : (*server)->url(),
                      new_token("rhm")};
   access.url += context->format.base_path;
-  const auto reception = std::make_shared<relay::Reception>(context, *server, access.key);
+  const auto listener = std::make_shared<relay::Listener>(context, *server, access.key);
   if (options.sealed)
-    access.forward = relay::forward_to(reception);
-  reception->open();
-  return std::shared_ptr<ModelRelay>{std::make_shared<relay::Handle>(reception, std::move(access))};
+    access.forward = relay::forward_to(listener);
+  listener->open();
+  return std::shared_ptr<ModelRelay>{std::make_shared<relay::Handle>(listener, std::move(access))};
 }
 
 } // namespace roomhost

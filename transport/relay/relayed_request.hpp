@@ -8,10 +8,10 @@ namespace roomhost::relay {
 
 /// One checked request: it waits to be passed, goes to the provider, and its reply is counted on
 /// the way back.
-class Passage : public std::enable_shared_from_this<Passage> {
+class RelayedRequest : public std::enable_shared_from_this<RelayedRequest> {
 public:
   /// `on_over` is called once, when nothing of it is left on the loop.
-  Passage(std::shared_ptr<Context> context, ModelRequestId id,
+  RelayedRequest(std::shared_ptr<Context> context, ModelRequestId id,
           std::shared_ptr<httpd::DirectExchange> agent, HttpRequest request,
           const provider::Route& route, const provider::CheckedBody& body,
           std::function<void()> on_over);

@@ -1,4 +1,4 @@
-#include <roomhost/transport/relay/passage.hpp>
+#include <roomhost/transport/relay/relayed_request.hpp>
 
 #include <roomhost/messages/text.hpp>
 
@@ -43,7 +43,7 @@ std::string quoting(std::string clause, std::string_view said, const Secrets& se
 
 } // namespace
 
-Passage::Passage(std::shared_ptr<Context> context, ModelRequestId id,
+RelayedRequest::RelayedRequest(std::shared_ptr<Context> context, ModelRequestId id,
                  std::shared_ptr<httpd::DirectExchange> agent, HttpRequest request,
                  const provider::Route& route, const provider::CheckedBody& body,
                  std::function<void()> on_over)
@@ -53,11 +53,11 @@ Passage::Passage(std::shared_ptr<Context> context, ModelRequestId id,
       task_{context_->dialer->loop(), context_->client}, counted_{reader_.usage()},
       on_over_{std::move(on_over)} {}
 
-std::optional<Usage> Passage::usage() const {
+std::optional<Usage> RelayedRequest::usage() const {
   return free_ ? std::nullopt : std::optional{reader_.usage()};
 }
 
-void Passage::pass() {
+void RelayedRequest::pass() {
   if (!request_)
     return;
   auto request = *std::exchange(request_, std::nullopt);
@@ -71,26 +71,26 @@ void Passage::pass() {
       });
 }
 
-void Passage::stop(const Error& why) {
+void RelayedRequest::stop(const Error& why) {
   const auto self = shared_from_this();
   ended_ = true;
   give_error(why);
   cancel();
 }
 
-void Passage::abandon() {
+void RelayedRequest::abandon() {
   const auto self = shared_from_this();
   end(task_.exchange().may_have_arrived() ? usage() : std::nullopt);
   cancel();
 }
 
-void Passage::cancel() {
+void RelayedRequest::cancel() {
   task_.cancel();
   if (std::exchange(request_, std::nullopt))
     on_over_();
 }
 
-boost::asio::awaitable<void> Passage::run(HttpRequest request) {
+boost::asio::awaitable<void> RelayedRequest::run(HttpRequest request) {
   auto head = co_await task_.exchange().send(std::move(request));
   if (!head) {
     fail(head.error(), task_.exchange().may_have_arrived());
@@ -106,7 +106,7 @@ boost::asio::awaitable<void> Passage::run(HttpRequest request) {
   }
 }
 
-boost::asio::awaitable<void> Passage::pass_error(HttpResponseHead head) {
+boost::asio::awaitable<void> RelayedRequest::pass_error(HttpResponseHead head) {
   free_ = true;
   const auto body = co_await task_.exchange().read_all(most_error_bytes);
   if (task_.cancelled())
@@ -129,7 +129,7 @@ boost::asio::awaitable<void> Passage::pass_error(HttpResponseHead head) {
         context_->format.error_body(head.status, {Errc::unavailable, "the provider " + detail}));
 }
 
-boost::asio::awaitable<void> Passage::pass_reply(HttpResponseHead head) {
+boost::asio::awaitable<void> RelayedRequest::pass_reply(HttpResponseHead head) {
   agent_->open_body(head.status, add_headers(head));
   head.headers.clear();
   for (;;) {
@@ -154,7 +154,7 @@ boost::asio::awaitable<void> Passage::pass_reply(HttpResponseHead head) {
 }
 
 /// It is reported before the agent gets it, and usage may still follow it.
-boost::asio::awaitable<void> Passage::pass_error_event(std::string text) {
+boost::asio::awaitable<void> RelayedRequest::pass_error_event(std::string text) {
   task_.cancel_within(time_after_error);
   bool whole = false;
   while (!whole && text.size() < most_bytes_after_error) {
@@ -174,13 +174,13 @@ boost::asio::awaitable<void> Passage::pass_error_event(std::string text) {
     agent_->break_off();
 }
 
-std::string Passage::take(std::string_view piece) {
+std::string RelayedRequest::take(std::string_view piece) {
   reader_.feed(piece);
   count();
   return mask_.pass(piece, reader_.error().has_value());
 }
 
-std::string Passage::add_headers(const HttpResponseHead& head) {
+std::string RelayedRequest::add_headers(const HttpResponseHead& head) {
   auto headers = context_->endpoint.reply_headers(head.headers);
   auto type = headers.extract("content-type");
   for (const auto& [name, value] : headers)
@@ -188,12 +188,12 @@ std::string Passage::add_headers(const HttpResponseHead& head) {
   return type ? std::move(type.mapped()) : std::string{};
 }
 
-void Passage::count() {
+void RelayedRequest::count() {
   if (const auto now = usage(); now && !ended_ && is_worth_reporting(*now, counted_))
     context_->report(model_request::Counted{id_, counted_ = *now});
 }
 
-void Passage::fail(const Error& cause, bool charged) {
+void RelayedRequest::fail(const Error& cause, bool charged) {
   if (task_.cancelled())
     return;
   const auto detail = printable(context_->endpoint.secrets().mask(cause.detail));
@@ -203,14 +203,14 @@ void Passage::fail(const Error& cause, bool charged) {
              may_pass ? 502 : failed_dependency);
 }
 
-void Passage::give_error(const Error& error, unsigned status) {
+void RelayedRequest::give_error(const Error& error, unsigned status) {
   if (agent_->streaming())
     agent_->break_off();
   else
     context_->refuse(*agent_, error, status);
 }
 
-void Passage::end(std::optional<Usage> usage, Trouble trouble, std::string detail) {
+void RelayedRequest::end(std::optional<Usage> usage, Trouble trouble, std::string detail) {
   if (!std::exchange(ended_, true))
     context_->report(model_request::Ended{id_, usage, trouble, std::move(detail)});
 }

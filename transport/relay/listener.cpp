@@ -1,4 +1,4 @@
-#include <roomhost/transport/relay/reception.hpp>
+#include <roomhost/transport/relay/listener.hpp>
 
 #include <openssl/crypto.h>
 
@@ -38,12 +38,12 @@ Result<provider::CheckedBody> check_if_there_is_memory(const provider::Rules& ru
 
 } // namespace
 
-Reception::Reception(std::shared_ptr<Context> context, std::shared_ptr<httpd::Server> server,
+Listener::Listener(std::shared_ptr<Context> context, std::shared_ptr<httpd::Server> server,
                      std::string key)
     : context_{std::move(context)}, server_{std::move(server)}, key_{std::move(key)},
       body_bytes_{std::make_shared<ByteAllowance>(context_->dialer->loop(), most_body_bytes)} {}
 
-void Reception::open() {
+void Listener::open() {
   // The server calls no hook once it has been dropped, and `close` comes before this is destroyed.
   server_->set_limits(agent_limits);
   server_->serve({.on_request = [this](const auto& agent) { take_head(agent); },
@@ -53,7 +53,7 @@ void Reception::open() {
                                        const Error& error) { refuse(agent, error, status); }});
 }
 
-bool Reception::has_key(const httpd::Exchange& agent) const {
+bool Listener::has_key(const httpd::Exchange& agent) const {
   const auto keys = provider::keys_in(agent.headers(), agent.target());
   return std::any_of(keys.begin(), keys.end(), [&](const std::string& key) {
     return key.size() == key_.size() && CRYPTO_memcmp(key.data(), key_.data(), key.size()) == 0;
@@ -61,13 +61,13 @@ bool Reception::has_key(const httpd::Exchange& agent) const {
 }
 
 /// Anyone on the machine may call, and only the agent is worth a report.
-void Reception::refuse(httpd::Exchange& agent, const Error& error, unsigned status) {
+void Listener::refuse(httpd::Exchange& agent, const Error& error, unsigned status) {
   if (has_key(agent))
     context_->report(model_request::Refused{error});
   context_->refuse(agent, error, status);
 }
 
-void Reception::take_head(const std::shared_ptr<httpd::DirectExchange>& agent) {
+void Listener::take_head(const std::shared_ptr<httpd::DirectExchange>& agent) {
   if (!has_key(*agent))
     return refuse(*agent, {Errc::unauthorized, "the request lacks the key that roomhost gave this "
                                                "generation's agent for its relay"});
@@ -87,12 +87,12 @@ void Reception::take_head(const std::shared_ptr<httpd::DirectExchange>& agent) {
       [self = shared_from_this(), weak = std::weak_ptr{arrival}] { self->read_body(weak.lock()); });
 }
 
-void Reception::read_body(const std::shared_ptr<Arrival>& arrival) {
+void Listener::read_body(const std::shared_ptr<Arrival>& arrival) {
   if (const auto agent = arrival->agent.lock())
     agent->read_body([this, arrival](std::string body) { check_body(arrival, std::move(body)); });
 }
 
-void Reception::check_body(const std::shared_ptr<Arrival>& arrival, std::string body) {
+void Listener::check_body(const std::shared_ptr<Arrival>& arrival, std::string body) {
   const bool small = body.size() <= most_bytes_checked_on_loop;
   auto check = [context = context_, route = arrival->target.route,
                 body = std::move(body)]() mutable {
@@ -107,7 +107,7 @@ void Reception::check_body(const std::shared_ptr<Arrival>& arrival, std::string 
       });
 }
 
-void Reception::admit(Arrival& arrival, Result<provider::CheckedBody> body) {
+void Listener::admit(Arrival& arrival, Result<provider::CheckedBody> body) {
   const auto agent = arrival.agent.lock();
   if (!agent || agent->over())
     return;
@@ -120,36 +120,36 @@ void Reception::admit(Arrival& arrival, Result<provider::CheckedBody> body) {
                       .body = std::move(body->text),
                       .on_written = [share = std::move(arrival.share)]() mutable { share.reset(); },
                       .relayed = true};
-  const auto passage =
-      std::make_shared<Passage>(context_, id, agent, std::move(request), arrival.target.route,
+  const auto relayed =
+      std::make_shared<RelayedRequest>(context_, id, agent, std::move(request), arrival.target.route,
                                 *body, [self = shared_from_this(), id] { self->forget(id); });
-  passages_.emplace(id, passage);
-  agent->on_gone([passage] { passage->abandon(); });
-  context_->report(model_request::Arrived{id, std::move(body->model), passage->usage()});
+  requests_.emplace(id, relayed);
+  agent->on_gone([relayed] { relayed->abandon(); });
+  context_->report(model_request::Arrived{id, std::move(body->model), relayed->usage()});
 }
 
-void Reception::pass(ModelRequestId request) {
-  if (const auto found = passages_.find(request); found != passages_.end())
+void Listener::pass(ModelRequestId request) {
+  if (const auto found = requests_.find(request); found != requests_.end())
     found->second->pass();
 }
 
-void Reception::stop(ModelRequestId request, const Error& why) {
-  if (const auto found = passages_.find(request); found != passages_.end())
+void Listener::stop(ModelRequestId request, const Error& why) {
+  if (const auto found = requests_.find(request); found != requests_.end())
     found->second->stop(why);
 }
 
-void Reception::forget(ModelRequestId request) {
-  passages_.erase(request);
-  if (passages_.empty())
+void Listener::forget(ModelRequestId request) {
+  requests_.erase(request);
+  if (requests_.empty())
     for (const auto& done : std::exchange(on_closed_, {}))
       done();
 }
 
-void Reception::close(std::function<void()> done) {
+void Listener::close(std::function<void()> done) {
   server_->drop_all();
   context_->client.close_idle();
-  for (const auto& [id, passage] : std::map{passages_})
-    passage->abandon();
+  for (const auto& [id, relayed] : std::map{requests_})
+    relayed->abandon();
   on_closed_.push_back(std::move(done));
   forget({});
 }

@@ -2,16 +2,16 @@
 
 #include <roomhost/transport/http_server/server.hpp>
 #include <roomhost/transport/relay/byte_allowance.hpp>
-#include <roomhost/transport/relay/passage.hpp>
+#include <roomhost/transport/relay/relayed_request.hpp>
 
 namespace roomhost::relay {
 
 /// The agent's side of a relay: it takes requests in, checks them, and keeps those that passed the
 /// check until they have ended. After `open` it is used only on the loop.
-class Reception : public std::enable_shared_from_this<Reception> {
+class Listener : public std::enable_shared_from_this<Listener> {
 public:
   /// `key` is the stand-in.
-  Reception(std::shared_ptr<Context> context, std::shared_ptr<httpd::Server> server,
+  Listener(std::shared_ptr<Context> context, std::shared_ptr<httpd::Server> server,
             std::string key);
 
   Context& context() const { return *context_; }
@@ -44,7 +44,7 @@ private:
   std::string key_;
   std::shared_ptr<ByteAllowance> body_bytes_;
   ModelRequestId last_request_;
-  std::map<ModelRequestId, std::shared_ptr<Passage>> passages_;
+  std::map<ModelRequestId, std::shared_ptr<RelayedRequest>> requests_;
   std::vector<std::function<void()>> on_closed_;
 };
 

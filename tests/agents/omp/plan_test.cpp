@@ -119,6 +119,16 @@ TEST_CASE("a model server stays where its variables say once the spec describes 
         R"({"contextWindow":8000,"maxTokens":2000,"input":["text"]})");
 }
 
+TEST_CASE("a relayed agent is given the relay's address, and its key only in a variable", "[S1]") {
+  PlanInputs inputs{{.model = "m"}};
+  inputs.agent.provider = {ProviderApi::gemini, "stand-in", "http://127.0.0.1:9"};
+  const auto plan = inputs.plan();
+  CHECK(plan->process.env.at("ROOMHOST_MODEL_API_KEY") == "stand-in");
+  CHECK_THAT(planned_file(*plan, "models.yml"),
+             Contains(R"("http://127.0.0.1:9/v1beta")") && !Contains("stand-in"));
+  CHECK_THAT(planned_command(inputs), !Contains("stand-in"));
+}
+
 TEST_CASE("a Bun that npm left unfinished is named with how to mend it", "[omp]") {
   const auto error = PlanInputs{}.plan()->driver->explain_exit(
       false, "exited with status 1: Error: Bun's postinstall script was not run.");

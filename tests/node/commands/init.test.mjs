@@ -44,9 +44,11 @@ scenario("a copy keeps its node's keys, and limits the agents unless it already 
 
 scenario("the agent follows the key that is set, or the model that is named", async (scene) => {
   scene.env.OPENAI_API_KEY = "hush-hush";
-  const providerEnv = { OPENAI_API_KEY: "${OPENAI_API_KEY}" };
+  const provider = { api: "openai-responses", key: "${OPENAI_API_KEY}", prices: { input: 1.25, output: 10, cacheRead: 0.125 } };
   const always = { toolResults: "full", recovery: "resume" };
-  assert.deepEqual((await init(scene)).config.agent, { model: "openai/gpt-5", ...always, providerEnv });
+  assert.deepEqual((await init(scene)).config.agent, { model: "gpt-5", provider, ...always });
+  const routed = await init(scene, "--model", "groq/qwen3");
+  assert.deepEqual(routed.config.agent.providerEnv, { GROQ_API_KEY: "${GROQ_API_KEY}" });
   const local = await init(scene, "--model", "ollama/qwen3");
   assert.deepEqual(local.config.agent, { model: "ollama/qwen3", ...always });
   const keyless = await init(scene, "--model", "anthropic/claude-sonnet-4-5");
@@ -129,6 +131,9 @@ const stdio = (more) => ({ mcpServers: { s: { command: "x", ...more } } });
 const http = (more) => ({ mcpServers: { s: { url: "https://h/mcp", ...more } } });
 const agent = (more) => ({ agent: { model: "a/b", ...more } });
 
+const relayed = (more) => ({ agent: { model: "m", provider: { api: "gemini", key: "k", ...more } } });
+const prices = { input: 3, output: 15, cacheRead: 0 };
+
 const valid = [
   { "//": "a note", $schema: "x", mcpServers: { "// too": 1 } },
   stdio({ args: ["a", 1], env: { A: 1, B: null }, envFile: "env", env_vars: ["HOME"], cwd: "d" }),
@@ -154,6 +159,10 @@ const valid = [
   { node: { allowedHosts: ["h"], allowedOrigins: [], publicUrl: "https://n", maxRooms: 2_147_483_647 } },
   { node: { maxLiveAgents: "auto" }, limits: { agentWaitTimeoutMs: 1 } },
   { node: { maxLiveAgents: 1 } },
+  { ...relayed({ prices, alsoModels: { small: prices }, allowTools: ["url"] }), budget: { turnTokens: 1, roomCost: 0.5 } },
+  relayed({ url: "https://h/v1", headers: { A: "b" }, caFile: "ca.pem", alsoModels: ["small"] }),
+  { sandbox: { network: { allow: ["*.example.org"] } }, ...stdio({ network: false }) },
+  { labels: { customer: "acme" }, limits: { memoryBytes: 2 ** 40, processes: 1, diskBytes: 0 } },
 ];
 
 const invalid = [
@@ -191,6 +200,15 @@ const invalid = [
   { node: { maxRooms: 0 } },
   { node: { maxLiveAgents: 0 } },
   { node: { maxLiveAgents: "all" } },
+  relayed({ api: "openai" }),
+  relayed({ prices: { input: 3 } }),
+  relayed({ prices: { ...prices, output: -1 } }),
+  relayed({ alowTools: [] }),
+  { ...relayed(), budget: { turnTokens: 1.5 } },
+  { ...relayed(), budget: { tokens: 1 } },
+  { sandbox: { network: { allow: "example.org" } } },
+  { labels: { "a b": "c" } },
+  { limits: { memoryBytes: "1G" } },
 ];
 
 scenario("the schema and the reader take and refuse the same configs", async (scene) => {

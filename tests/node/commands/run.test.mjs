@@ -1,6 +1,7 @@
 // `roomhost run` with real OMP and the scripted model.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { startProvider } from "../../peers/provider.mjs";
 import { Scene, assertExit, jsonLines } from "./scene.mjs";
 
 const scenario = (name, body) => test(name, Scene.play(body));
@@ -45,6 +46,19 @@ scenario("[P6] --json prints every event and the operator alone gets a cause", a
   assert.match(text, /^RESULT: /);
   assert.doesNotMatch(text, /cheese/);
   assert.match(stderr, /drop failed: server_failed: .*status 9.*out of cheese/);
+});
+
+scenario("[S4] run goes through the config's provider, with the model that is named, within its budget", async (scene) => {
+  const provider = await startProvider({ key: "sk-dummy" });
+  try {
+    const agent = { model: "first", provider: { api: "anthropic", url: provider.url, key: "sk-dummy" } };
+    scene.configure({ agent, budget: { turnTokens: 100 } });
+    assert.equal((await scene.run("run", "--model", "second", "SAY hello")).stdout, "hello\n");
+    assert.equal(provider.requests.at(-1).body.model, "second");
+    assertExit(await scene.run("run", 'CALL bash {"command":"true"}'), 1, /^roomhost: budget_exceeded: .*turnTokens/m);
+  } finally {
+    provider.close();
+  }
 });
 
 scenario("a model that refuses fails the command", async (scene) => {

@@ -39,7 +39,7 @@ Result<provider::CheckedBody> check_if_there_is_memory(const provider::Rules& ru
 } // namespace
 
 Listener::Listener(std::shared_ptr<Context> context, std::shared_ptr<httpd::Server> server,
-                     std::string key)
+                   std::string key)
     : context_{std::move(context)}, server_{std::move(server)}, key_{std::move(key)},
       body_bytes_{std::make_shared<ByteAllowance>(context_->dialer->loop(), most_body_bytes)} {}
 
@@ -120,9 +120,9 @@ void Listener::admit(Arrival& arrival, Result<provider::CheckedBody> body) {
                       .body = std::move(body->text),
                       .on_written = [share = std::move(arrival.share)]() mutable { share.reset(); },
                       .relayed = true};
-  const auto relayed =
-      std::make_shared<RelayedRequest>(context_, id, agent, std::move(request), arrival.target.route,
-                                *body, [self = shared_from_this(), id] { self->forget(id); });
+  const auto relayed = std::make_shared<RelayedRequest>(
+      context_, id, agent, std::move(request), arrival.target.route, *body,
+      [self = shared_from_this(), id] { self->forget(id); });
   requests_.emplace(id, relayed);
   agent->on_gone([relayed] { relayed->abandon(); });
   context_->report(model_request::Arrived{id, std::move(body->model), relayed->usage()});

@@ -12,7 +12,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
 public:
   /// `key` is the stand-in.
   Listener(std::shared_ptr<Context> context, std::shared_ptr<httpd::Server> server,
-            std::string key);
+           std::string key);
 
   Context& context() const { return *context_; }
 

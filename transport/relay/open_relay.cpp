@@ -15,8 +15,8 @@ namespace {
 class Handle final : public ModelRelay {
 public:
   Handle(std::shared_ptr<Listener> listener, ModelAccess access)
-      : loop_{listener->context().dialer->loop()},
-        listener_{std::move(listener)}, access_{std::move(access)} {}
+      : loop_{listener->context().dialer->loop()}, listener_{std::move(listener)},
+        access_{std::move(access)} {}
 
   ~Handle() override {
     listener_->context().silent = true;
@@ -30,9 +30,8 @@ public:
   }
 
   void stop(ModelRequestId request, Error why) override {
-    defer(loop_, [listener = listener_, request, why = std::move(why)] {
-      listener->stop(request, why);
-    });
+    defer(loop_,
+          [listener = listener_, request, why = std::move(why)] { listener->stop(request, why); });
   }
 
   /// Closing sockets waits for nobody.

@@ -44,9 +44,9 @@ std::string quoting(std::string clause, std::string_view said, const Secrets& se
 } // namespace
 
 RelayedRequest::RelayedRequest(std::shared_ptr<Context> context, ModelRequestId id,
-                 std::shared_ptr<httpd::DirectExchange> agent, HttpRequest request,
-                 const provider::Route& route, const provider::CheckedBody& body,
-                 std::function<void()> on_over)
+                               std::shared_ptr<httpd::DirectExchange> agent, HttpRequest request,
+                               const provider::Route& route, const provider::CheckedBody& body,
+                               std::function<void()> on_over)
     : context_{std::move(context)}, id_{id}, agent_{std::move(agent)}, request_{std::move(request)},
       free_{route.free}, reader_{context_->format, body.estimate, body.several_answers},
       mask_{context_->endpoint.secrets(), context_->rules.provider.key},

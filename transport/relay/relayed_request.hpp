@@ -12,9 +12,9 @@ class RelayedRequest : public std::enable_shared_from_this<RelayedRequest> {
 public:
   /// `on_over` is called once, when nothing of it is left on the loop.
   RelayedRequest(std::shared_ptr<Context> context, ModelRequestId id,
-          std::shared_ptr<httpd::DirectExchange> agent, HttpRequest request,
-          const provider::Route& route, const provider::CheckedBody& body,
-          std::function<void()> on_over);
+                 std::shared_ptr<httpd::DirectExchange> agent, HttpRequest request,
+                 const provider::Route& route, const provider::CheckedBody& body,
+                 std::function<void()> on_over);
 
   /// So far. Unset for a request that is free.
   std::optional<Usage> usage() const;

@@ -130,7 +130,7 @@ void ReplyReader::on_object() {
   if (!std::exchange(usage_in_object_, false))
     return;
   // Early chunks of some formats count only the input.
-  if (reported_.output > 0 || framing_ == Framing::object)
+  if (reported_.output > 0 || finished_ || framing_ == Framing::object)
     counted_bytes_ = text_bytes_;
   final_ = has_input() && (framing_ == Framing::object || (finished_ && reported_.output > 0));
 }

@@ -83,10 +83,17 @@ TEST_CASE("input leaves out cached tokens, and output includes reasoning", "[S3]
 }
 
 TEST_CASE("what the provider did on the way to its answer is counted too", "[S3]") {
-  CHECK(counted(anthropic, R"({"usage":{"input_tokens":10,"output_tokens":2,"iterations":[)"
-                           R"({"type":"compaction","input_tokens":900,"output_tokens":50},)"
-                           R"({"type":"message","input_tokens":10,"output_tokens":2}]}})") ==
-        "910 52 0 0");
+  CHECK(counted(anthropic,
+                R"({"usage":{"input_tokens":10,"output_tokens":2,"iterations":[)"
+                R"({"type":"compaction","input_tokens":900,"output_tokens":50},)"
+                R"({"type":"message","input_tokens":10,"output_tokens":2}]}})") == "910 52 0 0");
+}
+
+TEST_CASE("a count of no output stands only once the model has finished", "[S3]") {
+  const auto* usage = R"({"usage":{"prompt_tokens":7,"completion_tokens":0}})";
+  const auto* finish = R"({"choices":[{"finish_reason":"stop"}]})";
+  CHECK(counted(openai_chat, events({chat_delta, finish, usage})) == "7 0 0 0");
+  CHECK(counted(openai_chat, events({chat_delta, usage, finish})) == "7 3 0 0 estimated");
 }
 
 TEST_CASE("a reply with no final count stands at an estimate", "[S3]") {
@@ -112,9 +119,9 @@ TEST_CASE("an error in a reply is read as the status that it amounts to", "[S3]"
   CHECK(counted(openai_responses,
                 events({R"({"type":"error","code":"rate_limit_exceeded","message":"wait"})"})) ==
         "777 0 0 0 estimated, 429 wait");
-  CHECK(counted(gemini, R"({"error":{"code":400,"message":"bad","status":"INVALID_ARGUMENT",)"
-                        R"("details":[{"reason":"API_KEY_INVALID"}]}})") ==
-        "777 0 0 0 estimated, 401 bad");
+  CHECK(counted(gemini,
+                R"({"error":{"code":400,"message":"bad","status":"INVALID_ARGUMENT",)"
+                R"("details":[{"reason":"API_KEY_INVALID"}]}})") == "777 0 0 0 estimated, 401 bad");
 }
 
 TEST_CASE("the key is masked wherever a reply is cut, and other secrets in errors", "[S1]") {

@@ -175,7 +175,8 @@ void Demo::check_seal() {
     return ask("beta", "CALL bash " + JsonObject{}.add("command", command).take());
   };
   const auto port = crm_.url().substr(crm_.url().rfind(':') + 1);
-  claim(shell("echo >/dev/tcp/127.0.0.1/" + port).find("refused") != std::string::npos,
+  claim(shell("/bin/bash -c 'echo >/dev/tcp/127.0.0.1/" + port + "'").find("refused") !=
+            std::string::npos,
         "beta's shell has no network, not even to the CRM");
   claim(shell("cat ../alpha/notes.txt").find("No such file") != std::string::npos,
         "beta's shell cannot see alpha's notes");

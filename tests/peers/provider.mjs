@@ -194,8 +194,8 @@ const gemini = {
 
 const routes = [
   [/\/v1\/messages(\/count_tokens)?$/, anthropic, "x-api-key"],
-  [/\/chat\/completions$/, chat],
-  [/\/responses(\/input_tokens|\/compact)?$/, responses],
+  [/\/v1\/chat\/completions$/, chat],
+  [/\/v1\/responses(\/input_tokens|\/compact)?$/, responses],
   [/\/v1\w*\/models\/[^/]+:(streamGenerateContent|generateContent|countTokens)$/, gemini, "x-goog-api-key"],
 ];
 

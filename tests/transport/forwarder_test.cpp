@@ -43,12 +43,12 @@ TEST_CASE_METHOD(ForwardedPorts, "a restricted sandbox reaches only its forwarde
   const auto descriptors =
       (RigPeer{rig, bash("true")}.ending(), rig.run_out(), open_descriptor_count());
   RigPeer peer{rig, bash(R"sh(
-    ask 61080; ask 80; ask 61081 || echo false
+    ask 61081; ask 80; ask 61082 || echo false
     grep -c : /proc/net/dev
     grep -cE '^Cap(Inh|Prm|Eff|Bnd|Amb):.0+$' /proc/self/status
     ls -l /proc/[0-9]*/fd | grep -c socket:)sh"),
-               forwarding({sandbox_proxy_port, 80})};
-  CHECK(peer.next_text() == "61080");
+               forwarding({sandbox_relay_port, 80})};
+  CHECK(peer.next_text() == "61081");
   CHECK(peer.next_text() == "80");
   CHECK(peer.next_text() == "false");
   CHECK(peer.next_text() == "1");

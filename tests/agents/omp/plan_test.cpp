@@ -144,7 +144,7 @@ TEST_CASE("an agent that could never start is refused with what to do", "[omp]")
       {AgentSpec{.model = "ollama/m", .context_window = 0}, "cannot be 0"},
       {AgentSpec{.model = "ollama/m", .context_window = 8, .max_tokens = 8}, "less than"},
       {AgentSpec{.command = {}, .model = "ollama/m"}, "agent.command"},
-      {AgentSpec{.args = {"--api-key=hush"}, .model = "ollama/m"}, "--api-key: use agent.apiKey"},
+      {AgentSpec{.args = {"--api-key=hush"}, .model = "ollama/m"}, "--api-key: use agent.provider"},
       {AgentSpec{.model = "ollama/m", .builtin_tools = std::vector<std::string>{"read,bash"}},
        "agent.builtinTools"},
   }));

@@ -38,7 +38,11 @@ public:
     inside_.adopt(std::move(socket));
     shared_->open.insert(this);
   }
-  ~Connection() { shared_->open.erase(this); }
+  ~Connection() {
+    shared_->open.erase(this);
+    // Linux limits the size of all of a user's pipes together, so an idle sandbox keeps none.
+    shared_->spare = {};
+  }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 

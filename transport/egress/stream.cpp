@@ -13,7 +13,7 @@ namespace roomhost::egress {
 namespace {
 
 /// The most that one turn of the loop moves in one direction.
-constexpr std::uint64_t splice_bytes = 512 * kib;
+constexpr std::uint64_t splice_bytes = 256 * kib;
 constexpr std::uint64_t receive_bytes = 4 * kib;
 
 /// Its ends are not open if descriptors have run out.
@@ -21,6 +21,8 @@ Pipe take_pipe(Pipe& spare) {
   std::array ends{-1, -1};
   if (spare.read_end || ::pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0)
     return std::move(spare);
+  // If this is refused, a smaller pipe only takes more turns.
+  ::fcntl(ends[1], F_SETPIPE_SZ, static_cast<int>(splice_bytes));
   return {Descriptor{ends[0]}, Descriptor{ends[1]}};
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 
 namespace roomhost {
 namespace {
@@ -16,6 +17,9 @@ constexpr int accepts_in_a_row = 16;
 constexpr std::chrono::milliseconds after_failed_accept{100};
 
 bool listen_on_loopback(const Descriptor& socket, std::uint16_t port) {
+  // Loopback has no congestion, and BBR would pace it with a timer. Any user may choose this one.
+  constexpr std::string_view unpaced = "reno";
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, unpaced.data(), unpaced.size());
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
   return bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
          listen(socket.get(), SOMAXCONN) == 0;

@@ -16,7 +16,6 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 if(ROOMHOST_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
   add_subdirectory(messages)
   add_subdirectory(agents)
   add_subdirectory(config)

@@ -24,10 +24,12 @@ function(roomhost_options target)
     # CAF 0.17 binds a null reference when it spawns a function without arguments.
     # The vptr check opens a pipe, so it reports false faults in the test that uses up descriptors.
     # With GCC, checking every pointer's alignment and overflow nearly doubles the time of the build.
+    # Clang 14 cannot compile a coroutine with the check of functions' types.
     target_compile_options(${target} PRIVATE
       -fsanitize=address,undefined -fno-sanitize=null,vptr -fno-sanitize-recover=all
       $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=alignment,pointer-overflow>
-      -D_GLIBCXX_ASSERTIONS)
+      $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>
+      $<$<BOOL:${ROOMHOST_FUZZ}>:-fsanitize=fuzzer-no-link> -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC -fsanitize=address,undefined)
   elseif(ROOMHOST_SANITIZE_THREADS)
     # It cannot follow the fences in Asio, and GCC warns of each.

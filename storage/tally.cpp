@@ -13,7 +13,8 @@ constexpr std::uint64_t highest_count = std::uint64_t{1} << 61;
 constexpr double nanos_per_dollar = 1e9;
 
 std::uint64_t nano_dollars(double cost) {
-  return cost > 0 ? std::llround(std::min(cost * nanos_per_dollar, double{highest_count})) : 0;
+  const auto nanos = std::min(cost * nanos_per_dollar, static_cast<double>(highest_count));
+  return cost > 0 ? std::llround(nanos) : 0;
 }
 
 } // namespace

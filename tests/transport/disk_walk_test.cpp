@@ -135,7 +135,7 @@ TEST_CASE_METHOD(DiskRig, "a long walk holds up neither a short one nor a shutdo
   measure({rig.folder / "missing"});
   CHECK_FALSE(long_walk);
   REQUIRE(rig.run_out());
-  CHECK((*long_walk)->bytes >= 3000 * 512);
+  CHECK((*long_walk)->bytes >= std::size_t{3000} * 512);
 
   begin();
   files.reset();

@@ -129,10 +129,10 @@ awaitable<bool> Stream::write(std::string bytes) {
   std::string_view rest = bytes;
   while (!rest.empty() && check_lease(dialer_.lease())) {
     const auto sent = ::send(socket_.native_handle(), rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EAGAIN)
+      break;
     if (sent >= 0)
       rest.remove_prefix(sent);
-    else if (errno != EAGAIN)
-      break;
     else if (const bool writable = co_await ready(Wait::wait_write); !writable)
       break;
   }
@@ -142,10 +142,10 @@ awaitable<bool> Stream::write(std::string bytes) {
 awaitable<bool> Stream::write_from(const Pipe& pipe, std::size_t bytes) {
   while (bytes > 0 && check_lease(dialer_.lease())) {
     const auto moved = splice_without_signal(pipe.read_end.get(), socket_.native_handle(), bytes);
+    if (moved == 0 || (moved < 0 && errno != EAGAIN))
+      break;
     if (moved > 0)
       bytes -= moved;
-    else if (moved == 0 || errno != EAGAIN)
-      break;
     else if (const bool writable = co_await ready(Wait::wait_write); !writable)
       break;
   }

@@ -134,7 +134,7 @@ std::string Demo::ask(const std::string& room, const std::string& prompt) {
       wait_for<TurnOutcome>([&](auto done) { host_.turn({room}, {.prompt = {prompt}}, done); });
   if (outcome.error)
     throw std::runtime_error{outcome.error->message()};
-  fmt::print("      {:5}  < {}\n", room, outcome.text);
+  fmt::print("      {:5}  < {}\n", room, outcome.text.substr(0, outcome.text.find('\n')));
   return outcome.text;
 }
 

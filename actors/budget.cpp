@@ -24,9 +24,8 @@ Result<void> check_spending(std::string_view whose, const Usage& spent,
 } // namespace
 
 Usage priced(Usage usage, const ProviderSpec& provider, const std::string& model) {
-  const auto other = provider.also_models.find(model);
-  const auto prices = other == provider.also_models.end() ? provider.prices : other->second;
-  const auto [input, output, cache_read, cache_write] = prices.value_or(Prices{});
+  const auto [input, output, cache_read, cache_write] =
+      provider.prices_of(model).value_or(Prices{});
   const auto at = [](double price, std::uint64_t tokens) {
     return price * static_cast<double>(tokens);
   };

@@ -37,6 +37,12 @@ struct ProviderSpec {
   /// Trusted in place of the system's authorities.
   std::string ca_file;
 
+  /// For `agent.model`, or one of `also_models`.
+  const std::optional<Prices>& prices_of(const std::string& model) const {
+    const auto other = also_models.find(model);
+    return other == also_models.end() ? prices : other->second;
+  }
+
   bool operator==(const ProviderSpec&) const = default;
 };
 

@@ -113,7 +113,7 @@ void Inspection::other_models(JsonView value) {
     const auto model = rules_.find_model(name.string());
     if (!model)
       refuse(model.error());
-    else if (!costs_no_more(rules_.prices_of(*model), rules_.prices_of(model_)))
+    else if (!costs_no_more(rules_.provider.prices_of(*model), rules_.provider.prices_of(model_)))
       refuse({Errc::forbidden,
               fmt::format("a request for {} cannot also use {}, whose prices are higher or "
                           "unknown: all of a request is counted at its own model's prices",

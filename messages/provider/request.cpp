@@ -56,10 +56,6 @@ Result<std::string> Rules::find_model(const std::string& name) const {
                            in_quotes(name), in_quotes(model))};
 }
 
-const std::optional<Prices>& Rules::prices_of(const std::string& name) const {
-  return name == model ? provider.prices : provider.also_models.at(name);
-}
-
 Result<Target> check_target(const Format& format, std::string_view method,
                             std::string_view target) {
   const auto path = target.substr(0, target.find('?'));

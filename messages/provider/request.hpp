@@ -13,8 +13,6 @@ struct Rules {
 
   /// The spec's name for a model that a request names, if it is allowed.
   Result<std::string> find_model(const std::string& name) const;
-  /// For a name that `find_model` gave.
-  const std::optional<Prices>& prices_of(const std::string& name) const;
 };
 
 /// A request's line, once it is known to be one that is relayed.

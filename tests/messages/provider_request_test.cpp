@@ -92,6 +92,9 @@ TEST_CASE("a request is for one of the room's models", "[S2]") {
   CHECK_THAT(verdict(rules, R"("fallbacks":[{"model":"large"}])"), Contains("prices are higher"));
   CHECK_THAT(verdict(rules, R"("tools":[{"type":"advisor","model":"x"}])"), Contains("alsoModels"));
 
+  rules.provider.also_models["m"] = Prices{0.5, 1};
+  CHECK_THAT(verdict(rules, R"("models":["small"])"), Contains("prices are higher"));
+
   rules.provider.api = gemini;
   CHECK(provider::check_body(rules, {.model = "m"}, R"({"model":"models/m"})"));
   CHECK(!provider::check_body(rules, {.model = "other"}, R"({"model":"m"})"));

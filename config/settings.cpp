@@ -170,10 +170,6 @@ bool read_activity(const Section& activity) {
   return activity["toolNames"].flag(true);
 }
 
-bool is_label_name(std::string_view name) {
-  return name.size() <= longest_label_name && RoomId{std::string{name}}.valid();
-}
-
 Labels read_labels(const Section& section) {
   if (section.members().size() > most_labels)
     section.fail(fmt::format("has more than {} labels", most_labels));
@@ -223,6 +219,10 @@ void remove_setting(std::string_view key, RoomSettings& settings) {
 }
 
 } // namespace
+
+bool is_label_name(std::string_view name) {
+  return name.size() <= longest_label_name && RoomId{std::string{name}}.valid();
+}
 
 void read_setting(const Field& member, RoomSettings& settings) {
   const auto& key = member.key();

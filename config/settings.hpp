@@ -12,6 +12,8 @@ inline const Keys agent_keys{
     "approval",  "instructions", "builtinTools", "env",      "providerEnv", "contextWindow",
     "maxTokens", "images",       "toolResults",  "recovery", "provider"};
 
+bool is_label_name(std::string_view name);
+
 /// Applies one root key, other than the workspace and the servers, to `settings`. `agent` and
 /// `limits` merge with what is there, and the others replace it. Any other key does nothing.
 void read_setting(const Field& member, RoomSettings& settings);

@@ -90,10 +90,6 @@ inline std::optional<std::uint64_t> decimal(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional{value} : std::nullopt;
 }
 
-inline bool is_label_name(const std::string& name) {
-  return name.size() <= 63 && RoomId{name}.valid();
-}
-
 inline Error bad_request(std::string detail) {
   return {Errc::invalid_request, std::move(detail)};
 }

@@ -1,6 +1,7 @@
 #include <roomhost/node/api/routes.hpp>
 
 #include <roomhost/config/room_spec.hpp>
+#include <roomhost/config/settings.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
@@ -68,7 +69,7 @@ Result<LabelSet> labels_asked_by(const Request& request) {
   LabelSet labels;
   for (const auto& label : request.all_of("label")) {
     const auto colon = label.find(':');
-    if (colon == std::string::npos || !is_label_name(label.substr(0, colon)))
+    if (colon == std::string::npos || !config::is_label_name(label.substr(0, colon)))
       return bad_request("label must be a label's name, a colon and its value, as in "
                          "customer:acme, and not " +
                          in_quotes(label));

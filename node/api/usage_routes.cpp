@@ -1,5 +1,6 @@
 #include <roomhost/node/api/routes.hpp>
 
+#include <roomhost/config/settings.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
@@ -20,7 +21,7 @@ Result<WallTime> time_asked_by(Request& request, const std::string& name, WallTi
 
 Result<UsageQuery> usage_asked_by(Request& request) {
   const auto& group_by = request.query["groupBy"];
-  if (!group_by.empty() && !is_label_name(group_by))
+  if (!group_by.empty() && !config::is_label_name(group_by))
     return bad_request("groupBy must be room, model, day or a label's name, and not " +
                        in_quotes(group_by));
   const auto since = time_asked_by(request, "since", {});

@@ -1,5 +1,6 @@
 #include <roomhost/actors/agent.hpp>
 
+#include <roomhost/actors/agent_conversation.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/actors/turn/turn.hpp>
 #include <roomhost/agents/bridge/result.hpp>
@@ -21,16 +22,25 @@ constexpr Millis agent_stall_timeout{30'000};
 class AgentActor final : public ResourceOwner {
 public:
   static constexpr const char* name = "agent";
-  using Handle = AcceptsAll<Accepts<msg::Received, msg::ResourceClosed>, msg::Agent>;
+  using Handle = AcceptsAll<Accepts<msg::Received, msg::ToolMessages, msg::ConversationsRead,
+                                    msg::ConversationsSaved, msg::ResourceClosed>,
+                            msg::Agent>;
   using Setup = AgentSetup;
 
   AgentActor(caf::scheduled_actor& self, Setup setup)
       : ResourceOwner{self, std::move(setup.context)}, driver_{std::move(setup.plan.driver)},
-        native_{std::move(setup.native)} {
+        native_{std::move(setup.native)}, continues_{setup.plan.continues},
+        conversation_{*this, context().world, setup.plan.folder, *context().settings->agent} {
+    auto launch_context = context().launch_context;
+    if (auto opened = setup.plan.needs_endpoint ? open_endpoint(launch_context) : Result<void>{};
+        !opened) {
+      tell(context().room, msg::AgentFailed{failure_ = opened.error()});
+      return;
+    }
     // Its frames wrap arguments and results, so they are nested a little deeper than those.
     const ChannelOptions options{setup.plan.max_line_bytes, limits().json_depth + 16,
                                  agent_stall_timeout, setup.plan.secrets};
-    channel_ = context().world->launch(std::move(setup.plan.process), context().launch_context,
+    channel_ = context().world->launch(std::move(setup.plan.process), std::move(launch_context),
                                        options, mailer<msg::Received>(msg::ChannelId{}));
     hold(channel_);
     expect(start_deadline_, "start", &Limits::start_timeout);
@@ -54,6 +64,36 @@ public:
       channel_->resume();
   }
 
+  void on(msg::ToolMessages& received) {
+    for (auto& incoming : received.batch) {
+      if (const auto* request = std::get_if<Related>(&incoming))
+        perform(driver_->read_tool_message(request->request, request->message));
+      else if (const auto* notice = std::get_if<Json>(&incoming))
+        perform(driver_->read_tool_message({}, *notice));
+      else if (const auto* left = std::get_if<RequestFailed>(&incoming))
+        perform(driver_->end_tool_request(left->request, false));
+    }
+    if (endpoint_.channel)
+      endpoint_.channel->resume();
+  }
+
+  void on(msg::ConversationsRead& read) {
+    if (!channel_)
+      return;
+    if (!read.result)
+      return fail(read.result.error());
+    conversation_.on_read(std::move(*read.result));
+    perform(driver_->start(continues_ ? conversation_.last_session() : "", endpoint_.access));
+    // An agent that speaks first need not have waited for this.
+    if (owner_)
+      conversation_.on_prompted(owner_);
+  }
+
+  void on(msg::ConversationsSaved& saved) {
+    if (channel_ && !saved.result)
+      fail(saved.result.error());
+  }
+
   void on(msg::OfferTools& offer) {
     if (!channel_)
       return;
@@ -72,6 +112,8 @@ public:
       return tell(run.turn, step::PromptEnded{TurnStatus::failed, "", failure_, true});
     prompting_ = run.turn;
     expect(stop_deadline_, "stop its own run", &Limits::close_timeout);
+    if (run.first_prompt && conversation_.lacks_last_prompt())
+      run.prompt = {run.first_prompt->text + "\n\n" + run.prompt.text, run.first_prompt->images};
     perform(driver_->prompt(run.prompt));
   }
 
@@ -127,7 +169,7 @@ public:
     if (call == calls_.end())
       return;
     if (auto line = driver_->progress_line(call->second.id, progressed.progress))
-      channel_->send({std::move(*line), {}, Outgoing::Role::advisory});
+      send({std::move(*line), call->second.request, Outgoing::Role::advisory});
   }
 
   void on(msg::CallAside& heard) {
@@ -156,8 +198,11 @@ public:
     tell(call.turn, msg::CallConcluded{answered.ticket, result});
     if (result && !call.remarks.empty())
       result = with_text_added(*result, join(call.remarks, "\n"));
-    channel_->send({.text = driver_->result_line(call.id, result),
-                    .receipt = given ? std::move(given->receipt) : nullptr});
+    send({.text = driver_->result_line(call.id, result),
+          .request = call.request,
+          .receipt = given ? std::move(given->receipt) : nullptr});
+    if (call.request)
+      perform(driver_->end_tool_request(call.request, true));
   }
 
 private:
@@ -173,8 +218,27 @@ private:
     /// It records the call, and must clear it.
     msg::RunListener turn;
     msg::Call unsent;
+    /// At the tool endpoint, if it came there.
+    RequestId request;
     std::vector<std::string> remarks;
   };
+
+  Result<void> open_endpoint(LaunchContext& launch_context) {
+    const bool sealed = launch_context.sandbox && launch_context.sandbox->restricts_network();
+    const ChannelOptions options{limits().pending_bytes + 64 * kib, limits().json_depth + 16};
+    auto opened = context().world->serve_tools(sealed, options, mailer<msg::ToolMessages>());
+    if (!opened)
+      return opened.error();
+    endpoint_ = std::move(*opened);
+    if (endpoint_.forward)
+      launch_context.forwards.push_back(*std::exchange(endpoint_.forward, std::nullopt));
+    return {};
+  }
+
+  /// The way that its call came.
+  void send(Outgoing message) {
+    (message.request ? endpoint_.channel : channel_)->send(std::move(message));
+  }
 
   // -- The driver's steps -----------------------------------------------------------------------
 
@@ -186,6 +250,18 @@ private:
 
   void take(step::Write& write) { channel_->send({std::move(write.line)}); }
   void take(step::Broken& broken) { fail(broken.error); }
+  void take(step::SessionOpened& opened) { conversation_.on(opened); }
+
+  void take(step::Serve& serve) {
+    if (serve.message.empty())
+      return endpoint_.channel->withdraw(serve.request, {});
+    endpoint_.channel->send({std::move(serve.message), serve.request,
+                             serve.answers ? Outgoing::Role::plain : Outgoing::Role::advisory});
+  }
+
+  void take(step::Sleep& sleep) {
+    alarm_.start(sleep.time, [this] { perform(driver_->wake()); });
+  }
 
   /// Most steps are only for the turn to hear.
   template <Message M>
@@ -195,8 +271,11 @@ private:
 
   void take(step::Up& up) {
     start_deadline_.stop();
+    capabilities_ = up.capabilities;
     if (!native_)
-      return tell(context().room, msg::AgentUp{std::move(up.builtin_tools)});
+      return tell(context().room, msg::AgentUp{.builtin_tools = std::move(up.builtin_tools),
+                                               .capabilities = capabilities_,
+                                               .starting = up.starting});
     up_ = now();
     poll();
   }
@@ -211,6 +290,7 @@ private:
     demonitor(owner_.address());
     owner_ = prompting_;
     monitor(owner_.address());
+    conversation_.on_prompted(owner_);
   }
 
   void on_down(const caf::actor_addr& /*owner*/) override { owner_ = nullptr; }
@@ -236,7 +316,11 @@ private:
   }
 
   void take(step::SteerHeld& steer) {
-    steerers_.front().answer(steer.held ? Result<void>{} : not_running());
+    const Error unsupported{Errc::unsupported,
+                            "this agent takes no steer: cancel the turn, or send another"};
+    steerers_.front().answer(steer.held        ? Result<void>{}
+                             : steer.supported ? not_running()
+                                               : unsupported);
     steerers_.pop_front();
   }
 
@@ -267,7 +351,8 @@ private:
                        called.arguments,
                        true,
                        Method::call_tool,
-                       as_caller_}};
+                       as_caller_},
+                      called.request};
     const auto offered = offered_.find(called.tool);
     if (owner_)
       tell(owner_, msg::CallProposed{
@@ -328,8 +413,9 @@ private:
       if (polled.tools[server.spec.name] > 0)
         continue;
       const auto timeout = server.spec.start_timeout.value_or(limits().start_timeout);
-      waiting =
-          waiting || server.spec.required || now() - up_ < std::min(timeout, optional_server_grace);
+      // An agent that does not count tools has already waited for its servers.
+      waiting = waiting || server.spec.required ||
+                (polled.counted && now() - up_ < std::min(timeout, optional_server_grace));
       if (server.spec.required && now() - up_ >= timeout)
         missing.push_back(in_quotes(server.spec.name));
     }
@@ -342,7 +428,7 @@ private:
     if (waiting)
       return start_deadline_.start(native_poll_interval, [this] { poll(); });
     start_deadline_.stop();
-    tell(context().room, msg::AgentUp{{}, std::move(polled.tools)});
+    tell(context().room, msg::AgentUp{{}, std::move(polled.tools), polled.counted, capabilities_});
   }
 
   // -- Failing ----------------------------------------------------------------------------------
@@ -382,7 +468,8 @@ private:
     if (!std::exchange(channel_, nullptr))
       return;
     failure_ = why;
-    for (auto* timer : {&start_deadline_, &stop_deadline_, &read_deadline_})
+    endpoint_ = {};
+    for (auto* timer : {&start_deadline_, &stop_deadline_, &read_deadline_, &alarm_})
       timer->stop();
     calls_.clear();
     steerers_.clear();
@@ -394,6 +481,11 @@ private:
 
   std::shared_ptr<AgentDriver> driver_;
   std::shared_ptr<const Snapshot> native_;
+  bool continues_;
+  AgentConversation conversation_;
+  std::optional<AgentCapabilities> capabilities_;
+  /// With no channel, unless the agent takes its tools there.
+  ToolEndpoint endpoint_;
   /// Null once the agent is of no more use, as `failure_` says.
   std::shared_ptr<Channel> channel_;
   Error failure_;
@@ -401,6 +493,7 @@ private:
   Timer start_deadline_{*this};
   Timer stop_deadline_{*this};
   Timer read_deadline_{*this};
+  Timer alarm_{*this};
 
   /// The turn whose prompt has not ended.
   msg::RunListener prompting_;

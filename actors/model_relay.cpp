@@ -66,6 +66,8 @@ private:
     std::optional<Usage> usage;
     /// Null before the generation's first.
     msg::ModelUser turn;
+    /// It only counts tokens.
+    bool free = !usage;
   };
 
   static Error turn_is_over() { return {Errc::cancelled, "the turn was stopped"}; }
@@ -73,6 +75,7 @@ private:
   void take(model_request::Arrived& arrived) { waiting_.push_back(std::move(arrived)); }
 
   void take(model_request::Refused& refused) {
+    tell(turn_, msg::ModelFailed{"the relay refused its request: " + refused.error.detail, true});
     tell(setup_.room, msg::RelayNoticed{"request_refused", std::move(refused.error.detail)});
   }
 
@@ -97,6 +100,8 @@ private:
       request.usage = ended.usage.value_or(Usage{});
     charge(ended.id, request);
     const auto detail = "the model's provider " + ended.detail;
+    if (!request.free && !ended.detail.empty())
+      tell(request.turn, msg::ModelFailed{detail});
     if (ended.trouble == Trouble::key_refused) {
       if (setup_.renewable)
         tell(setup_.room, msg::KeyRefused{});

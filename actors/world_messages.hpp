@@ -51,6 +51,19 @@ struct ConversationErased {
   Result<void> result;
 };
 
+struct ConversationsRead {
+  Result<Conversations> result;
+};
+
+struct ConversationsSaved {
+  Result<void> result;
+};
+
+/// From the tool endpoint.
+struct ToolMessages {
+  std::vector<Incoming> batch;
+};
+
 struct LastErrorSaved {
   Result<void> result;
 };

@@ -14,10 +14,6 @@ std::filesystem::path install_prefix(const Environment& environment) {
   return {};
 }
 
-bool has_default_command(const AgentSpec& agent) {
-  return agent.prefers_install && agent.command == AgentSpec{}.command;
-}
-
 std::filesystem::path install_folder(const AgentSpec& agent, const Environment& environment) {
   const auto prefix = install_prefix(environment);
   return prefix.empty() || !has_default_command(agent) ? "" : prefix / kind_of(agent).name;

@@ -22,7 +22,7 @@ bool is_client_folder(const std::filesystem::path& name) {
   return is_among(name.native(),
                   {".vscode", ".cursor", ".gemini", ".zed", ".codex", ".opencode"}) ||
          std::any_of(kinds.begin(), kinds.end(), [&](const AgentKind& kind) {
-           return kind.project_config.parent_path() == name;
+           return !name.empty() && kind.project_config.parent_path() == name;
          });
 }
 

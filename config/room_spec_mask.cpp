@@ -20,7 +20,7 @@ const config::Keys shown_keys{
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
     "era", "sampling", "elicitation", "roots", "grant", "clientId", "scopes", "callbackPort",
     "model", "delivery", "approval", "recovery", "instructions", "builtinTools",
-    "network", "api", "prices", "alsoModels", "allowTools"};
+    "network", "api", "prices", "alsoModels", "allowTools", "kind"};
 const config::Keys keys_with_urls{
     "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args", "issuer",
     "redirectUrl", "clientMetadataUrl"};
@@ -92,9 +92,9 @@ Json masked_entry(JsonView entry) {
       return value.is_true() || value.is_false() ? shown(value) : masked_entry(value);
     if (key == "provider")
       return masked_entry(value);
-    if (config::is_among(key, keys_with_urls))
+    if (is_among(key, keys_with_urls))
       return masked_urls(value, key == "url" || key.ends_with("Url"));
-    return config::is_among(key, shown_keys) ? shown(value) : masked_whole(value);
+    return is_among(key, shown_keys) ? shown(value) : masked_whole(value);
   });
 }
 

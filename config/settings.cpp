@@ -1,5 +1,6 @@
 #include <roomhost/config/settings.hpp>
 
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/provider.hpp>
 #include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_entry.hpp>
@@ -103,8 +104,20 @@ void read_model(const Section& section, AgentSpec& agent) {
   drop_provider_name(agent);
 }
 
+/// One kind's program and flags mean nothing to another, so it does not inherit them.
+void read_kind(const Field& field, AgentSpec& agent) {
+  const auto kind = read_choice<AgentKindId>(field, agent_kind_names());
+  if (std::exchange(agent.kind, kind) == kind)
+    return;
+  agent.command = AgentSpec{}.command;
+  agent.prefers_install = true;
+  agent.args.clear();
+}
+
 AgentSpec read_agent(const Section& section, AgentSpec agent) {
   section.allow_only(agent_keys);
+  if (const auto field = section["kind"])
+    read_kind(field, agent);
   if (const auto field = section["command"]) {
     agent.command = read_program(field, InRoom::yes);
     // Spelt out, the default names a program on PATH like any other command.

@@ -10,7 +10,7 @@ inline const Keys room_keys{"workspace", "mcpServers", "resolver",   "platform",
 inline const Keys agent_keys{
     "command",   "args",         "model",        "baseUrl",  "apiKey",      "delivery",
     "approval",  "instructions", "builtinTools", "env",      "providerEnv", "contextWindow",
-    "maxTokens", "images",       "toolResults",  "recovery", "provider"};
+    "maxTokens", "images",       "toolResults",  "recovery", "provider",    "kind"};
 
 bool is_label_name(std::string_view name);
 

@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace roomhost {
@@ -92,6 +93,10 @@ Result<void> check_provider(const AgentSpec& agent) {
   const auto refuse = [](std::string why) { return Error{Errc::invalid_config, std::move(why)}; };
   if (!agent.base_url.empty() || !agent.api_key.empty() || !agent.provider_env.empty())
     return refuse("agent.provider does not go with baseUrl, apiKey or providerEnv");
+  if (const auto& kind = kind_of(agent); std::ranges::count(kind.apis, provider.api) == 0)
+    return refuse(fmt::format(
+        R"(an agent of kind "{}" speaks only "{}", and agent.provider.api is "{}")", kind.name,
+        config::api_name(kind.apis.front()), config::api_name(provider.api)));
   if (printable(provider.key) != provider.key)
     return refuse("agent.provider.key must not hold a line break or another control character");
   if (provider.url.empty() && provider.key.empty() && provider.headers.empty())
@@ -191,7 +196,9 @@ Result<void> check_settings(const RoomSettings& settings) {
   if (!settings.resolver)
     return check_resolved_agent(settings, std::nullopt);
   // What a resolver's provider could put right is checked at the start.
-  const ProviderSpec any{.url = "https://provider.invalid", .prices = Prices{}};
+  const auto& apis = kind_of(settings.agent.value_or(AgentSpec{})).apis;
+  const ProviderSpec any{
+      .api = apis.front(), .url = "https://provider.invalid", .prices = Prices{}};
   const bool direct = settings.agent && !settings.agent->base_url.empty();
   return direct ? kind_of(*settings.agent).check(*settings.agent)
                 : check_resolved_agent(settings, any);

@@ -32,10 +32,6 @@ bool within_slips(std::string_view a, std::string_view b, std::size_t slips) {
 
 } // namespace
 
-bool is_among(std::string_view key, const Keys& keys) {
-  return std::find(keys.begin(), keys.end(), key) != keys.end();
-}
-
 std::optional<std::string_view> nearest_key(std::string_view key, const Keys& keys) {
   const auto written = letters_of(key);
   std::optional<std::string_view> nearest;

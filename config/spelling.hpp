@@ -1,5 +1,7 @@
 #pragma once
 
+#include <roomhost/messages/text.hpp>
+
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -7,8 +9,6 @@
 namespace roomhost::config {
 
 using Keys = std::vector<std::string_view>;
-
-bool is_among(std::string_view key, const Keys& keys);
 
 /// The one of `keys` that `key` is, or is most likely a misspelling of.
 std::optional<std::string_view> nearest_key(std::string_view key, const Keys& keys);

@@ -46,6 +46,7 @@ constexpr auto error_codes = std::to_array<ErrorCode>({
     {Errc::already_exists, "already_exists", 412},
     {Errc::not_running, "not_running", 409},
     {Errc::budget_exceeded, "budget_exceeded", 402},
+    {Errc::unsupported, "unsupported", 409},
 });
 
 constexpr bool in_enum_order() {

@@ -43,6 +43,7 @@ enum class Errc {
   already_exists,
   not_running,
   budget_exceeded,
+  unsupported,
 };
 
 std::string_view name_of(Errc code);

@@ -192,7 +192,11 @@ struct ApprovalRules {
   bool operator==(const ApprovalRules&) const = default;
 };
 
+/// `acp` is any other agent that speaks the Agent Client Protocol.
+enum class AgentKindId { omp, claude, codex, gemini, opencode, acp };
+
 struct AgentSpec {
+  /// The default stands for the program of the `kind`.
   std::vector<std::string> command{"omp"};
   std::vector<std::string> args;
   /// `provider/model`, or with `base_url` whatever that endpoint calls it.
@@ -222,6 +226,7 @@ struct AgentSpec {
   /// With it, `model` is the provider's own name, and `base_url`, `api_key` and `provider_env` must
   /// be empty.
   std::optional<ProviderSpec> provider;
+  AgentKindId kind = AgentKindId::omp;
 
   bool operator==(const AgentSpec&) const = default;
 };

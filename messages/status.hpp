@@ -40,6 +40,30 @@ struct ResourceUse {
   bool operator==(const ResourceUse&) const = default;
 };
 
+/// What differs between agents.
+struct AgentCapabilities {
+  /// It takes more words during a turn.
+  bool steering = false;
+  bool images = false;
+  /// Its conversation outlives a generation.
+  bool resume = false;
+  /// It can be made to ask before its own tools. MCP tools can be approved with any agent.
+  bool approval = false;
+  /// Its own tools can be chosen.
+  bool builtin_tools = false;
+  bool native_delivery = false;
+  /// It learns of tools that come and go while it runs.
+  bool tool_changes = false;
+
+  bool operator==(const AgentCapabilities&) const = default;
+};
+
+struct AgentStatus {
+  std::string kind;
+  /// As the agent says while it is up, and otherwise as its kind is known to have.
+  AgentCapabilities capabilities;
+};
+
 struct RoomStatus {
   RoomId id;
   std::string workspace;
@@ -61,6 +85,7 @@ struct RoomStatus {
   bool waiting_for_agent = false;
   std::map<std::string, std::string> labels;
   ResourceUse resources;
+  std::optional<AgentStatus> agent;
 };
 
 /// The rooms that count against `max_live_agents`, and those that wait. All zero with no limit.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace roomhost {
 namespace {
@@ -56,6 +57,16 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   }
   if (done != 0)
     text = std::move(out.append(text, done));
+}
+
+bool is_among(std::string_view name, const std::vector<std::string_view>& names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+std::optional<std::uint64_t> whole_number(std::string_view text, int base) {
+  std::uint64_t number = 0;
+  const auto read = std::from_chars(text.begin(), text.end(), number, base);
+  return read.ec == std::errc{} && read.ptr == text.end() ? std::optional{number} : std::nullopt;
 }
 
 std::size_t utf8_length(std::string_view text) {

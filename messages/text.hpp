@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +18,11 @@ std::string to_upper(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 void replace_all(std::string& text, std::string_view from, std::string_view to);
+
+bool is_among(std::string_view name, const std::vector<std::string_view>& names);
+
+/// The number that all of `text` spells, with no sign.
+std::optional<std::uint64_t> whole_number(std::string_view text, int base = 10);
 
 /// The length of the valid UTF-8 character that starts `text`, or 0.
 std::size_t utf8_length(std::string_view text);

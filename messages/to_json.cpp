@@ -141,6 +141,20 @@ TurnOutcome turn_outcome_in(JsonView json) {
   return outcome;
 }
 
+std::vector<std::string> names_of(const AgentCapabilities& has) {
+  std::vector<std::string> names;
+  for (const auto& [name, present] : {std::pair{"steering", has.steering},
+                                      {"images", has.images},
+                                      {"resume", has.resume},
+                                      {"approval", has.approval},
+                                      {"builtinTools", has.builtin_tools},
+                                      {"nativeDelivery", has.native_delivery},
+                                      {"toolChanges", has.tool_changes}})
+    if (present)
+      names.emplace_back(name);
+  return names;
+}
+
 JsonObject to_json(const RoomStatus& status) {
   JsonArray servers;
   for (const auto& server : status.servers)

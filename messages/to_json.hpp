@@ -14,6 +14,7 @@ std::string_view name_of(ActivityKind kind);
 std::string_view name_of(TurnStatus status);
 std::string_view name_of(CallOutcome outcome);
 std::string_view name_of(LoadMode mode);
+std::vector<std::string> names_of(const AgentCapabilities& has);
 
 /// The event's `type`.
 std::string_view name_of(const EventBody& body);

@@ -58,6 +58,13 @@ bool may_ask(const AgentSpec& agent) {
                               : agent.approval != Approval::never;
 }
 
+bool asks_about_own_tools(const AgentSpec& agent) {
+  if (!agent.approval_rules)
+    return may_ask(agent);
+  return std::ranges::any_of(agent.approval_rules->ask,
+                             [](const auto& ask) { return ask.find('/') == std::string::npos; });
+}
+
 bool needs_approval(const AgentSpec& agent, std::string_view server, std::string_view tool,
                     bool writes, const std::vector<std::string>& stands_for) {
   const auto& rules = agent.approval_rules;

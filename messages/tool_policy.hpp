@@ -14,6 +14,8 @@ bool resources_allowed(const ToolFilter& policy, std::string_view server);
 
 /// Whether any call could need an approval.
 bool may_ask(const AgentSpec& agent);
+/// The same for its built-in tools alone.
+bool asks_about_own_tools(const AgentSpec& agent);
 
 /// Whether a person must approve a call of that tool. `server` is empty for a built-in one, which
 /// also needs it if it `stands_for` another that does, unless it is allowed by its own name.

@@ -12,6 +12,7 @@
 #include <roomhost/transport/relay/open_relay.hpp>
 #include <roomhost/transport/resolver/callback_resolver.hpp>
 #include <roomhost/transport/resolver/command_resolver.hpp>
+#include <roomhost/transport/tool_endpoint.hpp>
 
 #include <unistd.h>
 
@@ -102,6 +103,21 @@ public:
   void measure_disk(const std::vector<std::filesystem::path>& folders, std::size_t enough,
                     const Handler<DiskUse>& done) override {
     files_.measure_disk(folders, enough, done);
+  }
+
+  Result<ToolEndpoint> serve_tools(bool sealed, const ChannelOptions& options,
+                                   const ChannelSink& sink) override {
+    return open_tool_endpoint(loop_, sealed, options, sink);
+  }
+
+  void read_conversations(const std::filesystem::path& room_folder,
+                          const Handler<Conversations>& done) override {
+    files_.read_conversations(room_folder, done);
+  }
+
+  void save_conversations(const std::filesystem::path& room_folder,
+                          const Conversations& conversations, const Handler<void>& done) override {
+    files_.save_conversations(room_folder, conversations, done);
   }
 
 private:

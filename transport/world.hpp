@@ -1,5 +1,7 @@
 #pragma once
 
+#include <roomhost/messages/agent/conversations.hpp>
+#include <roomhost/messages/agent/driver.hpp>
 #include <roomhost/messages/launch.hpp>
 #include <roomhost/messages/turn.hpp>
 #include <roomhost/transport/channel.hpp>
@@ -73,6 +75,16 @@ struct LaunchContext {
 /// Its released name.
 using Tenancy = LaunchContext;
 
+/// One generation's private MCP endpoint, for its agent alone. A request arrives as `Related`, and
+/// as `RequestFailed` if the agent leaves it. Sending to its `request` ends it, unless the message
+/// is `advisory`, and so does `withdraw`. With no `request`, a message belongs to none.
+struct ToolEndpoint {
+  std::shared_ptr<Channel> channel;
+  ToolAccess access;
+  /// Set if the agent's network is restricted.
+  std::optional<PortForward> forward;
+};
+
 /// All that actors can do to the outside. Any thread may call it, and no call blocks. Handlers and
 /// sinks may run on any thread, so they only send messages.
 class World {
@@ -131,6 +143,23 @@ public:
   virtual void measure_disk(const std::vector<std::filesystem::path>& /*folders*/,
                             std::size_t /*enough*/, const Handler<DiskUse>& done) {
     done(Error{Errc::invalid_config, "this host cannot measure a disk"});
+  }
+
+  /// It takes connections from the moment that this returns, until its channel is dropped.
+  virtual Result<ToolEndpoint> serve_tools(bool /*sealed*/, const ChannelOptions& /*options*/,
+                                           const ChannelSink& /*sink*/) {
+    return Error{Errc::invalid_config, "this host cannot serve tools to an agent over MCP"};
+  }
+
+  /// Both fail with `storage_failed`. They keep their order with `write_overlay` and `erase`.
+  virtual void read_conversations(const std::filesystem::path& /*room_folder*/,
+                                  const Handler<Conversations>& done) {
+    done(Conversations{});
+  }
+  virtual void save_conversations(const std::filesystem::path& /*room_folder*/,
+                                  const Conversations& /*conversations*/,
+                                  const Handler<void>& done) {
+    done({});
   }
 };
 

@@ -1,6 +1,5 @@
 #include <roomhost/actors/catalog/naming.hpp>
 
-#include <roomhost/messages/names.hpp>
 #include <roomhost/messages/text.hpp>
 
 #include <fmt/core.h>
@@ -33,19 +32,6 @@ std::string label_words(std::string_view name) {
 }
 
 } // namespace
-
-Result<std::string> NameTable::assign(const std::string& server, const std::string& tool,
-                                      std::string wanted) {
-  auto key = server + '\0' + tool;
-  if (const auto known = given_.find(key); known != given_.end())
-    return known->second;
-  if (wanted.size() > max_bytes_ || taken_.contains(wanted))
-    wanted = wanted.substr(0, max_bytes_ - 13) + '_' + name_digest(key);
-  if (!taken_.insert(wanted).second)
-    return Error{Errc::invalid_catalog, fmt::format("no free name is left for tool {} of server {}",
-                                                    in_quotes(tool), in_quotes(server))};
-  return given_[std::move(key)] = std::move(wanted);
-}
 
 std::vector<std::string> agent_namespaces(const Snapshot& snapshot, const RoomSettings& settings) {
   std::vector<std::string> spaces;

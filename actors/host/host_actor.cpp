@@ -87,7 +87,7 @@ public:
   void on(msg::Inspect& inspect, Promise<RoomStatus> done) {
     const auto room = rooms_.find(inspect.room);
     if (room != rooms_.end() && !room->second.actor && !room->second.removal && !failure_)
-      done.answer(resting_status(room->first, room->second.record));
+      done.answer(recorded_status(room->first, room->second.record));
     else
       on<msg::Inspect>(inspect, std::move(done));
   }

@@ -2,8 +2,8 @@
 
 #include <roomhost/actors/facade/host.hpp>
 #include <roomhost/actors/mcp_server/client_channel.hpp>
-#include <roomhost/actors/mcp_server/revisions.hpp>
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/mcp/revisions.hpp>
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <roomhost/actors/mcp_server/revisions.hpp>
 #include <roomhost/actors/mcp_server/room_requests.hpp>
+#include <roomhost/messages/mcp/revisions.hpp>
 
 #include <list>
 

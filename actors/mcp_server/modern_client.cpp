@@ -1,8 +1,8 @@
 #include <roomhost/actors/mcp_server/modern_client.hpp>
 
 #include <roomhost/actors/mcp_server/mirrored_headers.hpp>
-#include <roomhost/actors/mcp_server/revisions.hpp>
 #include <roomhost/actors/mcp_server/subscription.hpp>
+#include <roomhost/messages/mcp/revisions.hpp>
 #include <roomhost/messages/text.hpp>
 
 namespace roomhost {

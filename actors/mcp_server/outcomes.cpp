@@ -1,8 +1,8 @@
 #include <roomhost/actors/mcp_server/outcomes.hpp>
 
-#include <roomhost/actors/mcp_server/revisions.hpp>
 #include <roomhost/messages/append.hpp>
 #include <roomhost/messages/json/edit.hpp>
+#include <roomhost/messages/mcp/revisions.hpp>
 
 #include <fmt/core.h>
 

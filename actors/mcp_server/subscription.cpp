@@ -1,7 +1,7 @@
 #include <roomhost/actors/mcp_server/subscription.hpp>
 
-#include <roomhost/actors/mcp_server/revisions.hpp>
 #include <roomhost/messages/json/edit.hpp>
+#include <roomhost/messages/mcp/revisions.hpp>
 
 #include <fmt/core.h>
 

@@ -27,4 +27,7 @@ using RoomHandle =
 /// The supervisor of one room. It admits work, changes state and orders closes.
 RoomHandle spawn_room(caf::actor_system& system, RoomSetup setup);
 
+/// The status of a room with no generation.
+RoomStatus recorded_status(const RoomId& id, const RoomRecord& record);
+
 } // namespace roomhost

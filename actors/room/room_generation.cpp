@@ -2,7 +2,6 @@
 
 #include <roomhost/actors/connection/connection.hpp>
 #include <roomhost/actors/resolution.hpp>
-#include <roomhost/agents/install_folder.hpp>
 #include <roomhost/config/make_snapshot.hpp>
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/text.hpp>
@@ -210,11 +209,10 @@ void RoomGeneration::plan_agent_start(AgentSpec agent) {
   if (delivers_natively(*settings_))
     for (const auto& server : roster_->snapshot()->servers)
       context.servers.push_back(server.spec);
-  auto plan = kind_of(agent).plan(context);
+  auto plan = plan_agent(context);
   if (!plan)
     return fail(plan.error());
   plan_ = std::move(*plan);
-  plan_->process.install_folder = install_folder(agent, context.host_context.environment);
   resources_.write_overlay(std::move(plan_->overlay));
   overlay_deadline_.start(settings_->limits.start_timeout, [this] {
     fail(over_limit(Errc::timed_out, "the overlay could not be written in time", settings_->limits,
@@ -250,12 +248,14 @@ void RoomGeneration::on(msg::SignInWanted& wanted) {
 }
 
 void RoomGeneration::on(msg::AgentUp& up) {
-  slot_.reset();
+  if (!up.starting)
+    slot_.reset();
+  capabilities_ = up.capabilities;
   if (!delivers_natively(*settings_)) {
     builtin_tools_ = std::move(up.builtin_tools);
     return;
   }
-  roster_->show(up.native_tools);
+  roster_->show(up.native_tools, up.counted);
   ready_ = true;
 }
 
@@ -274,6 +274,7 @@ void RoomGeneration::settle() {
 }
 
 void RoomGeneration::on(step::Offered& offered) {
+  slot_.reset();
   if (offered.result) {
     roster_->accept();
     ready_ = true;
@@ -282,6 +283,16 @@ void RoomGeneration::on(step::Offered& offered) {
   } else {
     fail(offered.result.error());
   }
+}
+
+void RoomGeneration::describe(RoomStatus& status) const {
+  status.waiting_to_start = slot_ && !slot_->granted;
+  status.waiting_for_agent = waiting_for_agent();
+  status.resources = watch_.use();
+  if (capabilities_)
+    status.agent = {status_of(*settings_->agent).kind, *capabilities_};
+  if (roster_)
+    status.servers = roster_->statuses();
 }
 
 bool RoomGeneration::credentials_expired() const {

@@ -38,12 +38,11 @@ public:
   void tell_usage(const Usage& total);
   /// Says whether it can enforce that budget.
   bool take_budget(const Budget& budget);
-  ResourceUse resource_use() const { return watch_.use(); }
+  void describe(RoomStatus& status) const;
   /// Null unless it counts against the host's limit on live agents.
   AgentSlot* agent_slot() { return agent_slot_ ? &*agent_slot_ : nullptr; }
 
   bool ready() const { return ready_; }
-  bool waiting_to_start() const { return slot_ && !slot_->granted; }
   bool waiting_for_agent() const { return agent_slot_ && agent_slot_->awaited(); }
   /// Set once it cannot go on.
   const std::optional<Error>& failure() const { return failure_; }
@@ -120,6 +119,7 @@ private:
   std::optional<PortForward> relay_forward_;
   msg::Agent agent_;
   std::optional<std::vector<std::string>> builtin_tools_;
+  std::optional<AgentCapabilities> capabilities_;
 
   bool ready_ = false;
   bool stopped_ = false;

@@ -155,18 +155,21 @@ void RoomActor::on(msg::Evict&) {
     retire(RetireMode::drain);
 }
 
+RoomStatus recorded_status(const RoomId& id, const RoomRecord& record) {
+  auto status = resting_status(id, record);
+  if (const auto& settings = record.spec.settings; settings && settings->agent)
+    status.agent = status_of(*settings->agent);
+  return status;
+}
+
 void RoomActor::on(msg::Inspect&, Promise<RoomStatus> done) {
   heard_from_client();
-  auto status = resting_status(room_.id, room_.record);
+  auto status = recorded_status(room_.id, room_.record);
   status.state = outward_state();
   status.pending_calls = calls_.pending() + waiting().calls;
-  status.waiting_to_start = generation_ && generation_->waiting_to_start();
-  status.waiting_for_agent = generation_ && generation_->waiting_for_agent();
   if (generation_)
-    status.resources = generation_->resource_use();
+    generation_->describe(status);
   turns_.describe(status);
-  if (generation_ && generation_->roster() != nullptr)
-    status.servers = generation_->roster()->statuses();
   done.delegate(room_.feed, msg::CompleteStatus{std::move(status)});
 }
 

@@ -52,11 +52,12 @@ void Roster::on(msg::SignInWanted& wanted) {
   room_.report(event::SignInNeeded{status.name, std::move(wanted.url)});
 }
 
-void Roster::show(const std::map<std::string, std::size_t>& tools) {
+void Roster::show(const std::map<std::string, std::size_t>& tools, bool counted) {
   for (auto& server : servers_) {
     const auto shown = tools.find(server.status.name);
-    server.status.tools = shown == tools.end() ? 0 : shown->second;
-    if (server.status.tools > 0)
+    const bool up = shown != tools.end() && shown->second > 0;
+    server.status.tools = up && counted ? shown->second : 0;
+    if (up)
       change(server, ServerState::ready, std::nullopt);
     else
       change(server, ServerState::failed,

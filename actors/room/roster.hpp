@@ -32,7 +32,7 @@ public:
   std::optional<Error> on(msg::ServerChanged& changed);
   void on(msg::SignInWanted& wanted);
   /// Native delivery: what the agent shows is all that is known.
-  void show(const std::map<std::string, std::size_t>& tools);
+  void show(const std::map<std::string, std::size_t>& tools, bool counted);
   void report_closed();
 
   bool heard_from_all(bool optional_too) const;

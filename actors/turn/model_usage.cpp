@@ -5,6 +5,8 @@ namespace roomhost {
 void ModelUsage::begin(msg::ModelRelay relay) {
   relay_ = std::move(relay);
   relayed_ = static_cast<bool>(relay_);
+  any_passed_ = false;
+  failure_.reset();
   turn_.actor.tell(relay_,
                    msg::MeterTurn{turn_.actor.handle<msg::ModelUser>(), turn_.progress.usage});
 }
@@ -19,11 +21,20 @@ void ModelUsage::on(const step::Spent& spent) {
 void ModelUsage::on(const msg::ModelUsed& used) {
   auto& open = turn_.progress.model_requests;
   turn_.note_progress(used.open);
-  if (used.open)
+  if (used.open) {
+    any_passed_ = true;
+    failure_.reset();
     return open.push_back({used.request, used.model, used.usage});
+  }
   std::erase_if(open, [&](const auto& request) { return request.number == used.request; });
   if (used.usage.tokens() > 0)
     add(used.model, used.usage);
+}
+
+/// Beside requests that pass, one that is refused is something on the side, such as for a title.
+void ModelUsage::on(const msg::ModelFailed& failed) {
+  if (!failed.unsent || !any_passed_)
+    failure_ = failed.detail;
 }
 
 void ModelUsage::end() {

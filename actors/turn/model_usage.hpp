@@ -16,6 +16,9 @@ public:
 
   void on(const step::Spent& spent);
   void on(const msg::ModelUsed& used);
+  void on(const msg::ModelFailed& failed);
+  /// Why the newest request failed, if it did.
+  const std::optional<std::string>& failure() const { return failure_; }
 
   /// The relay cuts off what is under way, and says what that had used.
   void stop_requests() const { turn_.actor.tell(relay_, msg::StopRequests{}); }
@@ -28,6 +31,8 @@ private:
   TurnContext& turn_;
   msg::ModelRelay relay_;
   bool relayed_ = false;
+  bool any_passed_ = false;
+  std::optional<std::string> failure_;
 };
 
 } // namespace roomhost

@@ -102,7 +102,7 @@ public:
     ask(turn_.agent, std::move(steer),
         [this, done = std::make_shared<Promise<void>>(std::move(done))](const Result<void>& held) {
           held_steers_ -= !held && held_steers_ > 0 ? 1 : 0;
-          done->answer(held ? held : not_running());
+          done->answer(held || held.error().code == Errc::unsupported ? held : not_running());
         });
   }
 
@@ -141,6 +141,11 @@ public:
   void on(msg::ModelUsed& used) {
     if (usage_.from_relay())
       usage_.on(used);
+  }
+
+  void on(msg::ModelFailed& failed) {
+    if (usage_.from_relay())
+      usage_.on(failed);
   }
 
   void on(msg::ModelDenied& denied) {
@@ -194,7 +199,9 @@ private:
     auto prompt = progress_.in_conversation ? Prompt{resume_note(progress_.calls)}
                   : setup_.resumes          ? setup_.prompt
                                             : std::move(setup_.prompt);
-    tell(turn_.agent, msg::RunPrompt{handle<msg::RunListener>(), std::move(prompt)});
+    tell(turn_.agent,
+         msg::RunPrompt{handle<msg::RunListener>(), std::move(prompt),
+                        progress_.in_conversation ? std::optional{setup_.prompt} : std::nullopt});
     deadline_.start(turn_.limits().turn_timeout, [this] {
       abort(over_limit(Errc::timed_out, "the turn took too long", turn_.limits(),
                        &Limits::turn_timeout));
@@ -283,6 +290,8 @@ private:
       return;
     if (ended.agent_gone && setup_.resumes && !turn_.stopped_because)
       return interrupt(*ended.error);
+    if (ended.unverified)
+      verify(ended);
     // The relay has cut its request off, which it may have seen before the abort.
     if (turn_.stopped_because && usage_.relayed() && !ended.agent_gone &&
         ended.status == TurnStatus::failed)
@@ -291,6 +300,19 @@ private:
       outcome_.text = std::move(ended.text);
     agent_runs_on_ = !ended.agent_gone && !turn_.stopped_because;
     finalize(ended.status, std::move(ended.error));
+  }
+
+  /// What such an agent said last is its own report of the failure, and no answer.
+  void verify(step::PromptEnded& ended) {
+    if (const auto& failure = usage_.failure()) {
+      ended = {TurnStatus::failed, "",
+               Error{Errc::agent_failed, "the agent could not finish the turn: " + *failure}};
+      outcome_.text.clear();
+      draft_text_.clear();
+    } else if (ended.status == TurnStatus::completed) {
+      step::Replied last{ended.text};
+      take(last);
+    }
   }
 
   // -- Losing the agent -------------------------------------------------------------------------

@@ -1,5 +1,6 @@
 #include <roomhost/agents/omp/command.hpp>
 
+#include <roomhost/agents/launching.hpp>
 #include <roomhost/agents/omp/providers.hpp>
 #include <roomhost/agents/omp/settings.hpp>
 #include <roomhost/messages/environment.hpp>
@@ -14,15 +15,9 @@
 namespace roomhost::omp {
 namespace {
 
-struct OwnedFlag {
-  std::string_view flag;
-  std::string_view instead;
-};
-
 constexpr std::string_view over_rpc = "roomhost drives OMP in its RPC mode";
 constexpr std::string_view own_sessions = "roomhost keeps each room's conversation";
 
-/// Flags that would undo what roomhost promises, or put a secret on a command line.
 constexpr auto owned_flags = std::to_array<OwnedFlag>({
     {"--api-key", "use agent.provider, agent.apiKey or agent.providerEnv"},
     {"--model", "use agent.model"},
@@ -57,10 +52,7 @@ std::string_view extension_flag(const AgentSpec& agent) {
 
 std::vector<std::string> command_line(const AgentContext& context, const Layout& layout) {
   const auto& agent = context.agent;
-  auto argv = agent.command;
-  // OMP starts in a folder of its own, where a relative path would name nothing.
-  if (argv.front().find('/') != std::string::npos)
-    argv.front() = context.workspace / argv.front();
+  auto argv = given_command(context);
   const auto add = [&](auto&&... words) { (argv.emplace_back(words), ...); };
   // In `rpc` OMP 18.2 connects to its servers while it makes its session, and never shows the tools
   // of one that answers between its 250 ms wait and the session's end. `rpc-ui` connects
@@ -94,32 +86,22 @@ Millis native_call_timeout(const AgentContext& context) {
   return longest;
 }
 
-Environment agent_environment(const AgentContext& context, const Layout& layout) {
+Environment omp_environment(const AgentContext& context, const Layout& layout) {
   const auto& agent = context.agent;
-  auto env = agent.provider_env;
-  env.insert(agent.env.begin(), agent.env.end());
-  env.merge(inherited_environment(context.host_context.environment));
-  // An operator who wants an instance's role, or traces, can set these.
-  env.emplace("AWS_EC2_METADATA_DISABLED", "true");
-  env.emplace("OTEL_SDK_DISABLED", "true");
-
-  env["HOME"] = layout.home();
-  env["TMPDIR"] = layout.tmp();
-  env["PI_CODING_AGENT_DIR"] = layout.agent();
-  env["BUN_RUNTIME_TRANSPILER_CACHE_PATH"] = layout.cache();
-  env["DBUS_SYSTEM_BUS_ADDRESS"] = env["DBUS_SESSION_BUS_ADDRESS"] = "unix:path=/dev/null";
+  Environment own{{"HOME", layout.home()},
+                  {"TMPDIR", layout.tmp()},
+                  {"PI_CODING_AGENT_DIR", layout.agent()},
+                  {"BUN_RUNTIME_TRANSPILER_CACHE_PATH", layout.cache()}};
   if (const auto& key = agent.provider ? agent.provider->key : agent.api_key; !key.empty())
-    env[std::string{endpoint_key_name}] = key;
+    own[std::string{endpoint_key_name}] = key;
+  if (agent.delivery == Delivery::native)
+    own["OMP_MCP_TIMEOUT_MS"] = std::to_string(native_call_timeout(context).count());
+  // An operator who wants an instance's role, or traces, can set these.
+  auto env = agent_environment(
+      context, {{"AWS_EC2_METADATA_DISABLED", "true"}, {"OTEL_SDK_DISABLED", "true"}},
+      std::move(own));
   if (agent.provider)
     keep_loopback_from_proxy(env);
-  if (agent.delivery == Delivery::native)
-    env["OMP_MCP_TIMEOUT_MS"] = std::to_string(native_call_timeout(context).count());
-  for (const auto& [name, value] : context.identity) {
-    if (value)
-      env[name] = *value;
-    else
-      env.erase(name);
-  }
   return env;
 }
 
@@ -128,11 +110,8 @@ Environment agent_environment(const AgentContext& context, const Layout& layout)
 Result<void> check_command(const AgentSpec& agent) {
   if (agent.command.empty() || agent.command.front().empty())
     return Error{Errc::invalid_config, "agent.command is empty: leave it out to run \"omp\""};
-  for (const std::string_view argument : agent.args)
-    for (const auto& owned : owned_flags)
-      if (argument.substr(0, argument.find('=')) == owned.flag)
-        return Error{Errc::invalid_config,
-                     fmt::format("agent.args cannot hold {}: {}", owned.flag, owned.instead)};
+  if (auto flags = check_flags(agent, owned_flags); !flags)
+    return flags;
   if (agent.builtin_tools)
     for (const auto& name : *agent.builtin_tools)
       if (!is_tool_name(name))
@@ -154,7 +133,7 @@ Result<void> check_command(const AgentSpec& agent) {
 }
 
 ProcessSpec command(const AgentContext& context, const Layout& layout) {
-  return {command_line(context, layout), agent_environment(context, layout), layout.launch()};
+  return {command_line(context, layout), omp_environment(context, layout), layout.launch()};
 }
 
 Error explain_exit(std::string_view program, bool not_found, std::string_view detail) {

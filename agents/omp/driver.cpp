@@ -1,6 +1,7 @@
 #include <roomhost/agents/omp/driver.hpp>
 
 #include <roomhost/agents/bridge/result.hpp>
+#include <roomhost/agents/launching.hpp>
 #include <roomhost/agents/omp/command.hpp>
 #include <roomhost/agents/omp/providers.hpp>
 #include <roomhost/agents/omp/settings.hpp>
@@ -25,16 +26,9 @@ constexpr std::size_t failure_line_overhead = 512;
 /// How deep a payload lies in the frames that carry it.
 constexpr std::size_t envelope_depth = 16;
 
-/// OMP takes a leading `/` for a command, and attaches the file that `@path` names whatever its
-/// tools and approval are. A space undoes the one, and an invisible word joiner the other.
-std::string as_plain_text(std::string_view text, bool may_attach_files) {
-  std::string plain = text.starts_with('/') ? " " : "";
-  for (const char c : text) {
-    if (c == '@' && !may_attach_files && (plain.empty() || !is_alphanumeric(plain.back())))
-      plain += "\u2060";
-    plain += c;
-  }
-  return plain;
+/// OMP takes a leading `/` for a command.
+std::string as_plain_text(const std::string& text, bool may_attach_files) {
+  return (text.starts_with('/') ? " " : "") + (may_attach_files ? text : without_attachments(text));
 }
 
 /// `--tools` or `--no-tools` among the user's flags can make every tool a function.

@@ -1,5 +1,6 @@
 #include <roomhost/agents/omp/kind.hpp>
 
+#include <roomhost/agents/launching.hpp>
 #include <roomhost/agents/omp/command.hpp>
 #include <roomhost/agents/omp/driver.hpp>
 #include <roomhost/agents/omp/providers.hpp>
@@ -10,14 +11,6 @@ namespace {
 
 /// OMP splits what is over 1 MiB into chunks. The rest is room for a later version's larger frames.
 constexpr std::size_t longest_agent_line = 4 * mib;
-
-std::shared_ptr<const Secrets> secrets_of(const AgentContext& context) {
-  auto secrets = std::make_shared<Secrets>();
-  secrets->add(context.agent);
-  for (const auto& server : context.servers)
-    secrets->add(server);
-  return secrets;
-}
 
 Result<void> check_agent(const AgentSpec& agent) {
   if (auto model = check_model(agent); !model)
@@ -62,7 +55,19 @@ AgentKind kind() {
           .home_config = ".omp/agent/mcp.json",
           .programs = "OMP and Bun",
           .version_command = "omp --version",
-          .name = "omp"};
+          .name = "omp",
+          .program = "omp",
+          .has_fast_form = true,
+          .capabilities = {.steering = true,
+                           .images = true,
+                           .resume = true,
+                           .approval = true,
+                           .builtin_tools = true,
+                           .native_delivery = true,
+                           .tool_changes = true},
+          .apis = every_provider_api,
+          .memory_bytes = 256 * mib,
+          .sessions_folder = "sessions"};
 }
 
 } // namespace roomhost::omp

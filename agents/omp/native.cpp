@@ -1,5 +1,6 @@
 #include <roomhost/agents/omp/native.hpp>
 
+#include <roomhost/agents/launching.hpp>
 #include <roomhost/messages/environment.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
@@ -63,13 +64,6 @@ std::string_view objection_to(const HttpServer& server) {
       return "OMP cannot send a header value that is not printable ASCII";
   }
   return {};
-}
-
-Error not_native(const ServerSpec& server, std::string_view why) {
-  return {Errc::invalid_config,
-          fmt::format("server {} cannot be delivered natively: {}; change that, or set "
-                      "agent.delivery to \"bridge\"",
-                      in_quotes(server.name), why)};
 }
 
 JsonObject http_entry(const HttpServer& server) {

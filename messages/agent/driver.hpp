@@ -20,6 +20,31 @@ struct Write {
 /// The agent is running and understands us. Reported once.
 struct Up {
   std::vector<std::string> builtin_tools;
+  /// Set if they may not be its kind's.
+  std::optional<AgentCapabilities> capabilities;
+  /// The rest of its start follows the first `offer`.
+  bool starting = false;
+};
+
+/// The agent has a conversation, which the next generation can ask for by this id.
+struct SessionOpened {
+  std::string id;
+  /// It is the one that `start` named.
+  bool continued = false;
+};
+
+/// One message for the agent's MCP client, at the tool endpoint.
+struct Serve {
+  /// The request there that it belongs to. Zero: none.
+  RequestId request;
+  /// If it is empty, the request ends with no answer.
+  std::string message;
+  bool answers = true;
+};
+
+/// Asks for one `wake`, in place of any that is still to come.
+struct Sleep {
+  Millis time;
 };
 
 /// The answer to one `offer`: whether the agent took exactly those tools.
@@ -30,6 +55,8 @@ struct Offered {
 /// The answer to one `poll`: how many tools the agent shows from each server of the snapshot.
 struct Polled {
   std::map<std::string, std::size_t> tools;
+  /// If not, any number but zero only says that the server is up.
+  bool counted = true;
 };
 
 /// The agent can no longer be used.
@@ -68,6 +95,7 @@ struct Noted {
 /// The answer to one `steer`.
 struct SteerHeld {
   bool held;
+  bool supported = true;
 };
 
 /// The model has got a steer.
@@ -93,6 +121,9 @@ struct PromptEnded {
   std::optional<Error> error;
   /// Set by the agent's actor: it is the agent that has ended, and not the run.
   bool agent_gone = false;
+  /// The agent may not say that its model has failed, or why, so the relay's word counts. The last
+  /// reply has had no `Replied`.
+  bool unverified = false;
 };
 
 /// Whether the agent has work of its own, outside a prompt. Reported on each change, and before the
@@ -105,6 +136,8 @@ struct ToolCalled {
   std::string id;
   std::string tool;
   Json arguments;
+  /// Set if it came to the tool endpoint, where its lines then go.
+  RequestId request;
 };
 
 struct ToolCancelled {
@@ -152,13 +185,20 @@ struct Conversation {
 
 } // namespace step
 
-using Step = std::variant<step::Write, step::Up, step::Offered, step::Polled, step::Broken,
-                          step::Prompted, step::Said, step::Spent, step::Doing, step::PromptEnded,
-                          step::Background, step::ToolCalled, step::ToolCancelled, step::Asked,
-                          step::AskWithdrawn, step::Conversation, step::Thought, step::Replied,
-                          step::ResultsKept, step::Noted, step::SteerHeld, step::Steered,
-                          step::ToolStarted, step::ToolEnded, step::ToolProposed>;
+using Step =
+    std::variant<step::Write, step::Up, step::Offered, step::Polled, step::Broken, step::Prompted,
+                 step::Said, step::Spent, step::Doing, step::PromptEnded, step::Background,
+                 step::ToolCalled, step::ToolCancelled, step::Asked, step::AskWithdrawn,
+                 step::Conversation, step::Thought, step::Replied, step::ResultsKept, step::Noted,
+                 step::SteerHeld, step::Steered, step::ToolStarted, step::ToolEnded,
+                 step::ToolProposed, step::SessionOpened, step::Serve, step::Sleep>;
 using Steps = std::vector<Step>;
+
+/// Where one generation's agent finds the room's tools, as one MCP server.
+struct ToolAccess {
+  std::string url;
+  std::string token;
+};
 
 /// One agent's wire protocol, as a state machine with no I/O and no clock. Requests of one kind are
 /// answered in order. Whatever the agent said is masked before it goes into an error.
@@ -201,6 +241,19 @@ public:
 
   /// The error for an agent whose process ended as `detail` says, with what to do about it.
   virtual Error explain_exit(bool command_not_found, std::string_view detail) const = 0;
+
+  // The rest is for an agent that waits to be spoken to, and takes its tools over MCP.
+
+  /// `session` is the conversation to go on with, or empty.
+  virtual Steps start(const std::string& /*session*/, const ToolAccess& /*tools*/) { return {}; }
+
+  /// Takes one message from the tool endpoint. `request` is zero unless it needs an answer.
+  virtual Steps read_tool_message(RequestId /*request*/, const Json& /*message*/) { return {}; }
+
+  /// That request has been given its `result_line`, or the agent has left it.
+  virtual Steps end_tool_request(RequestId /*request*/, bool /*answered*/) { return {}; }
+
+  virtual Steps wake() { return {}; }
 };
 
 } // namespace roomhost

@@ -157,7 +157,14 @@ struct ModelDenied {
   Error error;
 };
 
-using ModelUser = Accepts<ModelUsed, ModelDenied>;
+/// A request got an error, which the agent may or may not get over.
+struct ModelFailed {
+  std::string detail;
+  /// The relay refused it.
+  bool unsent = false;
+};
+
+using ModelUser = Accepts<ModelUsed, ModelDenied, ModelFailed>;
 
 /// From now on requests are this turn's. Those of the turn before are cut off.
 struct MeterTurn {
@@ -233,6 +240,8 @@ struct OfferTools {
 struct RunPrompt {
   RunListener turn;
   Prompt prompt;
+  /// Of a turn that resumes, for an agent that no longer has it in its conversation.
+  std::optional<Prompt> first_prompt;
 };
 
 /// Ignored once the agent has another turn than the sender.
@@ -257,6 +266,10 @@ using Agent =
 struct AgentUp {
   std::vector<std::string> builtin_tools;
   std::map<std::string, std::size_t> native_tools;
+  /// These three are as in the driver's steps.
+  bool counted = true;
+  std::optional<AgentCapabilities> capabilities;
+  bool starting = false;
 };
 
 struct AgentFailed {

@@ -18,10 +18,6 @@ const Format& format_of(ProviderApi api) {
   return gemini_format();
 }
 
-bool is_among(std::string_view name, const Names& names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 std::uint64_t tokens_in(JsonView count) {
   constexpr double most_tokens = 1e10;
   return static_cast<std::uint64_t>(std::clamp(count.number().value_or(0), 0.0, most_tokens));

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/json/json.hpp>
 #include <roomhost/messages/provider.hpp>
+#include <roomhost/messages/text.hpp>
 #include <roomhost/messages/turn.hpp>
 
 namespace roomhost::provider {
@@ -76,8 +77,6 @@ const Format& anthropic_format();
 const Format& openai_chat_format();
 const Format& openai_responses_format();
 const Format& gemini_format();
-
-bool is_among(std::string_view name, const Names& names);
 
 /// Zero for anything but a positive number. Sums of these do not overflow.
 std::uint64_t tokens_in(JsonView count);

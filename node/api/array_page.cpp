@@ -6,7 +6,7 @@ namespace roomhost::serve {
 
 Result<std::uint64_t> numeric_cursor(const Request& request) {
   const auto given = request.query.find("cursor");
-  if (const auto cursor = given == request.query.end() ? 0 : decimal(given->second))
+  if (const auto cursor = given == request.query.end() ? 0 : whole_number(given->second))
     return *cursor;
   return bad_request("cursor must be the next of an earlier page");
 }

@@ -38,7 +38,7 @@ void stream_events(Request& request, std::optional<RoomId> room, std::uint64_t o
   WatchRequest watch{std::move(room)};
   bool restarted = false;
   if (const auto header = http->header("Last-Event-ID"); !header.empty()) {
-    const auto last = decimal(header);
+    const auto last = whole_number(header);
     if (!last)
       return http->refuse(bad_request("Last-Event-ID must be the id of an event, or 0"));
     const bool is_ours = *last >= origin && *last <= new_event_origin();

@@ -56,7 +56,7 @@ void add_query(IgnoredNames& names, const Takes& takes, std::string_view target)
 
 void add_unread_body(IgnoredNames& names, const Request& request) {
   const auto& http = *request.http;
-  if (http.only_reads() && (decimal(http.header("Content-Length")).value_or(0) > 0 ||
+  if (http.only_reads() && (whole_number(http.header("Content-Length")).value_or(0) > 0 ||
                             !http.header("Transfer-Encoding").empty()))
     return names.add("body");
   if (trim(request.body).empty())

@@ -15,7 +15,7 @@ Result<std::uint64_t> number_in_query(const Request& request, const char* name,
   const auto given = request.query.find(name);
   if (given == request.query.end())
     return std::uint64_t{0};
-  const auto number = decimal(given->second);
+  const auto number = whole_number(given->second);
   if (!number || *number < least)
     return bad_request(fmt::format("{} must be a whole number from {} up", name, least));
   return *number;
@@ -82,7 +82,7 @@ void stream_journal(Request& request, JournalQuery query) {
   if (query.before)
     return http->refuse(bad_request("a stream goes forward, so it does not take before"));
   if (const auto header = http->header("Last-Event-ID"); !header.empty()) {
-    const auto last = decimal(header);
+    const auto last = whole_number(header);
     if (!last)
       return http->refuse(bad_request("Last-Event-ID must be the seq of an entry, or 0"));
     query.after = {*last};

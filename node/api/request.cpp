@@ -52,7 +52,7 @@ Result<std::size_t> Request::limit(std::size_t usual, std::size_t most) const {
   const auto given = query.find("limit");
   if (given == query.end())
     return usual;
-  const auto count = decimal(given->second);
+  const auto count = whole_number(given->second);
   if (!count || *count < 1 || *count > most)
     return bad_request(fmt::format("limit must be a number from 1 to {}", most));
   return *count;

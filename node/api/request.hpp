@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/messages/text.hpp>
 #include <roomhost/node/api/event_frames.hpp>
 #include <roomhost/node/service/rooms.hpp>
 #include <roomhost/node/service/turn_history.hpp>
@@ -82,13 +83,6 @@ struct Request {
     };
   }
 };
-
-/// Decimal digits, and nothing else.
-inline std::optional<std::uint64_t> decimal(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && end == text.end() ? std::optional{value} : std::nullopt;
-}
 
 inline Error bad_request(std::string detail) {
   return {Errc::invalid_request, std::move(detail)};

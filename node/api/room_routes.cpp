@@ -1,5 +1,6 @@
 #include <roomhost/node/api/routes.hpp>
 
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/room_spec.hpp>
 #include <roomhost/config/settings.hpp>
 #include <roomhost/messages/text.hpp>
@@ -36,13 +37,17 @@ JsonObject budget_json(const Budget& budget) {
 }
 
 /// A spec does not show the agent and the budget that a room has from the node's config.
-JsonObject with_settings(JsonObject status, const Room* room) {
+JsonObject with_settings(JsonObject status, const Room* room,
+                         const std::optional<AgentStatus>& agent) {
   const auto* settings = room ? room->settings() : nullptr;
   if (settings && settings->budget != Budget{})
     status.add("budget", budget_json(settings->budget));
   if (!settings || !settings->agent)
     return status.add("agent", JsonView{});
-  return status.add("agent", JsonObject{}.add("model", settings->agent->model));
+  const auto& [kind, capabilities] = agent.value_or(status_of(*settings->agent));
+  JsonObject shown;
+  shown.add("model", settings->agent->model).add("kind", kind);
+  return status.add("agent", shown.add("capabilities", names_of(capabilities)));
 }
 
 /// One that has no status was deleted meanwhile.
@@ -155,7 +160,7 @@ void put_room(Request& request) {
 
 void show_room(Request& request) {
   const auto answer = [&node = request.node](Exchange& http, const RoomStatus& status) {
-    auto json = with_settings(status_json(node, status), node.rooms.find(status.id));
+    auto json = with_settings(status_json(node, status), node.rooms.find(status.id), status.agent);
     http.respond_json(200, json.take());
   };
   request.node.rooms.status(request.room, request.answering<RoomStatus>(answer));

@@ -34,7 +34,7 @@ Result<Prompt> prompt_in(const Json& body) {
 
 /// Calls `then` with the turn that the path names, or refuses the request.
 void with_turn(const Request& request, std::function<void(const StoredTurn&)> then) {
-  const TurnId turn{decimal(request.argument).value_or(0)};
+  const TurnId turn{whole_number(request.argument).value_or(0)};
   const Error unknown{Errc::not_found,
                       fmt::format("the room keeps no turn {}", in_quotes(request.argument))};
   if (!turn)
@@ -78,7 +78,7 @@ void steer_turn(Request& request) {
   auto prompt = body ? prompt_in(*body) : body.error();
   if (!prompt)
     return request.http->refuse(prompt.error());
-  const TurnId turn{decimal(request.argument).value_or(0)};
+  const TurnId turn{whole_number(request.argument).value_or(0)};
   if (!turn)
     return request.http->refuse(
         {Errc::not_found, fmt::format("{} is not a turn's number", in_quotes(request.argument))});
@@ -151,7 +151,7 @@ void answer_question(Request& request) {
     return request.http->refuse(bad_request("reason must be a string"));
   const auto given = value.is_object() ? std::string{value.text()} : value.string();
   request.node.host.answer(
-      request.room, QuestionId{decimal(request.argument).value_or(0)},
+      request.room, QuestionId{whole_number(request.argument).value_or(0)},
       refused ? Answer{} : Answer{given}, reason.string(),
       request.answering<void>([](httpd::Exchange& http) { http.respond_json(200, "{}"); }));
 }

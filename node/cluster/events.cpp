@@ -18,14 +18,14 @@ using Positions = std::map<etcd::LeaseId, std::uint64_t>;
 /// `LEASE-POSITION.LEASE-POSITION…`. A plain number, as a single node gives, names no member.
 std::optional<Positions> positions_in(std::string_view id) {
   Positions positions;
-  if (serve::decimal(id))
+  if (whole_number(id))
     return positions;
   for (std::size_t from = 0, dot = 0; dot != id.npos; from = dot + 1) {
     dot = id.find('.', from);
     const auto part = id.substr(from, dot - from);
     const auto dash = part.find('-');
-    const auto lease = serve::decimal(part.substr(0, dash));
-    const auto position = serve::decimal(part.substr(dash + 1));
+    const auto lease = whole_number(part.substr(0, dash));
+    const auto position = whole_number(part.substr(dash + 1));
     if (dash == part.npos || !lease || !position)
       return std::nullopt;
     positions[etcd::LeaseId{*lease}] = *position;
@@ -85,7 +85,7 @@ private:
     sink.wants_stream = [this, &source](const HttpResponseHead& head) {
       if (!head.ok())
         return false;
-      source.position = serve::decimal(head.header(position_header));
+      source.position = whole_number(head.header(position_header));
       if (!exchange_->streaming())
         source.resume = source.fetch.pause();
       note_tried(source);
@@ -148,7 +148,7 @@ private:
       if (frame.starts_with(id_field)) {
         const auto end = frame.find('\n');
         const auto position = frame.substr(id_field.size(), end - id_field.size());
-        source.position = serve::decimal(position);
+        source.position = whole_number(position);
         frame.remove_prefix(end + 1);
         renumbered.append(opening).append(position).append(closing);
       }
@@ -200,7 +200,7 @@ void stream_cluster_events(Context& context, const std::shared_ptr<LeasedExchang
 
 void stream_own_events(Context& /*context*/, const serve::Request& request, EventId joined,
                        EventId latest) {
-  const auto last = serve::decimal(request.http->header("Last-Event-ID"));
+  const auto last = whole_number(request.http->header("Last-Event-ID"));
   const auto after = last ? std::clamp(EventId{*last}, joined, std::max(joined, latest)) : latest;
   request.http->add_header(position_header, std::to_string(after.value));
   request.http->open_stream();

@@ -54,7 +54,7 @@ void LeasedExchange::read_body(std::function<void(std::string)> done) {
 
 void LeasedExchange::add_header(std::string_view name, std::string_view value) {
   if (to_lower(name) == "location")
-    turn_.value = serve::decimal(value.substr(value.rfind('/') + 1)).value_or(0);
+    turn_.value = whole_number(value.substr(value.rfind('/') + 1)).value_or(0);
   if (!over() && current())
     http_->add_header(name, value);
 }

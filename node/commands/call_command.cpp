@@ -58,7 +58,7 @@ std::vector<std::string> near_tool_names(std::string_view wanted, const std::vec
   const auto meant = config::nearest_key(wanted, spellings);
   std::vector<std::string> names;
   for (const auto& tool : tools)
-    if (meant ? config::is_among(*meant, {tool.name, tool.agent_name, tool.tool})
+    if (meant ? is_among(*meant, {tool.name, tool.agent_name, tool.tool})
               : to_lower(tool.name).find(to_lower(wanted)) != std::string::npos)
       names.push_back(tool.name);
   names.resize(std::min(names.size(), most_names));

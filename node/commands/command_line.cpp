@@ -156,12 +156,12 @@ void add_migrate(CLI::App& app, ChosenCommand& chosen) {
 }
 
 void add_install(CLI::App& app, ChosenCommand& chosen) {
-  auto [parser, options] =
-      add_command(app, chosen, "install", "Install the tested agent with npm, in its fast form",
-                  install_command);
+  auto [parser, options] = add_command(
+      app, chosen, "install", "Install the tested version of an agent with npm", install_command);
   std::vector<std::string> names;
   for (const auto& kind : agent_kinds())
-    names.emplace_back(kind.name);
+    if (!kind.program.empty())
+      names.emplace_back(kind.name);
   add_text(parser, "AGENT", "", options.agent, "Which one: " + join(names, ", "))
       ->required()
       ->check(CLI::IsMember(names).description(""));
@@ -176,10 +176,14 @@ void add_init(CLI::App& app, ChosenCommand& chosen) {
                         "Another MCP client's config (default: the one in this folder)");
   auto* model = add_text(parser, "--model", "MODEL", options.model,
                          "PROVIDER/MODEL (default: by the provider key that is set)");
+  const auto kinds = agent_kind_names();
+  const std::vector<std::string> names{kinds.begin(), kinds.end()};
+  auto* agent = add_text(parser, "--agent", "KIND", options.agent, "One of " + join(names, ", "))
+                    ->check(CLI::IsMember(names).description(""));
   auto* config = add_text(parser, "--config", "FILE", options.config,
                           "The file to write (default: roomhost.json)");
   parser.add_flag("--schema", options.prints_schema, "Only print the config's JSON Schema")
-      ->excludes(from, model, config);
+      ->excludes(from, model, agent, config);
 }
 
 void add_doctor(CLI::App& app, ChosenCommand& chosen) {

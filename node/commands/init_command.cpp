@@ -4,9 +4,9 @@
 #include <roomhost/config/file/config_copy.hpp>
 #include <roomhost/config/file/config_file.hpp>
 #include <roomhost/config/file/json_layout.hpp>
-#include <roomhost/config/provider.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/node/commands/first_agent.hpp>
 #include <roomhost/node/embedded_files.hpp>
 #include <roomhost/transport/files/folder.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -15,7 +15,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdio>
 
 namespace roomhost {
@@ -29,7 +28,8 @@ using Paths = std::vector<std::filesystem::path>;
 Paths project_configs() {
   Paths paths{".mcp.json", "mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"};
   for (const auto& kind : agent_kinds())
-    paths.push_back(kind.project_config);
+    if (!kind.project_config.empty())
+      paths.push_back(kind.project_config);
   paths.insert(paths.end(), {".gemini/settings.json", "opencode.json", "opencode.jsonc",
                              ".codex/config.toml", ".zed/settings.json"});
   return paths;
@@ -40,23 +40,13 @@ Paths home_configs() {
   Paths paths{".claude.json", ".config/Claude/claude_desktop_config.json", ".cursor/mcp.json",
               ".config/Code/User/mcp.json"};
   for (const auto& kind : agent_kinds())
-    paths.push_back(kind.home_config);
+    if (!kind.home_config.empty())
+      paths.push_back(kind.home_config);
   paths.insert(paths.end(), {".codeium/windsurf/mcp_config.json", ".gemini/settings.json",
                              ".config/opencode/opencode.json", ".codex/config.toml",
                              ".config/zed/settings.json"});
   return paths;
 }
-
-struct UsualModel {
-  const char* name;
-  std::string_view prices;
-};
-
-constexpr auto usual_models = std::to_array<UsualModel>({
-    {"anthropic/claude-sonnet-4-5", R"({"input":3,"output":15,"cacheRead":0.3,"cacheWrite":3.75})"},
-    {"openai/gpt-5", R"({"input":1.25,"output":10,"cacheRead":0.125})"},
-    {"google/gemini-2.5-pro", R"({"input":1.25,"output":10,"cacheRead":0.125})"},
-});
 
 /// The file that the servers come from. Its path is empty if there is none.
 struct InitSource {
@@ -114,49 +104,6 @@ std::vector<std::string> other_sources(const InitSource& used, const std::filesy
   return found;
 }
 
-/// The variable that holds the model's key in this environment. Empty if none does.
-std::string key_variable_for(std::string_view model, const Environment& environment) {
-  for (const auto& name : kind_of({}).key_names(model))
-    if (const auto key = environment.find(name); key != environment.end() && !key->second.empty())
-      return name;
-  return {};
-}
-
-std::string model_with_a_key(const Environment& environment) {
-  for (const auto& model : usual_models)
-    if (!key_variable_for(model.name, environment).empty())
-      return model.name;
-  return {};
-}
-
-JsonObject provider_section(const config::NamedProvider& named, std::string_view model) {
-  JsonObject provider;
-  provider.add("api", config::api_name(named.api));
-  provider.add("key", fmt::format("${{{}}}", named.key_name));
-  for (const auto& usual : usual_models)
-    if (usual.name == model)
-      provider.add("prices", JsonView{usual.prices});
-  return provider;
-}
-
-JsonObject agent_section(const std::string& model, const Environment& environment) {
-  auto key = key_variable_for(model, environment);
-  if (key.empty() && !kind_of({}).check_key({.model = model}))
-    key = kind_of({}).key_names(model).front();
-  JsonObject agent;
-  // Only the agent knows the other providers, other kinds of key, and a `:level` of thinking.
-  const auto* named = config::provider_of_model(model);
-  if (named != nullptr && key == named->key_name && model.find(':') == std::string::npos) {
-    agent.add("model", model.substr(named->name.size() + 1));
-    agent.add("provider", provider_section(*named, model));
-  } else {
-    agent.add("model", model);
-    if (!key.empty())
-      agent.add("providerEnv", JsonObject{}.add(key, "${" + key + "}"));
-  }
-  return agent.add("toolResults", "full").add("recovery", "resume");
-}
-
 JsonObject node_section(JsonView copied) {
   JsonObject node;
   for (const auto& member : copied.members())
@@ -164,7 +111,8 @@ JsonObject node_section(JsonView copied) {
   return copied["maxLiveAgents"].present() ? node : node.add("maxLiveAgents", "auto");
 }
 
-Result<Json> first_config(JsonView copied, std::string model, const Environment& environment) {
+Result<Json> first_config(JsonView copied, const InitOptions& options,
+                          const Environment& environment) {
   JsonObject out;
   out.add("$schema", fmt::format("./{}", schema_file_name));
   if (!copied["mcpServers"].present())
@@ -177,16 +125,15 @@ Result<Json> first_config(JsonView copied, std::string model, const Environment&
   if (sets_node)
     out.add("node", node_section(copied["node"]));
   if (copied["agent"].present())
-    return model.empty() ? Result<Json>{out.json()}
-                         : Error{Errc::invalid_request,
-                                 "the file to copy sets its own agent, so leave out --model"};
-  if (model.empty())
-    model = model_with_a_key(environment);
-  if (model.empty())
-    return out.add("//agent", agent_section(usual_models.front().name, environment)).json();
-  if (const auto valid = kind_of({}).check({.model = model}); !valid)
-    return valid.error();
-  return out.add("agent", agent_section(model, environment)).json();
+    return options.model.empty() && options.agent.empty()
+               ? Result<Json>{out.json()}
+               : Error{Errc::invalid_request,
+                       fmt::format("the file to copy sets its own agent, so leave out {}",
+                                   options.agent.empty() ? "--model" : "--agent")};
+  const auto agent = first_agent(options, environment);
+  if (!agent)
+    return agent.error();
+  return out.add(agent->usable ? "agent" : "//agent", agent->section).json();
 }
 
 /// Leaves nothing behind if it fails, and never replaces a file or follows a link.
@@ -227,9 +174,15 @@ void tell_what_was_written(const InitOptions& options, const InitSource& source,
   fmt::print("wrote {}\n", printable(options.config));
   line("servers:", names.empty() ? "none yet; add them under \"mcpServers\""
                                  : join(names, ", ") + ", from " + source.path.string());
-  line("agent:", written["agent"].missing()
+  const auto agent = written["agent"];
+  const auto kind = agent["kind"].string();
+  line("agent:", agent.missing()
                      ? "none, as no provider's key is set; rename \"//agent\" to \"agent\" for one"
-                     : written["agent"]["model"].string());
+                     : (kind.empty() ? "" : kind + ", on ") + agent["model"].string());
+  if (options.agent == "acp")
+    line("to do:", "put your agent's own command and variables into agent.command and agent.env");
+  else if (!options.agent.empty())
+    line("install:", "roomhost install " + options.agent);
   if (!others.empty())
     line("not used:", join(others, ", ") + " (name one with --from)");
   const bool usual = options.config == InitOptions{}.config;
@@ -247,7 +200,7 @@ Result<void> write_first_config(const InitOptions& options, std::string_view sch
   const auto environment = current_environment();
   const auto source = find_init_source(options.from, folder);
   const auto written =
-      source ? first_config(source->copy.members, options.model, environment) : source.error();
+      source ? first_config(source->copy.members, options, environment) : source.error();
   if (!written)
     return written.error();
 

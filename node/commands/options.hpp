@@ -46,6 +46,7 @@ struct InitOptions {
   std::string config = "roomhost.json";
   std::string from;
   std::string model;
+  std::string agent;
   bool prints_schema = false;
 };
 

@@ -41,7 +41,7 @@ Result<RoomConfig> load_agent_room(const RunOptions& options) {
       agent.provider.reset();
     pass_provider_key(agent, setup->environment);
   }
-  if (agent.model.empty())
+  if (agent.model.empty() && agent.kind != AgentKindId::acp)
     return Error{Errc::invalid_config,
                  fmt::format("no model is chosen: pass --model PROVIDER/MODEL, or set agent.model "
                              "in {}",

@@ -1,4 +1,4 @@
-// A room's labels, what its models have used beside its budget, and what its processes and files take.
+// A room's labels, its kind of agent, what its models have used beside its budget, and what its processes and files take.
 /** @import { Budget, Resources, Status, Usage } from "./types.js" */
 import { h, sync } from "./dom.js";
 import { counted, dollars, size, tokensOf } from "./format.js";
@@ -46,10 +46,11 @@ export class RoomFacts {
   }
 
   /** @param {Status} status @param {Usage | undefined} usage */
-  draw({ labels = {}, budget = {}, resources = {} }, usage) {
+  draw({ agent, labels = {}, budget = {}, resources = {} }, usage) {
     sync(this.#labels, Object.entries(labels), ([name, value]) =>
       h("li", {}, button(`${name}: ${value}`, () => this.#filter(name, value))),
     );
-    sync(this.#amounts, [...(usage ? usageFacts(usage, budget) : []), ...resourceFacts(resources)], factView);
+    const kind = agent?.kind && agent.kind !== "omp" ? [{ name: "Agent", text: agent.kind }] : [];
+    sync(this.#amounts, [...kind, ...(usage ? usageFacts(usage, budget) : []), ...resourceFacts(resources)], factView);
   }
 }

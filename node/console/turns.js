@@ -94,7 +94,8 @@ export class Turns {
     keepingEnd(this.#log, () => {
       this.#composer.hidden = this.#agentless;
       this.#cancel.hidden = openTurns.length === 0;
-      this.#steering.draw(refusal ? undefined : running);
+      const steers = status.agent?.capabilities?.includes("steering") ?? true;
+      this.#steering.draw(refusal || !steers ? undefined : running);
       sync(this.#shortfalls, shortfallsOf(this.#room), shortfallView);
     });
     this.drawLog();

@@ -27,7 +27,7 @@
  * @property {boolean} [waitingToStart]
  * @property {boolean} [waitingForAgent]
  * @property {string | null} [node] Its owner, in a cluster.
- * @property {{ model: string } | null} [agent]
+ * @property {{ model: string, kind?: string, capabilities?: string[] } | null} [agent]
  * @property {Record<string, string>} [labels]
  * @property {Budget} [budget]
  * @property {Resources} [resources]

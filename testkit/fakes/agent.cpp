@@ -11,7 +11,7 @@ constexpr std::string_view proposal_prefix = "use ";
 
 FakeAgent::FakeAgent(Actions& actions, Owner owner, ChannelSink sink, ProcessSpec process,
                      std::shared_ptr<const std::vector<std::string>> own_tools)
-    : FakePeer{actions, "agent", std::move(owner), std::move(sink)}, process_{std::move(process)},
+    : ScriptedAgent{actions, std::move(owner), std::move(sink), std::move(process)},
       own_tools_{std::move(own_tools)} {}
 
 void FakeAgent::boot() {
@@ -146,7 +146,8 @@ void FakeAgent::keep_results() {
   emit("turn_start");
 }
 
-void FakeAgent::use(const std::string& id, std::string_view tool, std::string_view arguments) {
+void FakeAgent::begin_use(const std::string& id, std::string_view tool,
+                          std::string_view arguments) {
   emit("tool_execution_start",
        JsonObject{}.add("toolCallId", id).add("toolName", tool).add("args", JsonView{arguments}));
   JsonObject proposal;
@@ -164,8 +165,8 @@ void FakeAgent::finish_use(const std::string& id, const Json& result) {
   emit("tool_execution_end", JsonObject{}.add("toolCallId", id).add("result", result));
 }
 
-void FakeAgent::call(const std::string& id, std::string_view tool, std::string_view arguments) {
-  open_calls_.insert(id);
+void FakeAgent::begin_call(const std::string& id, std::string_view tool,
+                           std::string_view arguments) {
   emit("tool_execution_start", JsonObject{}.add("toolCallId", id).add("toolName", tool));
   emit("host_tool_call", JsonObject{}
                              .add("id", id)

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::string_view fake_scheme = "https://";
 constexpr std::string_view fake_agent_program = "fake-agent";
+constexpr std::string_view fake_acp_program = "fake-acp-agent";
 
 template <class Fake>
 Fake* newest_of(const std::vector<std::shared_ptr<FakeHandle>>& handles) {
@@ -41,6 +42,13 @@ AgentSpec relayed_agent() {
   return {.command = {std::string{fake_agent_program}},
           .model = "fake",
           .provider = ProviderSpec{.key = "real-key", .prices = Prices{1000, 1000, 1000, 1000}}};
+}
+
+AgentSpec fake_acp_agent() {
+  auto agent = relayed_agent();
+  agent.command = {std::string{fake_acp_program}};
+  agent.kind = AgentKindId::claude;
+  return agent;
 }
 
 ResolverSpec fake_resolver() {
@@ -90,6 +98,12 @@ FakeAgent& FakeWorld::agent() const {
   throw Failure{"no agent was ever started\n" + stage_.trace()};
 }
 
+FakeAcpAgent& FakeWorld::acp_agent() const {
+  if (auto* agent = newest_of<FakeAcpAgent>(handles_))
+    return *agent;
+  throw Failure{"no ACP agent was ever started\n" + stage_.trace()};
+}
+
 FakeRelay& FakeWorld::relay() const {
   if (auto* relay = newest_of<FakeRelay>(handles_))
     return *relay;
@@ -98,9 +112,13 @@ FakeRelay& FakeWorld::relay() const {
 
 std::vector<std::string> FakeWorld::leftovers() const {
   std::vector<std::string> left;
-  for (const auto& handle : handles_)
+  for (const auto& handle : handles_) {
     if (!handle->closed())
       left.push_back(handle->name());
+    if (const auto* agent = dynamic_cast<FakeAcpAgent*>(handle.get());
+        agent && agent->has_endpoint())
+      left.emplace_back("tool endpoint");
+  }
   left.insert(left.end(), overlays_.size(), "overlay");
   left.insert(left.end(), claims_.size(), "claim");
   return left;
@@ -163,6 +181,14 @@ std::shared_ptr<Resource> FakeWorld::resolve(ResolverSpec resolver, ResolveReque
 std::shared_ptr<Channel> FakeWorld::launch(ProcessSpec process, LaunchContext launch_context,
                                            ChannelOptions /*options*/, ChannelSink sink) {
   const auto& owner = static_cast<const FakeClaim&>(*launch_context.claim).owner();
+  if (process.argv.front() == fake_acp_program) {
+    auto agent =
+        std::make_shared<FakeAcpAgent>(actions_, owner, std::move(sink), std::move(process));
+    agent->launch_context = std::move(launch_context);
+    agent->connect(std::exchange(endpoint_, {}).lock());
+    opened(Act::Kind::open, agent);
+    return agent;
+  }
   if (const auto name = process.argv.front(); name != fake_agent_program) {
     auto server = std::make_shared<FakeServer>(actions_, name, owner, std::move(sink),
                                                process.env["TOKEN"], offer_of(name));
@@ -213,6 +239,29 @@ void FakeWorld::measure_disk(const std::vector<std::filesystem::path>& /*folders
                 }});
 }
 
+Result<ToolEndpoint> FakeWorld::serve_tools(bool sealed, const ChannelOptions& /*options*/,
+                                            const ChannelSink& sink) {
+  const auto endpoint = std::make_shared<FakeEndpoint>(actions_, sink);
+  endpoint_ = endpoint;
+  return ToolEndpoint{endpoint,
+                      {"http://tools.test/mcp", "tools-token"},
+                      sealed ? std::optional{PortForward{sandbox_tools_port}} : std::nullopt};
+}
+
+void FakeWorld::read_conversations(const std::filesystem::path& room_folder,
+                                   const Handler<Conversations>& done) {
+  const auto record = conversations_.find(owner_of(room_folder).room);
+  done(record == conversations_.end() ? Conversations{} : record->second);
+}
+
+/// It takes effect at once, since nothing that follows can overtake it.
+void FakeWorld::save_conversations(const std::filesystem::path& room_folder,
+                                   const Conversations& conversations, const Handler<void>& done) {
+  conversations_[owner_of(room_folder).room] = conversations;
+  add_storage_action(
+      "save conversations", [] {}, done);
+}
+
 void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {
   const auto owner = owner_of(overlay.transient.front());
   act({Act::Kind::write_overlay, owner});
@@ -225,7 +274,9 @@ void FakeWorld::write_overlay(Overlay overlay, Handler<void> done) {
 void FakeWorld::erase(std::vector<std::filesystem::path> paths, Handler<void> done) {
   const auto owner = owner_of(paths.front());
   const bool whole_folder = paths.front().parent_path() == host_context_.state_dir / rooms_folder;
-  if (!whole_folder)
+  if (whole_folder)
+    conversations_.erase(owner.room);
+  else
     act({Act::Kind::erase_overlay, owner});
   add_storage_action(
       whole_folder ? "erase conversation" : "erase overlay",

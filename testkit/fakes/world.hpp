@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/testkit/fakes/acp_agent.hpp>
 #include <roomhost/testkit/fakes/agent.hpp>
 #include <roomhost/testkit/fakes/ledger.hpp>
 #include <roomhost/testkit/fakes/relay.hpp>
@@ -14,14 +15,16 @@ ServerSpec http_server(const std::string& name);
 AgentSpec fake_agent();
 /// The same with a provider, for which a token costs a tenth of a cent.
 AgentSpec relayed_agent();
+/// That again, of the kind `claude`, and played by a `FakeAcpAgent`.
+AgentSpec fake_acp_agent();
 ResolverSpec fake_resolver();
 
 /// The credential that the fake resolver gives each server of that generation.
 std::string token_of(const Owner& owner);
 
 /// A world with no I/O. Beside those of its servers, agents and relays, its actions are `claim`,
-/// `resolve`, `write overlay`, `erase overlay`, `erase conversation`, `save turn`, `measure disk`
-/// and `release`.
+/// `resolve`, `write overlay`, `erase overlay`, `erase conversation`, `save turn`, `measure disk`,
+/// `save conversations` and `release`.
 class FakeWorld final : public World {
 public:
   /// Something that a generation has asked for, as it asks.
@@ -62,12 +65,15 @@ public:
   void keep_usage() { ledger_->keep_usage(); }
   /// What each room's folders take.
   std::size_t& disk_bytes() { return disk_bytes_; }
+  /// What each room's folder records. To have a host crash, give this to another's.
+  std::map<RoomId, Conversations>& conversations() { return conversations_; }
 
   // -- What a test reads --------------------------------------------------------------------------
 
   /// The newest one. Each throws `Failure` if there has been none.
   FakeServer& server(std::string_view name) const;
   FakeAgent& agent() const;
+  FakeAcpAgent& acp_agent() const;
   FakeRelay& relay() const;
 
   /// Every server, agent, relay and resolution so far, closed or not.
@@ -102,6 +108,12 @@ public:
                                                   const ModelSink& sink) override;
   void measure_disk(const std::vector<std::filesystem::path>& folders, std::size_t enough,
                     const Handler<DiskUse>& done) override;
+  Result<ToolEndpoint> serve_tools(bool sealed, const ChannelOptions& options,
+                                   const ChannelSink& sink) override;
+  void read_conversations(const std::filesystem::path& room_folder,
+                          const Handler<Conversations>& done) override;
+  void save_conversations(const std::filesystem::path& room_folder,
+                          const Conversations& conversations, const Handler<void>& done) override;
 
 private:
   class FakeClaim;
@@ -128,6 +140,9 @@ private:
   std::vector<std::pair<RoomId, TurnOutcome>> saved_turns_;
   std::shared_ptr<FakeLedger> ledger_;
   std::size_t disk_bytes_ = 0;
+  std::map<RoomId, Conversations> conversations_;
+  /// For the agent that is launched next.
+  std::weak_ptr<FakeEndpoint> endpoint_;
 };
 
 } // namespace roomhost::testkit

@@ -124,12 +124,11 @@ TEST_CASE("the schema has the keys and the bounds that the reader has") {
   const auto server = (*schema)["definitions"]["serverThatIsOn"];
   for (const auto& key : schema_keys(server)) {
     INFO(key);
-    CHECK(config::is_among(key, config::server_keys()));
+    CHECK(is_among(key, config::server_keys()));
   }
   for (const auto key : config::server_keys()) {
     INFO(key);
-    CHECK((server["properties"][key].present() ||
-           config::is_among(key, config::respelt_server_keys())));
+    CHECK((server["properties"][key].present() || is_among(key, config::respelt_server_keys())));
   }
 }
 

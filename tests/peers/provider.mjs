@@ -8,7 +8,8 @@
 //
 //   SAY <text>          answer with that text
 //   FILL <n>            answer with n characters, in pieces of 1000
-//   CALL <tool> [json]  call that tool; several run in order, and each result is said as "RESULT: …"
+//   CALL <tool> [json]  call that tool, or the one offered whose name ends so; several run in order, and
+//                       each result is said as "RESULT: …"
 //   USAGE <in> <out>    report that many tokens, none of them cached. Else it reports 100 of input,
 //                       40 of them cached, and 20 of output, 5 of them reasoning
 //   UNCOUNTED           report no usage
@@ -199,8 +200,20 @@ const routes = [
   [/\/v1\w*\/models\/[^/]+:(streamGenerateContent|generateContent|countTokens)$/, gemini, "x-goog-api-key"],
 ];
 
+/** The tools that a request offers, in any format. One of Responses' may be in a `namespace`. */
+export const toolsOf = ({ tools = [] }) =>
+  tools.flatMap((tool) => {
+    if (tool.type === "namespace") return tool.tools.map(({ name }) => ({ name, namespace: tool.name }));
+    return (tool.functionDeclarations ?? [tool.function ?? tool]).map(({ name }) => ({ name }));
+  });
+
+function toolFor(wanted, tools) {
+  const named = (fits) => tools.find(({ name }) => name && fits(name));
+  return named((name) => name === wanted) ?? named((name) => name.endsWith(wanted)) ?? { name: wanted };
+}
+
 /** Progress is read off the conversation: n results after the script mean that n calls are done. */
-function planOf(items) {
+function planOf(items, tools) {
   const isScript = (item) => item.text?.match(directive);
   const at = items.findLastIndex(isScript);
   const results = items.slice(at + 1).filter((item) => "result" in item);
@@ -214,7 +227,7 @@ function planOf(items) {
     else if (verb === "USAGE") plan.used = { input: Number(first), cached: 0, output: Number(rest), reasoning: 0 };
     else if (verb === "UNCOUNTED") plan.used = undefined;
     else if (verb === "CALL" && done < results.length) say(`RESULT: ${results[done++].result}`);
-    else if (verb === "CALL") return { ...plan, call: { name: first, arguments: rest || "{}" } };
+    else if (verb === "CALL") return { ...plan, call: { ...toolFor(first, tools), arguments: rest || "{}" } };
     else if (done === results.length) plan[verb] = { first, rest };
   }
   if (plan.pieces.length === 0) say("OK");
@@ -281,7 +294,7 @@ export async function startProvider({ key, tls } = {}) {
     if (path.endsWith(":countTokens")) return sendJson(response, 200, { totalTokens: usualUsage.input });
 
     const { body } = record;
-    const plan = planOf(format.items(body));
+    const plan = planOf(format.items(body), toolsOf(body));
     if (plan.STALL) await released;
     if (plan.REDIRECT) return response.writeHead(307, { location: plan.REDIRECT.first }).end();
     if (plan.FAIL) {

@@ -34,12 +34,6 @@ bool is_token(std::string_view text) {
   });
 }
 
-std::optional<std::uint64_t> whole_number(std::string_view text, int base) {
-  std::uint64_t number = 0;
-  const auto read = std::from_chars(text.begin(), text.end(), number, base);
-  return read.ec == std::errc{} && read.ptr == text.end() ? std::optional{number} : std::nullopt;
-}
-
 /// Refuses what the next reader could split in another way: control characters and folded lines.
 std::optional<Head> split_head(std::string_view text) {
   Head head;

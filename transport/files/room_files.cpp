@@ -1,5 +1,6 @@
 #include <roomhost/transport/files/room_files.hpp>
 
+#include <roomhost/transport/files/conversations_file.hpp>
 #include <roomhost/transport/files/disk_walk.hpp>
 #include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/paths.hpp>
@@ -109,6 +110,22 @@ void RoomFiles::erase(std::vector<std::filesystem::path> paths, Handler<void> do
         files.locks.erase(files.room_of(paths));
         return erase_paths(files.state_dir, paths);
       },
+      std::move(done));
+}
+
+void RoomFiles::read_conversations(std::filesystem::path room_folder, Handler<Conversations> done) {
+  shared_->changes.run(
+      [files = shared_, room = shared_->room_of({std::move(room_folder)})] {
+        return read_conversations_file(files->state_dir, room);
+      },
+      std::move(done));
+}
+
+void RoomFiles::save_conversations(std::filesystem::path room_folder, Conversations conversations,
+                                   Handler<void> done) {
+  change(
+      [room = shared_->room_of({std::move(room_folder)}), conversations = std::move(conversations)](
+          Shared& files) { return write_conversations_file(files.state_dir, room, conversations); },
       std::move(done));
 }
 

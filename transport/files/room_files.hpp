@@ -23,6 +23,11 @@ public:
   void write_overlay(Overlay overlay, Handler<void> done);
   void erase(std::vector<std::filesystem::path> paths, Handler<void> done);
 
+  /// As in `World`.
+  void read_conversations(std::filesystem::path room_folder, Handler<Conversations> done);
+  void save_conversations(std::filesystem::path room_folder, Conversations conversations,
+                          Handler<void> done);
+
   /// As `World::measure_disk`, on a thread of its own, where walks take turns. One that is under
   /// way when this is destroyed ends as `cancelled`.
   void measure_disk(std::vector<std::filesystem::path> folders, std::size_t enough,

@@ -3,6 +3,7 @@
 
 #include <roomhost/transport/guard/child.hpp>
 #include <roomhost/transport/guard/program.hpp>
+#include <roomhost/transport/guard/tool_client.hpp>
 #include <roomhost/transport/guard/watch.hpp>
 
 #include <cstdio>
@@ -49,6 +50,10 @@ int main(int count, char** arguments) {
   const std::string_view mode = count > 1 ? arguments[1] : "";
   if (count == 3 && mode == "exec")
     return exec_from_file(arguments[2]);
+  if (count == 3 && mode == "tools") {
+    relay_stdio_to(arguments[2]);
+    return complain("reach", arguments[2], std::strerror(errno));
+  }
   if (count >= 2 && mode == enter_argument)
     enter({arguments + 2, arguments + count});
   if (count == 1 && has_control_socket()) {

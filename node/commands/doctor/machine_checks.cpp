@@ -54,17 +54,18 @@ std::optional<std::string> given_key(const AgentSpec& agent) {
 
 Finding check_agent_program(const AgentSpec& agent, const Environment& environment) {
   const auto& kind = kind_of(agent);
-  const std::string name{kind.name};
+  const std::string name{kind.program};
   const auto folder = install_folder(agent, environment);
-  const auto installer = fmt::format("`roomhost install {}`", name);
+  const auto installer = fmt::format("`roomhost install {}`", kind.name);
   if (!has_default_command(agent))
     return {Verdict::ok, "program", "agent.command is set, to " + in_quotes(agent.command.front())};
   if (!installed_program(folder, name))
     return {
         Verdict::ok, "program",
-        fmt::format("rooms look for {} on PATH; {} makes one that starts faster", name, installer)};
-  const auto which =
-      fmt::format("{}, the fast form that {} made", (folder / name).native(), installer);
+        fmt::format("rooms look for {} on PATH; {} {}", name, installer,
+                    kind.has_fast_form ? "makes one that starts faster" : "gets the tested one")};
+  const auto which = fmt::format("{}, {} {} made", (folder / name).native(),
+                                 kind.has_fast_form ? "the fast form that" : "which", installer);
   if (install::Recipe{kind}.made(folder))
     return {Verdict::ok, "program", which};
   return {Verdict::warning, "program", which + " for another release of roomhost",
@@ -90,6 +91,8 @@ Finding check_model_access(const RoomSettings& settings, const Environment& envi
     return check_model_endpoint(*url);
   if (const auto key = kind_of(agent).check_key(agent); !key)
     return {Verdict::failed, "key", key.error().detail};
+  if (agent.kind == AgentKindId::acp)
+    return {Verdict::ok, "key", "no provider is set, so the agent must reach its model by itself"};
   if (const auto name = given_key(agent))
     return {Verdict::ok, "key",
             *name + " is set (the provider was not asked if it is good); the agent can read it, "

@@ -24,13 +24,14 @@ Step check_step() {
 }
 
 std::vector<Step> install_steps(const AgentKind& kind) {
-  // No package's script is run, so it is the same under every npm. The packages run on Bun,
-  // whatever they ask of Node.
+  // No package's script is run, so it is the same under every npm. The last step shows
+  // whether this Node will do.
   return {{fmt::format("downloading {} with npm", kind.programs),
            {"npm", "install", "--prefix=.", "--global=false", "--ignore-scripts", "--omit=optional",
             "--engine-strict=false", "--no-audit", "--no-fund", "--no-update-notifier",
             "--loglevel=error"}},
-          {"preparing the fast form", {"node", "prepare.mjs"}},
+          {kind.has_fast_form ? "preparing the fast form" : "linking its program",
+           {"node", "prepare.mjs"}},
           check_step()};
 }
 
@@ -75,9 +76,10 @@ Result<bool> bring_up_to_date(const AgentKind& kind, const Versions& versions) {
 namespace roomhost {
 
 ExitStatus install_command(const InstallOptions& options) {
-  const auto kinds = agent_kinds();
-  const auto kind = std::find_if(kinds.begin(), kinds.end(),
-                                 [&](const AgentKind& each) { return each.name == options.agent; });
+  const auto& kind = kind_of({.kind = kind_named(options.agent)});
+  if (!kind.terms.empty())
+    fmt::print("{}\n", kind.terms);
+  std::fflush(stdout);
   const auto usual = normal_path(install_prefix(current_environment()));
   const auto prefix =
       options.prefix.empty() ? usual : normal_path(std::filesystem::absolute(options.prefix));
@@ -87,11 +89,11 @@ ExitStatus install_command(const InstallOptions& options) {
   const auto versions = install::Versions::open(prefix, options.agent);
   if (!versions)
     return fail_with(versions.error());
-  const auto changed = install::bring_up_to_date(*kind, *versions);
+  const auto changed = install::bring_up_to_date(kind, *versions);
   if (!changed)
     return fail_with(changed.error());
   fmt::print("{} {}\n", *changed ? "installed" : "up to date:",
-             printable((versions->link() / kind->name).native()));
+             printable((versions->link() / kind.program).native()));
   if (prefix != usual)
     fmt::print("rooms use it where ROOMHOST_PREFIX={} is set\n", printable(prefix.native()));
   return ExitStatus::done;

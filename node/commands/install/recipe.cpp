@@ -12,8 +12,12 @@
 namespace roomhost::install {
 
 Recipe::Recipe(const AgentKind& kind) {
-  for (const auto* name : {"package.json", "prepare.mjs", "check.mjs"})
-    files_[name] = embedded_file(fmt::format("agents/{}/install/{}", kind.name, name)).value();
+  const auto add = [&](std::string_view folder, const char* name) {
+    files_[name] = embedded_file(fmt::format("agents/{}/install/{}", folder, name)).value();
+  };
+  add(kind.name, "package.json");
+  for (const auto* script : {"prepare.mjs", "check.mjs"})
+    add(kind.has_fast_form ? kind.name : "acp", script);
 }
 
 Result<void> Recipe::write_to(const std::filesystem::path& folder) const {

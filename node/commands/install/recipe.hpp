@@ -5,8 +5,8 @@
 namespace roomhost::install {
 
 /// The files of `agents/KIND/install/`, which are built into the program. npm installs what
-/// `package.json` lists, `prepare.mjs` makes a program with the kind's name, and `check.mjs` fails
-/// unless that works.
+/// `package.json` lists, `prepare.mjs` makes the kind's program, and `check.mjs` fails
+/// unless that works. The kinds that run as they are published share the scripts of `acp`.
 class Recipe {
 public:
   explicit Recipe(const AgentKind& kind);

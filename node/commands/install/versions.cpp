@@ -6,6 +6,9 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
+#include <fstream>
+#include <sstream>
+
 namespace roomhost::install {
 namespace {
 
@@ -15,9 +18,21 @@ Error cannot_write(const fs::path& path, const std::string& cause) {
   return {Errc::storage_failed, fmt::format("cannot write to {}: {}", path.native(), cause)};
 }
 
-/// Linux does not let a running program be opened for writing.
-bool is_running(const fs::path& program) {
-  return !Descriptor{::open(program.c_str(), O_WRONLY | O_CLOEXEC)} && errno == ETXTBSY;
+/// Linux does not let a running program be opened for writing. A script is on the command line of
+/// what runs it.
+bool is_running(const fs::path& folder, const std::string& program) {
+  if (!Descriptor{::open((folder / program).c_str(), O_WRONLY | O_CLOEXEC)} && errno == ETXTBSY)
+    return true;
+  const auto part = '/' + folder.filename().native() + '/';
+  std::error_code ignored;
+  for (fs::directory_iterator process{"/proc", ignored}; process != end(process);
+       process.increment(ignored)) {
+    std::ostringstream command_line;
+    command_line << std::ifstream{process->path() / "cmdline"}.rdbuf();
+    if (command_line.view().find(part) != std::string_view::npos)
+      return true;
+  }
+  return false;
 }
 
 } // namespace
@@ -69,7 +84,7 @@ void Versions::sweep() const {
   const auto in_use = fs::read_symlink(link(), ignored);
   for (const auto& entry : fs::directory_iterator{prefix_, ignored})
     if (const auto name = entry.path().filename();
-        name.native().starts_with(stem()) && name != in_use && !is_running(entry.path() / name_))
+        name.native().starts_with(stem()) && name != in_use && !is_running(entry.path(), name_))
       fs::remove_all(entry.path(), ignored);
 }
 

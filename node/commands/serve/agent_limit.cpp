@@ -1,6 +1,7 @@
 #include <roomhost/node/commands/serve/agent_limit.hpp>
 
 #include <roomhost/agents/install_folder.hpp>
+#include <roomhost/agents/kinds.hpp>
 #include <roomhost/transport/memory.hpp>
 #include <roomhost/transport/process/installed_program.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -12,8 +13,10 @@ namespace {
 
 /// What "auto" allows for one live room with its agent, by the form that rooms run by default.
 std::uint64_t agent_allowance(const AgentSpec& agent) {
+  const auto& kind = kind_of(agent);
   const auto folder = install_folder(agent, current_environment());
-  return installed_program(folder, agent.command.front()) ? 128 * mib : 256 * mib;
+  const bool fast = kind.has_fast_form && installed_program(folder, std::string{kind.program});
+  return fast ? kind.memory_bytes / 2 : kind.memory_bytes;
 }
 
 } // namespace

@@ -23,7 +23,7 @@ Result<httpd::ServerOptions> server_options(const ServeOptions& options) {
   auto host = listen.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']'))
     host = host.substr(1, host.size() - 2);
-  const auto port = decimal(listen.substr(colon + 1));
+  const auto port = whole_number(listen.substr(colon + 1));
   if (colon == std::string_view::npos || host.empty() || !port || *port > 65535)
     return bad_request("--listen must be HOST:PORT, as in 127.0.0.1:7420, not " +
                        in_quotes(listen));

@@ -21,7 +21,7 @@ void Invariants::on_agent_slot_message(const Flow& flow) {
 void Invariants::check_live_agents() {
   const auto& handles = rig_.world().handles();
   const std::size_t alive = std::count_if(handles.begin(), handles.end(), [](const auto& handle) {
-    return !handle->closed() && dynamic_cast<const FakeAgent*>(handle.get()) != nullptr;
+    return !handle->closed() && dynamic_cast<const ScriptedAgent*>(handle.get()) != nullptr;
   });
   require(alive <= max_agents_, "Q2", "too many agents are alive");
 }

@@ -16,9 +16,10 @@ RecoverySimulation::RecoverySimulation(std::uint64_t seed, bool traced)
     : Dice{seed / steps_per_story}, traced_{traced}, crash_step_{seed % steps_per_story},
       fault_percent_{std::array{0U, 0U, 3U, 10U}[below(4)]}, turns_(1 + below(3)) {
   settings_.servers = {stdio_server("s")};
-  settings_.agent = fake_agent();
+  const bool speaks_acp = chance(35);
+  settings_.agent = speaks_acp ? fake_acp_agent() : fake_agent();
   settings_.agent->recovery = Recovery::resume;
-  settings_.agent->approval_rules = {{"s/delete", "bash"}};
+  settings_.agent->approval_rules = {{"s/delete", speaks_acp ? "Bash" : "bash"}};
   settings_.limits.question_timeout = std::chrono::seconds{30};
   settings_.limits.journal_value_bytes = chance(50) ? 64 : 1000;
   settings_.tool_names_in_activity = chance(70);
@@ -33,6 +34,8 @@ void RecoverySimulation::start_host() {
   auto next = std::make_unique<Rig>(0, traced_);
   ledger_ = &next->world().use_journal(ledger_ != nullptr ? ledger_->rooms() : FakeLedger::Rooms{});
   if (rig_) {
+    if (chance(80))
+      next->world().conversations() = rig_->world().conversations();
     for (auto& turn : turns_)
       if (turn.cancel != nullptr && turn.cancel->outcome() == "ok" && !turn.cancelled_at)
         turn.cancelled_at = stored().last;
@@ -162,7 +165,8 @@ bool RecoverySimulation::agent_acts() {
                                    [](const auto& handle) { return handle->name() == "agent"; });
   if (newest == handles.rend())
     return false;
-  auto& agent = static_cast<FakeAgent&>(**newest);
+  auto& agent = static_cast<ScriptedAgent&>(**newest);
+  auto* omp = dynamic_cast<FakeAgent*>(&agent);
   if (run_.agent != &agent)
     run_ = {&agent};
   if (!agent.alive() || !agent.running())
@@ -192,7 +196,8 @@ bool RecoverySimulation::agent_acts() {
   if (!run_.unkept.empty()) {
     for (const auto call : std::exchange(run_.unkept, {}))
       calls_[call].settled = true;
-    agent.keep_results();
+    if (omp != nullptr)
+      omp->keep_results();
     return true;
   }
   for (std::size_t i = 0; i < calls_.size() && run_.under_way.size() < 2; ++i) {
@@ -200,14 +205,15 @@ bool RecoverySimulation::agent_acts() {
       continue;
     if (run_.under_way.empty()) {
       agent.say("next");
-      agent.reply();
+      if (omp != nullptr)
+        omp->reply();
     }
     run_.under_way.insert(i);
     // The same arguments, spelt in two ways.
     const auto arguments = chance(50) ? fmt::format(R"({{"call":{},"x":"a"}})", i)
                                       : fmt::format(R"({{"x":"\u0061", "call":{}}})", i);
     if (calls_[i].tool == "bash")
-      agent.use(std::to_string(i), "bash", arguments);
+      agent.use(std::to_string(i), omp != nullptr ? "bash" : "Bash", arguments);
     else
       agent.call(std::to_string(i), "mcp__s_" + calls_[i].tool, arguments);
   }

@@ -45,7 +45,7 @@ private:
 
   /// What the running agent knows, and loses when it dies.
   struct Run {
-    FakeAgent* agent = nullptr;
+    ScriptedAgent* agent = nullptr;
     std::size_t prompts = 0;
     std::size_t results = 0;
     std::size_t permits = 0;

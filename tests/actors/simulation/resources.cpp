@@ -113,6 +113,9 @@ void Invariants::check_ledger() {
 void Invariants::check_handles() {
   for (const auto& handle : rig_.world().handles()) {
     require(handle->needless_closes() == 0, "L3", "a resource was closed twice");
+    if (const auto* agent = dynamic_cast<const FakeAcpAgent*>(handle.get()))
+      require(agent->stray_messages() == 0, "T1",
+              "an agent got a second answer at its endpoint, or another request's");
     const auto* server = dynamic_cast<const FakeServer*>(handle.get());
     if (server == nullptr)
       continue;

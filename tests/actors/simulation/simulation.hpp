@@ -36,7 +36,7 @@ private:
   void answer_a_question(Client& client);
   void peer_acts();
   void server_acts(FakeServer& server);
-  void agent_acts(FakeAgent& agent);
+  void agent_acts(ScriptedAgent& agent);
   std::string arguments();
 
   /// Each seed has its own mix, so that runs differ in kind.

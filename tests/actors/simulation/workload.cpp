@@ -16,13 +16,13 @@ void Simulation::put(const RoomId& room) {
     settings.servers = {stdio_server("one")};
     settings.resolver = chance(85) ? std::optional{fake_resolver()} : std::nullopt;
     settings.agent = chance(60) ? std::optional{fake_agent()} : std::nullopt;
-    if (settings.agent && chance(30))
-      settings.agent = relayed_agent();
+    if (settings.agent && chance(50))
+      settings.agent = chance(50) ? relayed_agent() : fake_acp_agent();
     if (chance(15))
       settings.limits.processes = 10;
     if (chance(15))
       settings.sandbox = SandboxSpec{.allow = {"allowed.test"}};
-    if (settings.agent && chance(15))
+    if (settings.agent && settings.agent->kind == AgentKindId::omp && chance(20))
       settings.agent->delivery = Delivery::native;
     if (settings.agent && chance(40))
       settings.agent->recovery = Recovery::resume;
@@ -197,7 +197,7 @@ void Simulation::peer_acts() {
   } else if (auto* server = dynamic_cast<FakeServer*>(&peer)) {
     server_acts(*server);
   } else {
-    agent_acts(static_cast<FakeAgent&>(peer));
+    agent_acts(static_cast<ScriptedAgent&>(peer));
   }
 }
 
@@ -223,15 +223,17 @@ void Simulation::server_acts(FakeServer& server) {
     server.progress(call);
 }
 
-void Simulation::agent_acts(FakeAgent& agent) {
+void Simulation::agent_acts(ScriptedAgent& agent) {
   for (const auto& handle : rig_.world().handles())
     if (auto* relay = dynamic_cast<FakeRelay*>(handle.get());
         relay != nullptr && relay->owner() == agent.owner() && chance(50))
       relay->ask();
   if (agent.prompts().empty())
     return;
-  if (!agent.running())
-    return agent.wake();
+  // Between turns, an ACP agent's calls and requests are refused.
+  auto* omp = dynamic_cast<FakeAgent*>(&agent);
+  if (omp != nullptr && !agent.running())
+    return omp->wake();
   // So few ids that they are used again and again.
   const std::string id{chance(70) ? "x" : "y"};
   const auto act = below(100);
@@ -239,8 +241,10 @@ void Simulation::agent_acts(FakeAgent& agent) {
     agent.cancel(id);
   if (act < 55 && !agent.tools().empty())
     agent.call(id, any_of(agent.tools()), arguments());
+  else if (act >= 85 && omp != nullptr)
+    omp->ask(std::to_string(++nonce_), fmt::format("Allow {}?", tool_word));
   else if (act >= 85)
-    agent.ask(std::to_string(++nonce_), fmt::format("Allow {}?", tool_word));
+    agent.use(std::to_string(++nonce_), tool_word);
   else if (act >= 70)
     agent.say("word");
 }

@@ -65,6 +65,8 @@ export class Scene {
         assert(!scene.claimed());
       } finally {
         for (const child of scene.#children) child.kill("SIGKILL");
+        // After a failure an agent may still be writing, and failing to delete its files would hide that.
+        for (let tries = 300; tries > 0 && scene.processes().length > 0; --tries) await pause(10);
         fs.rmSync(scene.root, { recursive: true, force: true, maxRetries: 5 });
       }
     };

@@ -1,0 +1,129 @@
+#include <roomhost/agents/gemini/profile.hpp>
+
+#include <roomhost/agents/acp/check.hpp>
+#include <roomhost/messages/tool_policy.hpp>
+
+#include <fmt/core.h>
+
+namespace roomhost::gemini {
+namespace {
+
+constexpr std::string_view shell_tool = "run_shell_command";
+constexpr std::string_view subagent_tool = "invoke_agent";
+
+constexpr std::string_view settings_json = R"({
+  "security": {"auth": {"selectedType": "gemini-api-key"}},
+  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 3,
+              "sessionRetention": {"enabled": false}},
+  "advanced": {"ignoreLocalEnv": true},
+  "hooksConfig": {"enabled": false},
+  "skills": {"enabled": false},
+  "privacy": {"usageStatisticsEnabled": false},
+  "telemetry": {"enabled": false}
+})";
+
+/// A workspace that is not trusted loses the room's tools, and one that is has its `.gemini`
+/// obeyed. So it is trusted, and this is loaded first, to send each look for that folder to
+/// nowhere.
+constexpr std::string_view preload_script = R"(const path = require("node:path");
+const { join } = path;
+const home = process.env.GEMINI_CLI_HOME;
+process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/^--require "[^"]*" ?/, "");
+if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
+path.join = (...parts) =>
+  parts[1] === ".gemini" && parts[0] !== home ? join("/proc/none", ...parts.slice(1)) : join(...parts);
+require("node:module").syncBuiltinESMExports();
+)";
+
+std::string policy_rule(std::string_view tool, std::string_view decision, int priority) {
+  return fmt::format("[[rule]]\ntoolName = \"{}\"\ndecision = \"{}\"\npriority = {}\n", tool,
+                     decision, priority);
+}
+
+/// A tool that is denied is not shown to the model.
+std::string policy_toml(const AgentSpec& agent) {
+  const bool asks = asks_about_own_tools(agent);
+  auto rules = policy_rule("*", "deny", 800) + policy_rule("mcp_room_*", "allow", 900);
+  for (const auto name : profile().own_tools)
+    // A subagent cannot ask.
+    if (acp::has_own_tool(agent, name) && !(asks && name == subagent_tool))
+      rules += policy_rule(name, asks ? "ask_user" : "allow", 900);
+  return rules;
+}
+
+void prepare_gemini(acp::Start& start) {
+  const auto& agent = start.context.agent;
+  const auto folder = start.layout.own() + "/.gemini";
+  const auto given_options = agent.env.find("NODE_OPTIONS");
+  start.args = {"--acp", "--model=" + agent.model};
+  start.env = {
+      {"GEMINI_CLI_HOME", start.layout.own()},
+      {"GOOGLE_GEMINI_BASE_URL", agent.provider->url},
+      {"GEMINI_API_KEY", agent.provider->key},
+      {"GEMINI_CLI_NO_RELAUNCH", "true"},
+      {"GEMINI_CLI_TRUST_WORKSPACE", "true"},
+      {"NODE_OPTIONS", R"(--require "./preload.cjs" )" +
+                           (given_options == agent.env.end() ? "" : given_options->second)}};
+  start.files = {{start.layout.launch() + "/preload.cjs", std::string{preload_script}},
+                 {folder + "/settings.json", std::string{settings_json}},
+                 {folder + "/policies/room.toml", policy_toml(agent)},
+                 {folder + "/GEMINI.md", std::exchange(start.instructions, {})}};
+}
+
+Result<void> check_shell_approval(const AgentSpec& agent) {
+  if (acp::has_own_tool(agent, shell_tool) && needs_approval(agent, {}, shell_tool, false))
+    return acp::cannot_honour(
+        profile().name, "approval",
+        R"(it never asks before a command that it knows only reads. Use "writes", or leave )"
+        "run_shell_command out of builtinTools");
+  return {};
+}
+
+/// Only a call's id has its tool's name.
+ToolUse identify_call(const acp::ReportedCall& call) {
+  auto name = call.id.substr(0, std::min(call.id.find("__"), call.id.find('-')));
+  auto tool = acp::tool_named(std::move(name), "mcp_room_", call);
+  // It gives the folder of a command, if that is not the workspace, in its explanation.
+  for (const auto& part : call.content.elements())
+    if (const auto text = part["content"]["text"].string();
+        tool.name == shell_tool && !call.ended() && text.starts_with("[in "))
+      tool.arguments = JsonObject{}.add("command", call.title).add("where", text).json();
+  return tool;
+}
+
+} // namespace
+
+const acp::Profile& profile() {
+  constexpr std::string_view by_approval = "use agent.approval and agent.builtinTools";
+  static const acp::Profile gemini{
+      .name = "gemini",
+      .program = "gemini",
+      .programs = "Gemini CLI",
+      .version_command = "gemini --version",
+      .apis = {ProviderApi::gemini},
+      .capabilities = {.images = true,
+                       .resume = true,
+                       .approval = true,
+                       .builtin_tools = true,
+                       .tool_changes = true},
+      .memory_bytes = 384 * mib,
+      .own_tools = {"glob", "google_web_search", "grep_search", subagent_tool,
+                    "list_background_processes", "list_directory", "read_background_output",
+                    "read_file", "replace", shell_tool, "web_fetch", "write_file", "write_todos"},
+      .owned_flags = {{"--model", "use agent.model"},
+                      {"-m", "use agent.model"},
+                      {"--yolo", by_approval},
+                      {"-y", by_approval},
+                      {"--approval-mode", by_approval},
+                      {"--allowed-tools", by_approval},
+                      {"--policy", by_approval},
+                      {"--admin-policy", by_approval}},
+      .transient = {".env", ".gemini/.env", ".gemini/settings.json", ".gemini/GEMINI.md",
+                    ".gemini/policies", ".gemini/extensions", ".gemini/agents", ".gemini/commands"},
+      .check = check_shell_approval,
+      .prepare = prepare_gemini,
+      .identify = identify_call};
+  return gemini;
+}
+
+} // namespace roomhost::gemini

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <roomhost/agents/acp/profile.hpp>
+
+namespace roomhost::gemini {
+
+/// Gemini CLI.
+const acp::Profile& profile();
+
+} // namespace roomhost::gemini

@@ -1,0 +1,62 @@
+// What only one of the agents can do.
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { test } from "node:test";
+import { startProvider } from "../../peers/provider.mjs";
+import { endOf, ofType, openQuestions, toolsIn, wholeJournal } from "../api/journal.mjs";
+import { assertRefused, atOnce, withNode } from "../api/node.mjs";
+import { agentOf, key } from "./kinds.mjs";
+
+const provider = await startProvider({ key });
+
+await test(
+  "N2, N3: Codex takes servers natively, with their values as they are written",
+  withNode({}, async (node, scene) => {
+    const literal = "!true ${HOME} $HOME {env:HOME} native-planted";
+    const web = scene.spawn("node", scene.faultServer("web", "--http").args);
+    await web.printed(/http\S+/);
+    const mcpServers = {
+      "My Files": { ...scene.faultServer("f"), env: { VALUE: literal } },
+      web: { url: web.stdout.trim(), headers: { Authorization: literal } },
+      spare: { command: "false", required: false },
+    };
+    const agent = agentOf("codex", provider, { delivery: "native", approval: { ask: ["My Files/surroundings"] } });
+    const { path, workspace } = await node.room("a", { mcpServers, agent });
+
+    const { turn } = await node.post(`${path}/turns`, { prompt: "CALL surroundings" }, atOnce);
+    const [{ id, tool }] = await openQuestions(node, path);
+    assert.deepEqual([tool.server, tool.name], ["My Files", "surroundings"]);
+    await node.post(`${path}/answers/${id}`, { value: "Approve" });
+    const { text } = await endOf(node, path, turn);
+    assert(text.includes(literal) && text.includes(`"cwd":"${workspace}"`) && !text.includes("rhm_"), text);
+    assert.deepEqual([...new Set(scene.saw("web", "authorization"))], [literal]);
+    assert.deepEqual(toolsIn(await wholeJournal(node, path)).map(({ outcome }) => outcome), ["ok"]);
+    assert.deepEqual((await node.get(path)).servers.map(({ state }) => state), ["ready", "ready", "failed"]);
+
+    await node.post(`${path}/retire`);
+    const left = await scene.shell(`grep -rla 'Authorization.*native-planted' ${scene.path("state/rooms")}`);
+    assert.equal(left.stdout, "");
+    assert(fs.existsSync(scene.path("state/rooms/a/codex/sessions")));
+
+    await node.room("a", { mcpServers: { broken: { command: "false" } }, agent });
+    assertRefused(await node.ask("POST", `${path}/start`), 502, "server_failed", /"broken"/);
+    web.child.kill();
+    await web.ended();
+  }),
+);
+
+await test(
+  "OpenCode speaks each of the other formats",
+  withNode({}, async (node, scene) => {
+    for (const [api, base] of [["anthropic", ""], ["openai-responses", "/v1"], ["gemini", ""]]) {
+      const agent = { kind: "opencode", model: "scripted", provider: { api, key, url: provider.url + base } };
+      const { path } = await node.room(api, { agent, mcpServers: { f: scene.faultServer("f") } });
+      const outcome = await node.post(`${path}/turns`, { prompt: 'CALL f_say {"text":"understood"}' });
+      assert.match(outcome.text, /understood/, JSON.stringify(outcome));
+      assert.deepEqual(ofType(await wholeJournal(node, path), "notice"), []);
+      await node.post(`${path}/retire`);
+    }
+  }),
+);
+
+provider.close();

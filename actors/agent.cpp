@@ -83,7 +83,8 @@ public:
     if (!read.result)
       return fail(read.result.error());
     conversation_.on_read(std::move(*read.result));
-    perform(driver_->start(continues_ ? conversation_.last_session() : "", endpoint_.access));
+    perform(driver_->start(continues_ ? conversation_.last_session() : AgentSession{},
+                           endpoint_.access));
     // An agent that speaks first need not have waited for this.
     if (owner_)
       conversation_.on_prompted(owner_);
@@ -112,7 +113,8 @@ public:
       return tell(run.turn, step::PromptEnded{TurnStatus::failed, "", failure_, true});
     prompting_ = run.turn;
     expect(stop_deadline_, "stop its own run", &Limits::close_timeout);
-    if (run.first_prompt && conversation_.lacks_last_prompt())
+    if (run.first_prompt &&
+        (conversation_.kind_changed() || !driver_->remembers(*run.first_prompt)))
       run.prompt = {run.first_prompt->text + "\n\n" + run.prompt.text, run.first_prompt->images};
     perform(driver_->prompt(run.prompt));
   }

@@ -14,17 +14,13 @@ AgentConversation::AgentConversation(Actor& actor, std::shared_ptr<World> world,
   world_->read_conversations(room_folder_, actor_.mailer<msg::ConversationsRead>());
 }
 
-std::string AgentConversation::last_session() const {
+AgentSession AgentConversation::last_session() const {
   const auto session = record_->sessions.find(kind_);
-  return session == record_->sessions.end() ? "" : session->second;
+  return session == record_->sessions.end() ? AgentSession{} : session->second;
 }
 
 bool AgentConversation::kind_changed() const {
   return record_ && !record_->last_kind.empty() && record_->last_kind != kind_;
-}
-
-bool AgentConversation::lacks_last_prompt() const {
-  return kind_changed() || (opened_ && !opened_->continued);
 }
 
 void AgentConversation::on_prompted(const msg::RunListener& turn) {
@@ -40,7 +36,7 @@ void AgentConversation::on_prompted(const msg::RunListener& turn) {
   if (kind_changed() || names_sessions_)
     next.last_kind = kind_;
   if (const auto opened = std::exchange(opened_, std::nullopt))
-    next.sessions[kind_] = opened->id;
+    next.sessions[kind_] = *opened;
   if (std::exchange(*record_, next) != next)
     world_->save_conversations(room_folder_, next, actor_.mailer<msg::ConversationsSaved>());
 }

@@ -13,27 +13,24 @@ public:
                     const AgentSpec& agent);
 
   void on_read(Conversations record) { record_ = std::move(record); }
-  void on(const step::SessionOpened& opened) { opened_ = opened; }
+  void on(const step::SessionOpened& opened) { opened_ = opened.session; }
 
-  /// Empty if there is none.
-  std::string last_session() const;
-  /// Whether the agent lacks what the room's last prompt was.
-  bool lacks_last_prompt() const;
+  AgentSession last_session() const;
+  /// Whether the room's last prompt went to another kind of agent.
+  bool kind_changed() const;
 
   /// Tells the turn if the kind has changed, and saves the record, for which the actor may get
   /// `ConversationsSaved`. Does nothing before the record is read.
   void on_prompted(const msg::RunListener& turn);
 
 private:
-  bool kind_changed() const;
-
   Actor& actor_;
   std::shared_ptr<World> world_;
   std::filesystem::path room_folder_;
   std::string kind_;
   bool names_sessions_;
   std::optional<Conversations> record_;
-  std::optional<step::SessionOpened> opened_;
+  std::optional<AgentSession> opened_;
 };
 
 } // namespace roomhost

@@ -3,7 +3,6 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import { parseArgs } from "node:util";
-import { installOpenCode } from "./agents/opencode/install.mjs";
 import { agents } from "./parts/agents.mjs";
 import { callers } from "./parts/callers.mjs";
 import { endurance } from "./parts/endurance.mjs";
@@ -109,10 +108,7 @@ function replaceFigures(name, text) {
 }
 
 const { names, effort, write } = readCommandLine();
-if (!process.env.BENCH_HAS_NAMESPACE) {
-  if (names.includes("agents") && !effort.isSmoke) installOpenCode();
-  runAgainInNamespaces();
-}
+if (!process.env.BENCH_HAS_NAMESPACE) runAgainInNamespaces();
 // The first process of a namespace ignores a signal that it has no handler for.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 execFileSync("ip", ["link", "set", "lo", "up"], { env: { PATH: `${process.env.PATH}:/sbin` } });

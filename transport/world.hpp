@@ -1,6 +1,5 @@
 #pragma once
 
-#include <roomhost/messages/agent/conversations.hpp>
 #include <roomhost/messages/agent/driver.hpp>
 #include <roomhost/messages/launch.hpp>
 #include <roomhost/messages/turn.hpp>

@@ -61,8 +61,9 @@ void Roster::show(const std::map<std::string, std::size_t>& tools, bool counted)
       change(server, ServerState::ready, std::nullopt);
     else
       change(server, ServerState::failed,
-             Error{Errc::server_failed,
-                   "the agent showed no tools from server " + in_quotes(server.status.name)});
+             Error{Errc::server_failed, (counted ? "the agent showed no tools from server "
+                                                 : "the agent could not start server ") +
+                                            in_quotes(server.status.name)});
   }
 }
 

@@ -119,8 +119,7 @@ void Calls::ask(const Json& request, bool live, Steps& out) {
   permissions_[id] = {reported.id, tool.arguments, options};
   auto title = fmt::format("Allow tool: {}\n{}", tool.name,
                            utf8_prefix(tool.arguments.text(), shown_argument_bytes));
-  const bool writes = reported.may_write() || !tool.server.empty();
-  out.emplace_back(step::ToolProposed{id, std::move(tool), std::move(title), writes});
+  out.emplace_back(step::ToolProposed{id, std::move(tool), std::move(title), reported.may_write()});
 }
 
 void Calls::permit(const std::string& request, bool allowed, Steps& out) {

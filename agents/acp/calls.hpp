@@ -23,6 +23,7 @@ public:
   /// Agents leave calls open when they are cancelled.
   void end_all(Steps& out);
 
+  bool asking() const { return !permissions_.empty(); }
   /// The name of the newest call that has started. Empty if there is none.
   std::string in_use() const;
 

@@ -76,7 +76,10 @@ void Driver::on_update(const Json& update, Steps& out) {
     transcript_.add(speaker, content, is_thought);
   };
   if (type == "user_message_chunk" && !run_) {
-    transcribe(Transcript::Speaker::user);
+    const auto text = content["text"].string();
+    if (std::ranges::none_of(profile_.own_messages,
+                             [&](auto own) { return text.starts_with(own); }))
+      transcribe(Transcript::Speaker::user);
   } else if (type == "agent_message_chunk" || is_thought) {
     transcribe(Transcript::Speaker::assistant);
     // Once it is stopped, an agent talks about the requests that were cut off.
@@ -87,7 +90,7 @@ void Driver::on_update(const Json& update, Steps& out) {
       return;
     if (live() && type == "tool_call")
       run_->on_call_started(out);
-    if (calls_.read(update, run_.has_value(), out) && run_)
+    if (calls_.read(update, run_.has_value(), out) && live())
       run_->on_call_ended();
   } else if (run_ && profile_.reports_failure != nullptr && profile_.reports_failure(update)) {
     run_->failed = true;
@@ -129,7 +132,7 @@ Steps Driver::end_tool_request(RequestId request, bool answered) {
 Steps Driver::wake() {
   Steps out;
   if (phase_ == Phase::ready)
-    bridge_.keep_alive(out);
+    bridge_.wake(out);
   else
     become_ready(out);
   return out;
@@ -147,8 +150,7 @@ std::string Driver::as_plain_text(const std::string& text) const {
 
 JsonArray Driver::prompt_blocks(const Prompt& prompt) {
   JsonArray blocks;
-  if (const auto instructions = std::exchange(options_.instructions, {});
-      !instructions.empty() && !greeting_.takes_instructions)
+  if (const auto instructions = std::exchange(unsaid_instructions_, {}); !instructions.empty())
     blocks.add(text_content(fmt::format("<instructions>\n{}\n</instructions>\n\n", instructions)));
   blocks.add(text_content(as_plain_text(prompt.text)));
   transcript_.end_message();
@@ -165,6 +167,10 @@ JsonArray Driver::prompt_blocks(const Prompt& prompt) {
   return blocks;
 }
 
+bool Driver::remembers(const Prompt& prompt) const {
+  return transcript_.last_prompt().ends_with(trim(as_plain_text(prompt.text)));
+}
+
 Steps Driver::prompt(const Prompt& prompt) {
   Steps out{step::Prompted{}};
   if (lost_conversation_)
@@ -178,6 +184,7 @@ Steps Driver::prompt(const Prompt& prompt) {
 
 void Driver::on_prompt_ended(JsonView frame, Steps& out) {
   bridge_.cancel_all(out);
+  bridge_.answer_cancelled(out);
   calls_.end_all(out);
   for (auto& steer : steers_)
     steer.held = steer.held.value_or(false);
@@ -234,7 +241,7 @@ void Driver::answer_steers(Steps& out) {
     if (!*held)
       continue;
     transcript_.add(Transcript::Speaker::user, text_content(text).json());
-    run_->hold_steer(std::move(text));
+    run_->hold_steer(std::move(text), calls_.asking());
   }
 }
 

@@ -19,11 +19,12 @@ public:
   Driver(const Profile& profile, const AgentSpec& agent, const Limits& limits,
          SessionOptions options, std::shared_ptr<Secrets> secrets);
 
-  Steps start(const std::string& session, const ToolAccess& tools) override;
+  Steps start(const AgentSession& session, const ToolAccess& tools) override;
   Steps read(const Json& frame) override;
   Steps read_tool_message(RequestId request, const Json& message) override;
   Steps end_tool_request(RequestId request, bool answered) override;
   Steps wake() override;
+  bool remembers(const Prompt& prompt) const override;
 
   Steps offer(const ToolList& tools) override;
   Steps poll() override;
@@ -65,6 +66,7 @@ private:
   void on_greeting(JsonView frame, Steps& out);
   void open_session(Steps& out);
   void on_session(bool reopened, JsonView frame, Steps& out);
+  void settle_instructions(bool reopened, Steps& out);
   void await_listing(Steps& out);
   void become_ready(Steps& out);
   /// Says whether the update was about that.
@@ -87,6 +89,10 @@ private:
   ToolAccess tools_;
   Greeting greeting_;
   std::string session_;
+  /// As in `AgentSession`, of the conversation that is reopened.
+  std::string earlier_instructions_;
+  /// For the first prompt, if the system prompt cannot have them.
+  std::string unsaid_instructions_;
   Phase phase_ = Phase::greeting;
   std::int64_t requests_sent_ = 0;
   std::map<std::int64_t, Purpose> requests_;

@@ -19,8 +19,9 @@ constexpr std::size_t longest_session_id = 1024;
 
 } // namespace
 
-Steps Driver::start(const std::string& session, const ToolAccess& tools) {
-  session_ = session;
+Steps Driver::start(const AgentSession& session, const ToolAccess& tools) {
+  session_ = session.id;
+  earlier_instructions_ = session.instructions;
   tools_ = tools;
   secrets_->add(tools.token);
   Steps out;
@@ -93,12 +94,26 @@ void Driver::on_session(bool reopened, JsonView frame, Steps& out) {
     return out.push_back(
         step::Broken{{Errc::agent_failed, "the agent gave its session no usable id"}});
   calls_.end_all(out);
-  out.emplace_back(step::SessionOpened{session_, reopened});
+  transcript_.end_message();
+  settle_instructions(reopened, out);
   // An agent would otherwise ask a model for a title, and perhaps one that the relay refuses.
   if (greeting_.takes_title && !reopened)
     request(Purpose::title, "session/set_title", in_session().add("title", "room"), out);
   else
     await_listing(out);
+}
+
+/// A conversation keeps the system prompt that it began with, so a change must be said in it.
+void Driver::settle_instructions(bool reopened, Steps& out) {
+  const auto& instructions = options_.instructions;
+  const auto digest = name_digest(instructions);
+  if (reopened && digest != earlier_instructions_)
+    unsaid_instructions_ = instructions.empty()
+                               ? "Your operator's earlier instructions no longer hold."
+                               : "In place of your operator's earlier ones:\n" + instructions;
+  else if (!reopened && !greeting_.takes_instructions)
+    unsaid_instructions_ = instructions;
+  out.emplace_back(step::SessionOpened{{session_, digest}});
 }
 
 /// A session can be open before the agent has its tools, and its first turn would then lack them.

@@ -4,6 +4,8 @@
 #include <roomhost/agents/acp/driver.hpp>
 #include <roomhost/messages/environment.hpp>
 
+#include <fmt/core.h>
+
 namespace roomhost::acp {
 namespace {
 
@@ -15,6 +17,18 @@ Overlay empty_overlay(const Profile& profile, const Layout& layout) {
   for (const auto name : profile.transient)
     made.transient.push_back(std::filesystem::path{layout.own()} / name);
   return made;
+}
+
+void add_preload(Start& start) {
+  constexpr std::string_view option = "--require ./preload.cjs ";
+  const auto& given = start.context.agent.env;
+  const auto options = given.find("NODE_OPTIONS");
+  start.env["NODE_OPTIONS"] = std::string{option} + (options == given.end() ? "" : options->second);
+  start.files.push_back(
+      {start.layout.launch() + "/preload.cjs",
+       fmt::format("process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.slice({});\n{}"
+                   "require(\"node:module\").syncBuiltinESMExports();\n",
+                   option.size(), start.preload)});
 }
 
 ProcessSpec process_of(const Profile& profile, Start& start) {
@@ -41,6 +55,8 @@ Result<AgentPlan> plan_start(const Profile& profile, const AgentContext& context
     return servers.error();
   Start start{context, layout, *servers};
   profile.prepare(start);
+  if (!start.preload.empty())
+    add_preload(start);
   overlay.files.insert(overlay.files.end(), start.files.begin(), start.files.end());
 
   const bool native = agent.delivery == Delivery::native;

@@ -31,6 +31,8 @@ struct Start {
   Environment env;
   Environment default_env;
   std::vector<Overlay::File> files;
+  /// For an agent that runs on Node: CommonJS that it loads first, and its children do not.
+  std::string_view preload;
   /// For opening a session.
   std::string cwd = context.workspace;
   JsonObject session_meta;
@@ -56,6 +58,8 @@ struct Profile {
   std::vector<OwnedFlag> owned_flags;
   /// In its own folder: what could hold a credential or run code, and so goes with the generation.
   std::vector<std::string_view> transient;
+  /// How the messages begin that it replays as the user's, and that are its own.
+  std::vector<std::string_view> own_messages;
   /// It may take a prompt before it has digested the list of tools.
   bool needs_pause_after_listing = false;
 

@@ -73,6 +73,8 @@ Json ReportedCall::result() const {
       blocks.add(block);
   JsonObject shaped;
   shaped.add("content", blocks);
+  if (const auto structured = output["result"]["structuredContent"]; !structured.missing())
+    shaped.add("structuredContent", structured);
   return (status == "completed" ? shaped : shaped.add("isError", true)).json();
 }
 

@@ -72,6 +72,7 @@ void Run::end(JsonView response, const Secrets& secrets, Steps& out) {
   const auto result = response["result"];
   if (const auto usage = usage_of(result["usage"]); usage.tokens() > 0)
     out.emplace_back(step::Spent{usage});
+  report_steers(out);
   const auto reason = result["stopReason"].string();
   const auto fail = [&](const std::string& why) {
     const Error error{Errc::agent_failed, "the agent could not finish the turn: " + why};
@@ -89,8 +90,9 @@ void Run::end(JsonView response, const Secrets& secrets, Steps& out) {
   if (reason != "end_turn" && reason != "max_tokens")
     return fail("it stopped with " + secrets.excerpt(in_quotes(reason)));
   // An agent ends a turn only once its model has had every steer that it took.
-  for (auto& steer : std::exchange(steers_, {}))
-    out.emplace_back(step::Steered{std::move(steer)});
+  for (auto* held : {&steers_, &late_steers_})
+    for (auto& steer : *held)
+      out.emplace_back(step::Steered{std::move(steer)});
   auto text = text_;
   if (!hides_failures_)
     end_reply(out);

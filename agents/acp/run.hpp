@@ -20,7 +20,10 @@ public:
   void say(std::string delta, bool is_thought, const std::string& message, Steps& out);
   void on_call_started(Steps& out);
   void on_call_ended() { asks_model_again(); }
-  void hold_steer(std::string text) { steers_.push_back(std::move(text)); }
+  /// An agent may keep a `late` one until its model has finished.
+  void hold_steer(std::string text, bool late) {
+    (late ? late_steers_ : steers_).push_back(std::move(text));
+  }
 
   /// Takes the answer to `session/prompt`.
   void end(JsonView response, const Secrets& secrets, Steps& out);
@@ -36,7 +39,8 @@ private:
   bool replying_ = false;
   bool has_said_ = false;
   std::vector<std::string> steers_;
-  /// How many of them the model's next reply has seen.
+  std::vector<std::string> late_steers_;
+  /// How many of `steers_` the model's next reply has seen.
   std::size_t steers_sent_ = 0;
 };
 

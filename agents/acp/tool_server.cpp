@@ -22,6 +22,7 @@ constexpr std::size_t longest_title_prefix = 16;
 constexpr std::size_t usual_result_bytes = 1 * mib;
 constexpr std::size_t failure_detail_bytes = 4 * kib;
 constexpr Millis keep_alive_interval{10'000};
+constexpr Millis time_to_see_cancel{1000};
 
 /// Only a platform's tools lack `mcp__` and their server, whose name no other may use.
 std::string wanted_name(const Tool& tool) {
@@ -86,7 +87,7 @@ void ToolServer::read(RequestId request, const Json& message, bool takes_calls, 
     const auto call = std::find_if(calls_.rbegin(), calls_.rend(),
                                    [&](auto& each) { return same_value(each.second.id, target); });
     if (method == "notifications/cancelled" && call != calls_.rend())
-      cancel(call->first, {}, out);
+      give_up(call->first, out);
   } else if (method == "initialize") {
     answer(greeting(message["params"]));
   } else if (method == "ping") {
@@ -130,23 +131,32 @@ void ToolServer::end(RequestId request, bool answered, Steps& out) {
   if (answered)
     calls_.erase(request);
   else if (calls_.contains(request))
-    cancel(request, {}, out);
+    give_up(request, out);
 }
 
-void ToolServer::cancel(RequestId request, std::string last_message, Steps& out) {
+void ToolServer::give_up(RequestId request, Steps& out) {
   calls_.erase(request);
   out.emplace_back(step::ToolCancelled{std::to_string(request.value)});
-  out.emplace_back(step::Serve{request, std::move(last_message)});
+  out.emplace_back(step::Serve{request});
 }
 
-/// Some agents do not tell a server, and wait for its answer.
 void ToolServer::cancel_all(Steps& out) {
-  const auto result = error_result("The call was cancelled. It may have run.");
-  for (const auto& [request, call] : std::map{calls_})
-    cancel(request, mcp::result_line(call.id, result), out);
+  for (const auto& [request, call] : calls_)
+    out.emplace_back(step::ToolCancelled{std::to_string(request.value)});
+  if (!calls_.empty())
+    out.emplace_back(step::Sleep{time_to_see_cancel});
+  cancelled_.merge(calls_);
 }
 
-void ToolServer::keep_alive(Steps& out) {
+void ToolServer::answer_cancelled(Steps& out) {
+  const auto result = error_result("The call was cancelled. It may have run.");
+  for (const auto& [request, call] : std::exchange(cancelled_, {}))
+    out.emplace_back(step::Serve{request, mcp::result_line(call.id, result)});
+}
+
+/// Agents give up on a call that shows no progress for a minute.
+void ToolServer::wake(Steps& out) {
+  answer_cancelled(out);
   for (auto& [request, call] : calls_) {
     if (call.progress_token.missing())
       continue;

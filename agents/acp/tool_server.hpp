@@ -17,9 +17,11 @@ public:
   /// Without `takes_calls`, they are refused.
   void read(RequestId request, const Json& message, bool takes_calls, Steps& out);
   void end(RequestId request, bool answered, Steps& out);
+  /// Cancels the calls in the room. Their answers wait for `answer_cancelled`, or for a second: an
+  /// agent that has one before it has seen its own cancel goes on, and takes in a steer.
   void cancel_all(Steps& out);
-  /// Agents give up on a call that shows no progress for a minute.
-  void keep_alive(Steps& out);
+  void answer_cancelled(Steps& out);
+  void wake(Steps& out);
 
   std::string result_line(const std::string& id, const Result<Json>& result) const;
 
@@ -45,7 +47,7 @@ private:
   };
 
   void take_call(RequestId request, const Json& message, bool takes_calls, Steps& out);
-  void cancel(RequestId request, std::string last_message, Steps& out);
+  void give_up(RequestId request, Steps& out);
   Json shaped(const Result<Json>& result) const;
 
   SchemaRules schema_rules_;
@@ -58,6 +60,7 @@ private:
   Json listing_ = Json::trusted(R"({"tools":[]})");
   bool listed_ = false;
   std::map<RequestId, OpenCall> calls_;
+  std::map<RequestId, OpenCall> cancelled_;
   bool sleeping_ = false;
 };
 

@@ -1,6 +1,9 @@
 #include <roomhost/agents/acp/transcript.hpp>
 
-#include <roomhost/messages/limits.hpp>
+#include <roomhost/messages/functions.hpp>
+#include <roomhost/messages/text.hpp>
+
+#include <algorithm>
 
 namespace roomhost::acp {
 namespace {
@@ -61,6 +64,12 @@ void Transcript::keep(JsonObject message) {
   bytes_ += messages_.emplace_back(message.json()).text().size();
   for (; bytes_ > most_transcript_bytes && messages_.size() > 1; messages_.pop_front())
     bytes_ -= messages_.front().text().size();
+}
+
+std::string Transcript::last_prompt() const {
+  const auto last = std::find_if(messages_.rbegin(), messages_.rend(),
+                                 [](const Json& each) { return each["role"].equals("user"); });
+  return last == messages_.rend() ? "" : std::string{trim(result_text(*last))};
 }
 
 Json Transcript::messages() const {

@@ -19,6 +19,8 @@ public:
   void end_message();
 
   Json messages() const;
+  /// The text of the user's last message that has ended, trimmed.
+  std::string last_prompt() const;
 
 private:
   void end_text();

@@ -5,6 +5,21 @@
 namespace roomhost::claude {
 namespace {
 
+/// Claude Code runs a steer that it still holds at an interrupt, in the next turn, unless the
+/// interrupt has this flag. The adapter does not set it.
+constexpr std::string_view preload_script = R"js(const processes = require("node:child_process");
+const { spawn } = processes;
+const interrupt = '"request":{"subtype":"interrupt"';
+processes.spawn = (...how) => {
+  const child = spawn(...how);
+  const write = child.stdin?.write.bind(child.stdin);
+  const flagged = (line) =>
+    typeof line === "string" ? line.replace(interrupt, `${interrupt},"cancel_queued":true`) : line;
+  if (write) child.stdin.write = (line, ...rest) => write(flagged(line), ...rest);
+  return child;
+};
+)js";
+
 JsonObject session_options(const AgentSpec& agent) {
   JsonArray tools;
   for (const auto name : profile().own_tools)
@@ -41,6 +56,7 @@ void prepare_claude(acp::Start& start) {
   // The adapter reads this file, and could find a mode that never asks in the workspace's.
   start.files = {
       {start.layout.own() + "/settings.json", R"({"permissions":{"defaultMode":"default"}})"}};
+  start.preload = preload_script;
   start.session_meta.add("claudeCode", JsonObject{}.add("options", session_options(agent)));
 }
 

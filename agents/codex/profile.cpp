@@ -1,6 +1,8 @@
 #include <roomhost/agents/codex/profile.hpp>
 
+#include <roomhost/agents/acp/check.hpp>
 #include <roomhost/messages/text.hpp>
+#include <roomhost/messages/tool_policy.hpp>
 
 #include <fmt/core.h>
 
@@ -19,27 +21,24 @@ std::string toml_string(std::string_view text) {
 }
 
 /// What ACP cannot say about a server. The session's own entry is laid over it.
-std::string server_table(std::string_view name, bool is_http, Millis start, Millis call,
-                         std::string_view approval) {
-  return fmt::format("[mcp_servers.{}]\n{}\nstartup_timeout_sec = {}\ntool_timeout_sec = {}\n"
-                     "default_tools_approval_mode = \"{}\"\n",
+std::string server_table(std::string_view name, bool is_http, Millis start, Millis call) {
+  return fmt::format("[mcp_servers.{}]\n{}\nstartup_timeout_sec = {}\ntool_timeout_sec = {}\n",
                      name, is_http ? R"(url = "http://session.invalid")" : R"(command = "false")",
                      std::chrono::duration<double>{start}.count(),
-                     std::chrono::duration<double>{call}.count(), approval);
+                     std::chrono::duration<double>{call}.count());
 }
 
 std::string server_tables(const acp::Start& start) {
   const auto& limits = start.context.limits;
   // The room has its own deadlines, for a call and for its approval.
   if (start.context.agent.delivery == Delivery::bridge)
-    return server_table(acp::bridge_name, true, limits.start_timeout, limits.turn_timeout,
-                        "approve");
+    return server_table(acp::bridge_name, true, limits.start_timeout, limits.turn_timeout);
   std::string tables;
   for (const auto& [spec, name, entry] : start.native_servers) {
     const auto timeout = spec.start_timeout.value_or(limits.start_timeout);
     tables += server_table(name, entry["url"].present(),
                            spec.required ? timeout : std::min(timeout, optional_server_time),
-                           spec.call_timeout.value_or(limits.call_timeout), "prompt");
+                           spec.call_timeout.value_or(limits.call_timeout));
   }
   return tables;
 }
@@ -74,6 +73,8 @@ stream_max_retries = 2
 void prepare_codex(acp::Start& start) {
   start.env = {{"CODEX_HOME", start.layout.own()},
                {std::string{key_variable}, start.context.agent.provider->key},
+               // Its index has absolute paths, which a moved state folder would get wrong.
+               {"CODEX_SQLITE_HOME", start.layout.home()},
                {"NO_BROWSER", "1"},
                {"INITIAL_AGENT_MODE", "agent-full-access"},
                {"DISABLE_MCP_CONFIG_FILTERING", "true"}};
@@ -82,6 +83,13 @@ void prepare_codex(acp::Start& start) {
   // servers. Codex looks it up by its plain spelling, which the config marks as untrusted.
   start.cwd += "/.";
   start.session_meta.add("mcpStartupAwaitTimeoutMs", start.context.limits.start_timeout.count());
+}
+
+Result<void> check_native_approval(const AgentSpec& agent) {
+  if (agent.delivery == Delivery::native && may_ask(agent))
+    return acp::cannot_honour(profile().name, "approval",
+                              R"(it calls its own servers unasked. Set delivery to "bridge")");
+  return {};
 }
 
 ToolUse identify_call(const acp::ReportedCall& call) {
@@ -120,8 +128,8 @@ const acp::Profile& profile() {
       .memory_bytes = 384 * mib,
       .takes_context_window = true,
       .transient = {"config.toml", ".env", "AGENTS.md", "auth.json", "hooks.json", "rules",
-                    "skills", "shell_snapshots", "tmp", "logs_2.sqlite", "logs_2.sqlite-shm",
-                    "logs_2.sqlite-wal"},
+                    "skills", "shell_snapshots", "tmp"},
+      .check = check_native_approval,
       .prepare = prepare_codex,
       .identify = identify_call,
       .reports_failure = reports_failure,

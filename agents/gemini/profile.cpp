@@ -28,11 +28,8 @@ constexpr std::string_view settings_json = R"({
 constexpr std::string_view preload_script = R"(const path = require("node:path");
 const { join } = path;
 const home = process.env.GEMINI_CLI_HOME;
-process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/^--require "[^"]*" ?/, "");
-if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
 path.join = (...parts) =>
   parts[1] === ".gemini" && parts[0] !== home ? join("/proc/none", ...parts.slice(1)) : join(...parts);
-require("node:module").syncBuiltinESMExports();
 )";
 
 std::string policy_rule(std::string_view tool, std::string_view decision, int priority) {
@@ -43,7 +40,8 @@ std::string policy_rule(std::string_view tool, std::string_view decision, int pr
 /// A tool that is denied is not shown to the model.
 std::string policy_toml(const AgentSpec& agent) {
   const bool asks = asks_about_own_tools(agent);
-  auto rules = policy_rule("*", "deny", 800) + policy_rule("mcp_room_*", "allow", 900);
+  // A rule for one server matches nothing, and the room's is the only one.
+  auto rules = policy_rule("*", "deny", 800) + policy_rule("*", "allow", 900) + "mcpName = \"*\"\n";
   for (const auto name : profile().own_tools)
     // A subagent cannot ask.
     if (acp::has_own_tool(agent, name) && !(asks && name == subagent_tool))
@@ -54,18 +52,14 @@ std::string policy_toml(const AgentSpec& agent) {
 void prepare_gemini(acp::Start& start) {
   const auto& agent = start.context.agent;
   const auto folder = start.layout.own() + "/.gemini";
-  const auto given_options = agent.env.find("NODE_OPTIONS");
   start.args = {"--acp", "--model=" + agent.model};
-  start.env = {
-      {"GEMINI_CLI_HOME", start.layout.own()},
-      {"GOOGLE_GEMINI_BASE_URL", agent.provider->url},
-      {"GEMINI_API_KEY", agent.provider->key},
-      {"GEMINI_CLI_NO_RELAUNCH", "true"},
-      {"GEMINI_CLI_TRUST_WORKSPACE", "true"},
-      {"NODE_OPTIONS", R"(--require "./preload.cjs" )" +
-                           (given_options == agent.env.end() ? "" : given_options->second)}};
-  start.files = {{start.layout.launch() + "/preload.cjs", std::string{preload_script}},
-                 {folder + "/settings.json", std::string{settings_json}},
+  start.env = {{"GEMINI_CLI_HOME", start.layout.own()},
+               {"GOOGLE_GEMINI_BASE_URL", agent.provider->url},
+               {"GEMINI_API_KEY", agent.provider->key},
+               {"GEMINI_CLI_NO_RELAUNCH", "true"},
+               {"GEMINI_CLI_TRUST_WORKSPACE", "true"}};
+  start.preload = preload_script;
+  start.files = {{folder + "/settings.json", std::string{settings_json}},
                  {folder + "/policies/room.toml", policy_toml(agent)},
                  {folder + "/GEMINI.md", std::exchange(start.instructions, {})}};
 }
@@ -83,6 +77,9 @@ Result<void> check_shell_approval(const AgentSpec& agent) {
 ToolUse identify_call(const acp::ReportedCall& call) {
   auto name = call.id.substr(0, std::min(call.id.find("__"), call.id.find('-')));
   auto tool = acp::tool_named(std::move(name), "mcp_room_", call);
+  // A replay has only the tool's own title.
+  if (call.locations.missing())
+    tool.arguments = JsonObject{}.json();
   // It gives the folder of a command, if that is not the workspace, in its explanation.
   for (const auto& part : call.content.elements())
     if (const auto text = part["content"]["text"].string();
@@ -120,6 +117,7 @@ const acp::Profile& profile() {
                       {"--admin-policy", by_approval}},
       .transient = {".env", ".gemini/.env", ".gemini/settings.json", ".gemini/GEMINI.md",
                     ".gemini/policies", ".gemini/extensions", ".gemini/agents", ".gemini/commands"},
+      .own_messages = {"<session_context>", "[Function Response: "},
       .check = check_shell_approval,
       .prepare = prepare_gemini,
       .identify = identify_call};

@@ -26,7 +26,7 @@ export const settings = {
   tools: { approvalMode: "yolo", intentTracing: false },
 };
 
-/** @param {import("./model.mjs").Model} model */
+/** @param {{url: string, id: string, key: string, contextWindow: number, maxTokens: number}} model */
 export const modelsFile = ({ url, id, key, contextWindow, maxTokens }) => ({
   providers: {
     bench: {
@@ -35,5 +35,26 @@ export const modelsFile = ({ url, id, key, contextWindow, maxTokens }) => ({
       apiKey: key,
       models: [{ id, input: ["text", "image"], contextWindow, maxTokens }],
     },
+  },
+});
+
+const acpScript = `mkdir -p ~/.omp/agent && printf %s "$MODELS" >~/.omp/agent/models.yml &&
+  printf %s "$SETTINGS" >~/settings.yml && unset MODELS SETTINGS &&
+  exec "$0" acp --config ~/settings.yml --model "bench/$MODEL" --no-extensions --no-skills --no-rules --no-lsp`;
+
+/**
+ * The keys with which `omp acp` stands for an agent that roomhost does not know.
+ * @param {string} program
+ * @param {string} id Of the model.
+ */
+export const ompOverAcp = (program, id) => ({
+  command: ["sh", "-c", acpScript, program],
+  env: {
+    MODEL: "{model}",
+    MODEL_KEY: "{relayKey}",
+    MODELS: JSON.stringify(modelsFile({ url: "{relayUrl}", id, key: "MODEL_KEY", contextWindow: 200_000, maxTokens: 4096 })),
+    SETTINGS: JSON.stringify({ ...settings, tools: { ...settings.tools, xdev: false }, retry: { enabled: false } }),
+    OMP_MCP_TIMEOUT_MS: "0",
+    OTEL_SDK_DISABLED: "true",
   },
 });

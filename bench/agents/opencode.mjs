@@ -3,10 +3,10 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { Gateway } from "../gateway.mjs";
-import { newPort, requireOwnNetwork } from "../stage.mjs";
+import { inCheckout, newPort, requireOwnNetwork } from "../stage.mjs";
 import { scratchEnvironment } from "./contender.mjs";
-import { program } from "./opencode/install.mjs";
 
+const program = inCheckout("build/data/roomhost/opencode/opencode");
 const switchedOff = "AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD DEFAULT_PLUGINS PROJECT_CONFIG CLAUDE_CODE EXTERNAL_SKILLS";
 
 /** @param {import("./model.mjs").Model} model */

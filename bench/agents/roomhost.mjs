@@ -4,8 +4,8 @@ import { RoomhostNode } from "../contenders.mjs";
 import { inCheckout } from "../stage.mjs";
 import { searchPath } from "./contender.mjs";
 
-/** Where `./dev` has roomhost install OMP. */
-const dataHome = inCheckout("build/data");
+/** Where `./dev` has roomhost install the agents. */
+export const dataHome = inCheckout("build/data");
 
 /** @param {string} program The real path of one that ran. */
 export const isInstalled = (program) =>

@@ -1,5 +1,6 @@
-// roomhost, bare OMP and OpenCode's server, side by side on the scripted model.
+// roomhost, bare OMP and OpenCode's server, side by side on the scripted model. Then each kind of agent.
 import { measureCrowd, measureFew } from "../agents/crowds.mjs";
+import { measureKinds } from "../agents/kinds.mjs";
 import { Model } from "../agents/model.mjs";
 import { startOmp } from "../agents/omp.mjs";
 import { startOpenCode } from "../agents/opencode.mjs";
@@ -100,7 +101,8 @@ export const agents = (effort) =>
       programs.some(isInstalled)
         ? "roomhost ran the OMP that it had installed."
         : "roomhost ran the `omp` on `PATH`, and none that it had installed.",
-      ...(effort.isSmoke ? ["A smoke run leaves OpenCode out."] : []),
+      ...(effort.isSmoke ? ["A smoke run leaves out all agents but OMP."] : []),
     ];
-    return { tables: [measured(entrants, sizes), targets(entrants, sizes), notes.join(" ")].join("\n\n") };
+    const tables = [measured(entrants, sizes), targets(entrants, sizes), await measureKinds(field), notes.join(" ")];
+    return { tables: tables.join("\n\n") };
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/messages/agent/conversations.hpp>
 #include <roomhost/messages/status.hpp>
 #include <roomhost/messages/tool.hpp>
 #include <roomhost/messages/turn.hpp>
@@ -26,11 +27,9 @@ struct Up {
   bool starting = false;
 };
 
-/// The agent has a conversation, which the next generation can ask for by this id.
+/// The agent has a conversation, which the next generation can ask for.
 struct SessionOpened {
-  std::string id;
-  /// It is the one that `start` named.
-  bool continued = false;
+  AgentSession session;
 };
 
 /// One message for the agent's MCP client, at the tool endpoint.
@@ -244,8 +243,8 @@ public:
 
   // The rest is for an agent that waits to be spoken to, and takes its tools over MCP.
 
-  /// `session` is the conversation to go on with, or empty.
-  virtual Steps start(const std::string& /*session*/, const ToolAccess& /*tools*/) { return {}; }
+  /// `session` is the conversation to go on with, if it has an id.
+  virtual Steps start(const AgentSession& /*session*/, const ToolAccess& /*tools*/) { return {}; }
 
   /// Takes one message from the tool endpoint. `request` is zero unless it needs an answer.
   virtual Steps read_tool_message(RequestId /*request*/, const Json& /*message*/) { return {}; }
@@ -254,6 +253,10 @@ public:
   virtual Steps end_tool_request(RequestId /*request*/, bool /*answered*/) { return {}; }
 
   virtual Steps wake() { return {}; }
+
+  /// Whether its conversation ends with a turn on this prompt. An agent that is killed may not have
+  /// saved it, though it had begun on it.
+  virtual bool remembers(const Prompt& /*prompt*/) const { return true; }
 };
 
 } // namespace roomhost

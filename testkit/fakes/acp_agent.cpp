@@ -52,6 +52,7 @@ void FakeAcpAgent::take_request(const std::string& method, const Json& request) 
     add_action(
         "agent: start", [=, this] { respond(request, greeting); }, [this] { die(); });
   } else if (method == "session/new" || method == "session/load") {
+    session_ = request["params"]["sessionId"].string();
     add_action(
         "agent: open session", [=, this] { open_session(request); },
         [=, this] { refuse(request, "no such session"); });
@@ -73,9 +74,8 @@ void FakeAcpAgent::take_request(const std::string& method, const Json& request) 
 }
 
 void FakeAcpAgent::open_session(const Json& request) {
-  const auto earlier = request["params"]["sessionId"];
-  session_ =
-      earlier.present() ? earlier.string() : fmt::format("session-{}", owner().generation.value);
+  if (session_.empty())
+    session_ = fmt::format("session-{}", owner().generation.value);
   respond(request, JsonObject{}.add("sessionId", session_));
   list_tools();
 }
@@ -105,6 +105,10 @@ void FakeAcpAgent::end_run(std::string_view stop_reason) {
     refuse(prompt_, "the model failed");
   else
     respond(prompt_, JsonObject{}.add("stopReason", stop_reason));
+}
+
+void FakeAcpAgent::replay_prompt(std::string_view text) {
+  update("user_message_chunk", chunk_of(text));
 }
 
 void FakeAcpAgent::say(std::string_view text) {

@@ -34,6 +34,8 @@ public:
   /// How many messages from the endpoint belonged to no open request, or to another.
   std::size_t stray_messages() const { return stray_messages_; }
 
+  /// While it opens a session: has this in its conversation, which is otherwise empty.
+  void replay_prompt(std::string_view text);
   void say(std::string_view text) override;
   void think(std::string_view text) override;
   void finish_use(const std::string& id, const Json& result) override;

@@ -1,7 +1,7 @@
 // A scripted model provider in all four formats. The path chooses the format.
 //
 //   const provider = await startProvider({ key });       // .url, .requests, .release(), .close()
-//   node provider.mjs [--key KEY] [--tls CERT,KEY] [--report FD]      prints its URL
+//   node provider.mjs [--key KEY] [--tls CERT,KEY] [--report FD] [--port N]      prints its URL
 //
 // Its URL is the base for `anthropic` and `gemini`; add /v1 for the two of OpenAI. The script is the
 // last user text that has a directive, one to a line. Without one the answer is "OK".
@@ -252,9 +252,9 @@ async function sendEvents(response, events, record) {
 /**
  * Without a `key` it takes any. Each of `requests` is { url, headers, text, body, sent, closed }, where
  * `closed` is "whole" or "cut" once it is over. `events` emits "request" and "closed" with it.
- * @param {{ key?: string, tls?: { cert: string | Buffer, key: string | Buffer } }} [options]
+ * @param {{ key?: string, tls?: { cert: string | Buffer, key: string | Buffer }, port?: number }} [options]
  */
-export async function startProvider({ key, tls } = {}) {
+export async function startProvider({ key, tls, port = 0 } = {}) {
   /** @type {any[]} */
   const requests = [];
   const events = new EventEmitter().setMaxListeners(0);
@@ -319,7 +319,7 @@ export async function startProvider({ key, tls } = {}) {
       response.headersSent ? response.destroy() : sendJson(response, 400, openaiError(400, String(error))),
     ),
   );
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(port, "127.0.0.1"), "listening");
   return {
     url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`,
     requests,
@@ -334,9 +334,9 @@ export async function startProvider({ key, tls } = {}) {
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const text = { type: "string" };
-  const { values } = parseArgs({ options: { key: text, tls: text, report: text } });
+  const { values } = parseArgs({ options: { key: text, tls: text, report: text, port: text } });
   const [cert, key] = values.tls?.split(",").map((file) => readFileSync(file)) ?? [];
-  const provider = await startProvider({ key: values.key, tls: cert && { cert, key } });
+  const provider = await startProvider({ key: values.key, tls: cert && { cert, key }, port: Number(values.port ?? 0) });
   for (const event of values.report ? ["request", "closed"] : []) {
     provider.events.on(event, ({ url, headers, text: body, closed }) => {
       const report = { event, method: "POST", url, headers, size: body.length, text: body.slice(0, 2000), closed };

@@ -47,7 +47,8 @@ Result<Conversations> read_conversations_file(const std::filesystem::path& state
     return unrecorded(*folder);
   Conversations conversations{(*record)["lastKind"].string()};
   for (const auto& [kind, session] : (*record)["sessions"].members())
-    conversations.sessions[kind.string()] = session.string();
+    conversations.sessions[kind.string()] = {session["id"].string(),
+                                             session["instructions"].string()};
   return conversations;
 }
 
@@ -57,8 +58,12 @@ Result<void> write_conversations_file(const std::filesystem::path& state_dir,
   const auto folder = find_room(state_dir, room);
   if (!folder)
     return Error{Errc::storage_failed, folder.error().detail, folder.error().retryable};
+  JsonObject sessions;
+  for (const auto& [kind, session] : conversations.sessions)
+    sessions.add(kind,
+                 JsonObject{}.add("id", session.id).add("instructions", session.instructions));
   JsonObject record;
-  record.add("lastKind", conversations.last_kind).add("sessions", conversations.sessions);
+  record.add("lastKind", conversations.last_kind).add("sessions", sessions);
   if (auto written = folder->write(next_record_name, record.take()); !written)
     return written;
   const int at = folder->descriptor();

@@ -1,6 +1,7 @@
 #include <roomhost/transport/relay/relayed_request.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/transport/alarm.hpp>
 
 #include <boost/asio/co_spawn.hpp>
 #include <fmt/core.h>
@@ -41,6 +42,18 @@ std::string quoting(std::string clause, std::string_view said, const Secrets& se
   return shown.empty() ? std::move(clause) : clause + ": " + shown;
 }
 
+/// An agent whose request fails before it has seen its abort goes on by itself: Claude Code starts
+/// a new run with a steer that it still held.
+constexpr Millis time_to_see_abort{500};
+
+void give_error(Context& context, httpd::DirectExchange& agent, const Error& error,
+                unsigned status = 0) {
+  if (agent.streaming())
+    agent.break_off();
+  else
+    context.refuse(agent, error, status);
+}
+
 } // namespace
 
 RelayedRequest::RelayedRequest(std::shared_ptr<Context> context, ModelRequestId id,
@@ -74,7 +87,12 @@ void RelayedRequest::pass() {
 void RelayedRequest::stop(const Error& why) {
   const auto self = shared_from_this();
   ended_ = true;
-  give_error(why);
+  const auto alarm = std::make_shared<Alarm>(context_->dialer->loop());
+  alarm->set(time_to_see_abort, [context = context_, weak = std::weak_ptr{agent_}, why] {
+    if (const auto agent = weak.lock())
+      give_error(*context, *agent, why);
+  });
+  agent_->hold(alarm);
   cancel();
 }
 
@@ -199,15 +217,8 @@ void RelayedRequest::fail(const Error& cause, bool charged) {
   const auto detail = printable(context_->endpoint.secrets().mask(cause.detail));
   end(charged ? usage() : std::nullopt, Trouble::provider_failed, detail);
   const bool may_pass = cause.code != Errc::invalid_config;
-  give_error({cause.code, "the model's provider " + detail, may_pass},
+  give_error(*context_, *agent_, {cause.code, "the model's provider " + detail, may_pass},
              may_pass ? 502 : failed_dependency);
-}
-
-void RelayedRequest::give_error(const Error& error, unsigned status) {
-  if (agent_->streaming())
-    agent_->break_off();
-  else
-    context_->refuse(*agent_, error, status);
 }
 
 void RelayedRequest::end(std::optional<Usage> usage, Trouble trouble, std::string detail) {

@@ -20,6 +20,7 @@ public:
   std::optional<Usage> usage() const;
 
   void pass();
+  /// The provider's side is closed at once, and the agent is told a moment later.
   void stop(const Error& why);
   /// The agent is gone.
   void abandon();
@@ -38,7 +39,6 @@ private:
   void count();
   /// The provider gave no reply that can be passed on.
   void fail(const Error& cause, bool charged);
-  void give_error(const Error& error, unsigned status = 0);
   void end(std::optional<Usage> usage, Trouble trouble = Trouble::none, std::string detail = {});
   void cancel();
 

@@ -54,6 +54,17 @@ TEST_CASE_METHOD(WaitingTool, "a function learns who calls and answers from any 
   CHECK(result_text(must(real.wait(call)).result) == "first");
 }
 
+TEST_CASE_METHOD(WaitingTool, "an ACP agent calls a function at its endpoint", "[K1]") {
+  auto with_agent = settings();
+  with_agent.agent = {.command = {"node", source_path("tests/peers/acp-agent.mjs")},
+                      .kind = AgentKindId::acp};
+  const auto turn = real.begin_turn(real.put("room", with_agent), R"(CALL desk_wait {"a":1})");
+  real.run_until("the function to be called", [&] { return !begun.empty(); });
+  CHECK(begun[0].call.arguments.text() == R"({"a":1})");
+  begun[0].done(text_result("from C++"));
+  CHECK(must(real.wait(turn)).text == "from C++");
+}
+
 TEST_CASE_METHOD(WaitingTool, "a cancel and the deadline each stop a function", "[T3][T4]") {
   auto impatient = settings();
   impatient.own_servers[0].call_timeout = Millis{1000};

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { startProvider, toolsOf } from "../../peers/provider.mjs";
 import { assertSound, endOf, ofType, openQuestions, toolsIn, wholeJournal } from "../api/journal.mjs";
 import { RunningNode, assertRefused, atOnce, eventually, withNode } from "../api/node.mjs";
-import { until } from "../commands/scene.mjs";
+import { Scene, until } from "../commands/scene.mjs";
 import { agentOf, key, kinds, plant, sealed, shellCall } from "./kinds.mjs";
 
 const kind = process.argv[2];
@@ -50,7 +50,7 @@ function filesWith(texts, folder) {
 }
 
 await test(
-  "K1, K2, N1, N6: a cold room's first turn uses a tool and the shell, and nothing that was planted runs",
+  "K1, K2, K6, N1, N6: a cold room's first turn uses a tool and the shell, and nothing that was planted runs",
   withNode({}, async (node, scene) => {
     const traps = scene.path("traps");
     for (const folder of ["workspaces/a", "home"]) plant(scene.path(folder), traps);
@@ -161,12 +161,19 @@ await test(
     assert.doesNotMatch(lastRequest().text, /heron/);
 
     if (room.can("steering")) {
+      const before = provider.requests.length;
+      const stalled = await room.begin("STALL");
+      await eventually("its request", () => provider.requests.length > before);
+      assert.equal((await steer(stalled, "Mind the heron.")).status, 202);
+      await node.post(`${room.path}/turns/${stalled}/cancel`);
+      assertEnds(await settled({ turn: stalled }), "cancelled");
+
       const steered = await ask("CALL f_hold", { value: "Approve" });
       await scene.seen("f", "tools/call", 3);
       assert.equal((await steer(steered.turn, "Mind the otter.")).status, 202);
       await node.post(`${room.path}/tools/f__release`, {});
       assertEnds(await settled(steered), "completed", "ok");
-      assert.match(lastRequest().text, /Mind the otter/);
+      assert.deepEqual(lastRequest().text.match(/Mind the \w+/g), ["Mind the otter"]);
       const types = (await room.journal(steered.turn)).map(({ type }) => type).filter((type) => type !== "usage");
       assert.deepEqual(types.slice(-4), ["tool.ended", "turn.steered", "message", "turn.ended"]);
     }
@@ -250,6 +257,19 @@ await test(
     );
     assert.notDeepEqual(filesWith(["through"], folder), []);
     assert.deepEqual(filesWith([key, serverSecret, "rhm_", "rht_"], folder), []);
+  }),
+);
+
+await test(
+  "doctor starts it, and run goes on with its conversation only when asked",
+  Scene.play(async (scene) => {
+    scene.configure({ agent: agentOf(kind, provider) });
+    const { status, stdout } = await scene.run("doctor");
+    assert.equal(status, 0, stdout);
+    assert.match(stdout, /^ok +agent: starts/m);
+    for (const [word, ...flags] of [["lynx"], ["vole"], ["newt", "--continue"]])
+      assert.equal((await scene.run("run", `SAY ${word}`, ...flags)).stdout, `${word}\n`);
+    assert.deepEqual(["lynx", "vole"].filter((word) => lastRequest().text.includes(`SAY ${word}`)), ["vole"]);
   }),
 );
 

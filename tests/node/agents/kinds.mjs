@@ -2,27 +2,13 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { modelsFile, settings } from "../../../bench/agents/omp-settings.mjs";
+import { ompOverAcp } from "../../../bench/agents/omp-settings.mjs";
 import { inCheckout } from "../commands/scene.mjs";
 
 export const key = "sk-planted-0123456789abcdef";
 
-const omp = inCheckout("build/data/roomhost/omp/omp");
-const ompScript = `mkdir -p ~/.omp/agent && printf %s "$MODELS" >~/.omp/agent/models.yml &&
-  printf %s "$SETTINGS" >~/settings.yml && unset MODELS SETTINGS &&
-  exec "$0" acp --config ~/settings.yml --model "bench/$MODEL" --no-extensions --no-skills --no-rules --no-lsp`;
-
-const ompAsAnyAgent = (model) => ({
-  command: ["sh", "-c", ompScript, fs.realpathSync(omp)],
-  env: {
-    MODEL: "{model}",
-    MODEL_KEY: "{relayKey}",
-    MODELS: JSON.stringify(modelsFile({ url: "{relayUrl}", id: model, key: "MODEL_KEY", contextWindow: 200_000 })),
-    SETTINGS: JSON.stringify({ ...settings, tools: { ...settings.tools, xdev: false }, retry: { enabled: false } }),
-    OMP_MCP_TIMEOUT_MS: "0",
-    OTEL_SDK_DISABLED: "true",
-  },
-});
+const omp = fs.realpathSync(inCheckout("build/data/roomhost/omp/omp"));
+const ompAsAnyAgent = (model) => ompOverAcp(omp, model);
 
 /** `shell` is its tool and the argument that takes a command, and `reader` a tool that only reads. */
 export const kinds = {
@@ -50,7 +36,7 @@ export function agentOf(kind, provider, { model = kinds[kind].models[0], ...rest
   return { kind, model, provider: { api, key, url: provider.url + base }, ...more?.(model), ...rest };
 }
 
-export const sealed = (kind) => ({ network: false, read: kind === "acp" ? [dirname(fs.realpathSync(omp))] : [] });
+export const sealed = (kind) => ({ network: false, read: kind === "acp" ? [dirname(omp)] : [] });
 
 export function shellCall(kind, command) {
   const [tool, argument] = kinds[kind].shell;

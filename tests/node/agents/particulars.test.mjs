@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { startProvider } from "../../peers/provider.mjs";
-import { endOf, ofType, openQuestions, toolsIn, wholeJournal } from "../api/journal.mjs";
-import { assertRefused, atOnce, withNode } from "../api/node.mjs";
+import { ofType, toolsIn, wholeJournal } from "../api/journal.mjs";
+import { assertRefused, withNode } from "../api/node.mjs";
 import { agentOf, key } from "./kinds.mjs";
 
 const provider = await startProvider({ key });
@@ -20,18 +20,19 @@ await test(
       web: { url: web.stdout.trim(), headers: { Authorization: literal } },
       spare: { command: "false", required: false },
     };
-    const agent = agentOf("codex", provider, { delivery: "native", approval: { ask: ["My Files/surroundings"] } });
+    const agent = agentOf("codex", provider, { delivery: "native" });
     const { path, workspace } = await node.room("a", { mcpServers, agent });
 
-    const { turn } = await node.post(`${path}/turns`, { prompt: "CALL surroundings" }, atOnce);
-    const [{ id, tool }] = await openQuestions(node, path);
-    assert.deepEqual([tool.server, tool.name], ["My Files", "surroundings"]);
-    await node.post(`${path}/answers/${id}`, { value: "Approve" });
-    const { text } = await endOf(node, path, turn);
-    assert(text.includes(literal) && text.includes(`"cwd":"${workspace}"`) && !text.includes("rhm_"), text);
+    const { text } = await node.post(`${path}/turns`, { prompt: "CALL surroundings" });
+    assert(text.includes(literal) && !text.includes("rhm_"), text);
     assert.deepEqual([...new Set(scene.saw("web", "authorization"))], [literal]);
-    assert.deepEqual(toolsIn(await wholeJournal(node, path)).map(({ outcome }) => outcome), ["ok"]);
-    assert.deepEqual((await node.get(path)).servers.map(({ state }) => state), ["ready", "ready", "failed"]);
+    const [{ server, name, result }] = toolsIn(await wholeJournal(node, path));
+    assert.deepEqual([server, name, result.structuredContent.cwd], ["My Files", "surroundings", workspace]);
+    assert.deepEqual((await node.get(path)).servers.map(({ name, state }) => `${name} ${state}`), [
+      "My Files ready",
+      "spare failed",
+      "web ready",
+    ]);
 
     await node.post(`${path}/retire`);
     const left = await scene.shell(`grep -rla 'Authorization.*native-planted' ${scene.path("state/rooms")}`);

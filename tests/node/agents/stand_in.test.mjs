@@ -81,6 +81,7 @@ await test(
       [agent("codex", "openai-chat"), /speaks only "openai-responses"/],
       [agent("codex", "openai-responses", { approval: "writes" }), /approval cannot be honoured.*unasked/],
       [agent("codex", "openai-responses", { builtinTools: [] }), /builtinTools cannot be honoured/],
+      [agent("codex", "openai-responses", { delivery: "native", approval: { ask: ["s/*"] } }), /servers unasked/],
       [agent("gemini", "gemini", { approval: "always" }), /never asks before a command/],
       [agent("gemini", "gemini", { args: ["--yolo"] }), /cannot hold --yolo/],
       [agent("opencode", "gemini", { builtinTools: ["edit"] }), /together or not at all/],

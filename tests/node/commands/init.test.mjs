@@ -55,6 +55,24 @@ scenario("the agent follows the key that is set, or the model that is named", as
   assert.match(keyless.stderr, /warning: .*ANTHROPIC_API_KEY is not set/);
 });
 
+scenario("--agent writes a config for each kind", async (scene) => {
+  Object.assign(scene.env, { ANTHROPIC_API_KEY: "dummy", OPENAI_API_KEY: "dummy", GEMINI_API_KEY: "dummy" });
+  const written = [];
+  for (const flags of [["claude"], ["codex", "--model", "gpt-5.1-codex"], ["gemini"], ["opencode", "--model", "google/g"], ["acp"]]) {
+    const { config, stdout, stderr } = await init(scene, "--agent", ...flags);
+    assert.doesNotMatch(stderr, /agent/);
+    assert.match(stdout, flags[0] === "acp" ? /to do: .*agent.command/ : new RegExp(`roomhost install ${flags[0]}`));
+    written.push([config.agent.kind, config.agent.model, config.agent.provider.api]);
+  }
+  assert.deepEqual(written, [
+    ["claude", "claude-sonnet-4-5", "anthropic"],
+    ["codex", "gpt-5.1-codex", "openai-responses"],
+    ["gemini", "gemini-2.5-pro", "gemini"],
+    ["opencode", "g", "gemini"],
+    ["acp", "claude-sonnet-4-5", "anthropic"],
+  ]);
+});
+
 scenario("it takes the project's file and only points to the user's own", async (scene) => {
   const env = { KEY: "${KEY}", ASKED: "${input:api-key}" };
   scene.env.KEY = "hush-hush";
@@ -114,6 +132,8 @@ scenario("it overwrites nothing, and writes nothing when it fails", async (scene
     [["--from", "other.json"], /no MCP servers found/],
     [["--from", "far/own.json"], /resolver: may hold paths/],
     [["--model", "sonnet"], /must be provider\/model/],
+    [["--agent", "claude", "--model", "openai/gpt-5"], /cannot set up "openai\/gpt-5" for kind claude/],
+    [["--agent", "vim"], /vim.*codex/],
     [["--config", "both.json"], /both\.json is already there/],
     [["--config", "link.json"], /link\.json is already there/],
     [["--config", "new.toml"], /writes JSON/],
@@ -135,6 +155,7 @@ const relayed = (more) => ({ agent: { model: "m", provider: { api: "gemini", key
 const prices = { input: 3, output: 15, cacheRead: 0 };
 
 const valid = [
+  { agent: { ...relayed().agent, kind: "gemini" } },
   { "//": "a note", $schema: "x", mcpServers: { "// too": 1 } },
   stdio({ args: ["a", 1], env: { A: 1, B: null }, envFile: "env", env_vars: ["HOME"], cwd: "d" }),
   stdio({ type: "stdio", required: false, prefix: false, alwaysLoad: true, enabled: true }),
@@ -166,6 +187,7 @@ const valid = [
 ];
 
 const invalid = [
+  agent({ kind: "cursor" }),
   { mcpServer: {} },
   { mcpServers: { s: {} } },
   stdio({ url: "https://h" }),

@@ -93,6 +93,21 @@ scenario("N8: an old install stays for as long as a room runs it", async (scene,
   assert.deepEqual(installsIn(prefix), [fs.readlinkSync(`${prefix}/omp`)]);
 });
 
+scenario("N8: so does an agent that is a script, and Claude's terms are named first", async (scene, prefix) => {
+  standIn(scene, { prepare: "echo 'echo up; read line' >claude-agent-acp", check: ":" });
+  assert.match((await scene.run("install", "claude")).stdout, /^Claude Code .* Anthropic's own terms.*\ninstalled /);
+  const script = fs.realpathSync(`${prefix}/claude/claude-agent-acp`);
+  const agent = scene.spawn("sh", [script]);
+  await agent.printed(/up/);
+  fs.appendFileSync(`${prefix}/claude/prepare.mjs`, "// older");
+  assertExit(await scene.run("install", "claude"), 0, /\[3\/3\]/);
+  assert(fs.existsSync(script));
+  agent.child.stdin.end();
+  await agent.ended();
+  await scene.run("install", "claude");
+  assert(!fs.existsSync(script));
+});
+
 scenario("the place is --prefix, ROOMHOST_PREFIX, XDG_DATA_HOME or the home folder, in that order", async (scene) => {
   const printed = async (...flags) => (await scene.run("install", "omp", ...flags)).stdout.replaceAll(scene.root, "");
   scene.env.XDG_DATA_HOME = scene.path("data");

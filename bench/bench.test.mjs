@@ -21,7 +21,7 @@ test("each part runs and gives its figures", () => {
   assert.equal(status, 0, stderr);
   assert.deepEqual(stdout.match(/(?<=\.\/dev bench )\w+/g), parts);
   assert.doesNotMatch(stdout, /undefined/);
-  assert.match(stdout, /leaves OpenCode out/);
+  assert.match(stdout, /leaves out all agents but OMP/);
 });
 
 test("an unknown part is refused, and so is writing down a short run", () => {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roomhost/actors/agent.hpp>
+#include <roomhost/actors/agent/agent.hpp>
 #include <roomhost/actors/model_relay.hpp>
 #include <roomhost/actors/room/agent_slot.hpp>
 #include <roomhost/actors/room/generation_resources.hpp>

@@ -46,7 +46,7 @@ ToolUse Calls::identify(const ReportedCall& call) const {
     return tool;
   }
   const auto& word = call.name.empty() ? call.first_title : call.name;
-  if (bridge_.is_named_by(word))
+  if (bridge_.is_named_by(word, call.kind.empty() || call.kind == "other"))
     return {call.id, word, std::string{bridge_name}, call.arguments()};
   const auto& name = call.name.empty() ? call.kind : call.name;
   return {call.id, name.empty() ? "other" : name, "", call.arguments()};
@@ -119,7 +119,12 @@ void Calls::ask(const Json& request, bool live, Steps& out) {
   permissions_[id] = {reported.id, tool.arguments, options};
   auto title = fmt::format("Allow tool: {}\n{}", tool.name,
                            utf8_prefix(tool.arguments.text(), shown_argument_bytes));
-  out.emplace_back(step::ToolProposed{id, std::move(tool), std::move(title), reported.may_write()});
+  // A rule about one tool must not miss a call that could not be named.
+  std::vector<std::string> could_be;
+  if (!is_among(tool.name, profile_.own_tools))
+    could_be.assign(profile_.own_tools.begin(), profile_.own_tools.end());
+  out.emplace_back(step::ToolProposed{id, std::move(tool), std::move(title), reported.may_write(),
+                                      std::move(could_be)});
 }
 
 void Calls::permit(const std::string& request, bool allowed, Steps& out) {

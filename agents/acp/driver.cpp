@@ -176,7 +176,7 @@ Steps Driver::prompt(const Prompt& prompt) {
   if (lost_conversation_)
     out.emplace_back(*std::exchange(lost_conversation_, std::nullopt));
   calls_.end_all(out);
-  run_.emplace(!profile_.is_known());
+  run_.emplace();
   request(Purpose::prompt, "session/prompt", in_session().add("prompt", prompt_blocks(prompt)),
           out);
   return with_activity(std::move(out));

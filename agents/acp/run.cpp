@@ -93,11 +93,8 @@ void Run::end(JsonView response, const Secrets& secrets, Steps& out) {
   for (auto* held : {&steers_, &late_steers_})
     for (auto& steer : *held)
       out.emplace_back(step::Steered{std::move(steer)});
-  auto text = text_;
-  if (!hides_failures_)
-    end_reply(out);
   out.emplace_back(step::PromptEnded{
-      .status = TurnStatus::completed, .text = std::move(text), .unverified = hides_failures_});
+      .status = TurnStatus::completed, .text = std::move(text_), .unverified = true});
 }
 
 } // namespace roomhost::acp

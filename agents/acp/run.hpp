@@ -9,9 +9,6 @@ namespace roomhost::acp {
 /// gets a steer, so both are told from what follows.
 class Run {
 public:
-  /// With `hides_failures`, the agent may end a turn as usual when its model has failed.
-  explicit Run(bool hides_failures) : hides_failures_{hides_failures} {}
-
   bool stopping = false;
   /// The agent has said so, and gives the cause as its last text.
   bool failed = false;
@@ -33,7 +30,6 @@ private:
   void asks_model_again() { steers_sent_ = steers_.size(); }
   void report_steers(Steps& out);
 
-  bool hides_failures_;
   std::string message_;
   std::string text_;
   bool replying_ = false;

@@ -187,8 +187,15 @@ std::string ToolServer::result_line(const std::string& id, const Result<Json>& r
   return mcp::result_line(calls_.at({whole_number(id).value()}).id, shaped(result));
 }
 
-bool ToolServer::is_named_by(std::string_view title) const {
+bool ToolServer::is_named_by(std::string_view title, bool anywhere) const {
   title = trim(title.substr(0, title.find('(')));
+  for (auto rest = title; anywhere && !rest.empty();) {
+    const auto* end =
+        std::ranges::find_if(rest, [](char c) { return !is_alphanumeric(c) && c != '_'; });
+    if (is_named_by({rest.begin(), end}, false))
+      return true;
+    rest = {end == rest.end() ? end : end + 1, rest.end()};
+  }
   for (std::size_t at = 0; at <= std::min(longest_title_prefix, title.size()); ++at)
     if ((at == 0 || title.substr(0, at).find(bridge_name) != std::string_view::npos) &&
         tools_.contains(title.substr(at)))

@@ -29,7 +29,8 @@ public:
   bool listed() const { return listed_; }
   void forget_listing() { listed_ = false; }
   /// Whether an agent's word for a call, which has a prefix of its own, names one of these.
-  bool is_named_by(std::string_view title) const;
+  /// With `anywhere`, so does a sentence that has such a word.
+  bool is_named_by(std::string_view title, bool anywhere) const;
   /// The tool of the newest call, by the room's name for it. Empty if no call is open.
   std::string in_use() const { return calls_.empty() ? "" : calls_.rbegin()->second.tool; }
 

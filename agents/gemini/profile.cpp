@@ -9,7 +9,6 @@ namespace roomhost::gemini {
 namespace {
 
 constexpr std::string_view shell_tool = "run_shell_command";
-constexpr std::string_view subagent_tool = "invoke_agent";
 
 constexpr std::string_view settings_json = R"({
   "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -43,8 +42,7 @@ std::string policy_toml(const AgentSpec& agent) {
   // A rule for one server matches nothing, and the room's is the only one.
   auto rules = policy_rule("*", "deny", 800) + policy_rule("*", "allow", 900) + "mcpName = \"*\"\n";
   for (const auto name : profile().own_tools)
-    // A subagent cannot ask.
-    if (acp::has_own_tool(agent, name) && !(asks && name == subagent_tool))
+    if (acp::has_own_tool(agent, name))
       rules += policy_rule(name, asks ? "ask_user" : "allow", 900);
   return rules;
 }
@@ -104,9 +102,10 @@ const acp::Profile& profile() {
                        .builtin_tools = true,
                        .tool_changes = true},
       .memory_bytes = 384 * mib,
-      .own_tools = {"glob", "google_web_search", "grep_search", subagent_tool,
-                    "list_background_processes", "list_directory", "read_background_output",
-                    "read_file", "replace", shell_tool, "web_fetch", "write_file", "write_todos"},
+      // Its subagents would neither ask nor report what they do.
+      .own_tools = {"glob", "google_web_search", "grep_search", "list_background_processes",
+                    "list_directory", "read_background_output", "read_file", "replace", shell_tool,
+                    "web_fetch", "write_file", "write_todos"},
       .owned_flags = {{"--model", "use agent.model"},
                       {"-m", "use agent.model"},
                       {"--yolo", by_approval},

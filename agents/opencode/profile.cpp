@@ -126,13 +126,14 @@ Result<void> check_edit_tools(const AgentSpec& agent) {
   return {};
 }
 
-/// A call's first title is its tool's name. In a replay it may be what the call did.
+/// A call's first title is its tool's name. In a replay, or if it asks before it reports the
+/// call, it is what the call does.
 ToolUse identify_call(const acp::ReportedCall& call) {
   const auto& title = call.first_title;
   if (title.starts_with("room_") && call.kind == "other")
     return acp::tool_named(title, "room_", call);
   const bool is_name = is_among(title, profile().own_tools) || call.kind == "other";
-  const auto name = is_name ? title : call.kind == "execute" ? "bash" : call.kind;
+  const auto name = is_name ? title : call.kind == "execute" ? "bash" : call.kind + "_tool";
   return {call.id, name, "", call.arguments()};
 }
 

@@ -77,10 +77,7 @@ TEST_CASE_METHOD(AcpStory, "the endpoint goes with its generation, and a late re
   CHECK(acp().stray_messages() == 0);
 }
 
-TEST_CASE_METHOD(AcpStory, "the relay's word decides whether an unknown agent's model failed",
-                 "[K6]") {
-  settings.agent->kind = AgentKindId::acp;
-  put();
+TEST_CASE_METHOD(AcpStory, "the relay's word decides whether an ACP agent's model failed", "[K6]") {
   const auto& begun = prompted();
   using Ended = model_request::Ended;
   const auto request_ends = [&](const char* detail) {

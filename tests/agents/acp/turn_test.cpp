@@ -70,6 +70,7 @@ TEST_CASE("each agent's report of a bridged call makes no step, and is allowed",
        R"("toolCallId":"c","kind":"execute","rawInput":{"server":"room","tool":"crm_shout"})"},
       {gemini, R"j("toolCallId":"mcp_room_crm_shout__1","title":"crm_shout(text: a)")j"},
       {opencode, R"("toolCallId":"c","kind":"other","title":"room_crm_shout")"},
+      {acp, R"("toolCallId":"c","title":"Calling `crm_shout` now")"},
       {acp, R"("toolCallId":"c","title":"mcp__room_crm_shout","rawInput":{"text":"a"})"},
   }));
   const auto wire = AcpWire::running(inputs_of(kind));
@@ -90,6 +91,13 @@ TEST_CASE("a command that is worded like a bridged call is still the agent's own
       only_step<step::ToolProposed>(wire.ask_permission('{' + report + R"(,"kind":"execute"})"));
   CHECK(proposed.tool.server.empty());
   CHECK(proposed.writes);
+}
+
+TEST_CASE("a call whose tool is not known stands for any", "[K3]") {
+  const auto wire = AcpWire::running(inputs_of(opencode));
+  const auto proposed = only_step<step::ToolProposed>(
+      wire.ask_permission(R"({"toolCallId":"c","kind":"edit","title":"/work/a"})"));
+  CHECK_THAT(proposed.stands_for, Catch::VectorContains(std::string{"write"}));
 }
 
 TEST_CASE("permission is given once, for the arguments that were shown", "[K3][J5]") {

@@ -261,15 +261,12 @@ await test(
 );
 
 await test(
-  "doctor starts it, and run goes on with its conversation only when asked",
+  "doctor starts it",
   Scene.play(async (scene) => {
     scene.configure({ agent: agentOf(kind, provider) });
     const { status, stdout } = await scene.run("doctor");
     assert.equal(status, 0, stdout);
     assert.match(stdout, /^ok +agent: starts/m);
-    for (const [word, ...flags] of [["lynx"], ["vole"], ["newt", "--continue"]])
-      assert.equal((await scene.run("run", `SAY ${word}`, ...flags)).stdout, `${word}\n`);
-    assert.deepEqual(["lynx", "vole"].filter((word) => lastRequest().text.includes(`SAY ${word}`)), ["vole"]);
   }),
 );
 

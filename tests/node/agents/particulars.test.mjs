@@ -1,10 +1,11 @@
-// What only one of the agents can do.
+// What only one of the agents can do, or what one shows for all.
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
 import { startProvider } from "../../peers/provider.mjs";
 import { ofType, toolsIn, wholeJournal } from "../api/journal.mjs";
 import { assertRefused, withNode } from "../api/node.mjs";
+import { Scene } from "../commands/scene.mjs";
 import { agentOf, key } from "./kinds.mjs";
 
 const provider = await startProvider({ key });
@@ -57,6 +58,16 @@ await test(
       assert.deepEqual(ofType(await wholeJournal(node, path), "notice"), []);
       await node.post(`${path}/retire`);
     }
+  }),
+);
+
+await test(
+  "K4: `run` goes on with the last conversation only when asked",
+  Scene.play(async (scene) => {
+    scene.configure({ agent: agentOf("acp", provider) });
+    for (const [word, ...flags] of [["lynx"], ["vole"], ["newt", "--continue"]])
+      assert.equal((await scene.run("run", `SAY ${word}`, ...flags)).stdout, `${word}\n`);
+    assert.deepEqual(provider.requests.at(-1).text.match(/SAY \w+/g), ["SAY vole", "SAY newt"]);
   }),
 );
 

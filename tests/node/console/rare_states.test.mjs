@@ -24,7 +24,8 @@ function ask(ui, question) {
 
 async function showRoom(ui, node, changes, happenings = []) {
   const { path } = await node.room("rare");
-  const body = { ...(await node.get(path)), generation: 4, agent: { model: "m" }, ...changes };
+  const agent = { model: "m", kind: "omp", capabilities: ["steering"] };
+  const body = { ...(await node.get(path)), generation: 4, agent, ...changes };
   const frames = happenings.map((happening, i) => {
     const event = { room: "rare", generation: 4, time: timeOf(i), ...happening };
     assertEvent(event);
@@ -174,12 +175,15 @@ async function estimatesAndNoticesOfNoTurnAreShown(ui, node) {
   await serve(ui, "/v1/rooms/rare/usage", { usage });
   await ui.page.route("**/rare/journal", () => {});
   const resources = { memoryBytes: 150 << 20, processes: 3, diskBytes: 12 };
-  await showRoom(ui, node, { state: "live", resources, budget: { roomTokens: 1234, roomCost: 20, turnTokens: 500 } });
+  const budget = { roomTokens: 1234, roomCost: 20, turnTokens: 500 };
+  const agent = { model: "m", kind: "gemini", capabilities: [] };
+  await showRoom(ui, node, { state: "live", resources, budget, agent });
   await ui.shows(ui.page.getByRole("tabpanel"), /<b>early<\/b> is not.*Turn 1.*between is not.*Turn 2.*late is not/);
   for (const n of [1, 2]) await ui.shows(ui.turn(n), "1,234 tokens, $0.5000 (estimated)");
   const amounts = ui.page.getByRole("list", { name: "Usage" }).getByRole("listitem");
   await ui.shows(amounts, "Tokens");
   assert.deepEqual(await amounts.allTextContents(), [
+    "Agent gemini",
     "Tokens 1,234 of 1,234 (estimated), budget reached",
     "Cost $0.5000 of $20.00 (estimated)",
     "Budget of a turn 500 tokens",
@@ -187,6 +191,7 @@ async function estimatesAndNoticesOfNoTurnAreShown(ui, node) {
     "Processes 3",
     "Disk 12 bytes",
   ]);
+  assert(await ui.page.getByLabel("Steer").isHidden());
 }
 
 test(

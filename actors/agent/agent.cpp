@@ -1,12 +1,10 @@
-#include <roomhost/actors/agent.hpp>
+#include <roomhost/actors/agent/agent.hpp>
 
-#include <roomhost/actors/agent_conversation.hpp>
+#include <roomhost/actors/agent/bridged_calls.hpp>
+#include <roomhost/actors/agent/conversation.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/actors/turn/turn.hpp>
-#include <roomhost/agents/bridge/result.hpp>
-#include <roomhost/messages/elicitation.hpp>
 #include <roomhost/messages/text.hpp>
-#include <roomhost/messages/tool_policy.hpp>
 
 #include <fmt/core.h>
 
@@ -99,12 +97,7 @@ public:
     if (!channel_)
       return;
     expect(start_deadline_, "accept its tools", &Limits::start_timeout);
-    for (const auto& tool : *offer.tools) {
-      const auto hints = tool.definition["annotations"];
-      offered_[tool.agent_name] = {tool.server, tool.tool,
-                                   hints["readOnlyHint"].is_true() ||
-                                       hints["idempotentHint"].is_true()};
-    }
+    calls_.note_offer(offer.tools);
     perform(driver_->offer(offer.tools));
   }
 
@@ -156,75 +149,29 @@ public:
     perform(driver_->read_conversation());
   }
 
-  void on(msg::CallCleared& cleared) {
-    if (const auto call = calls_.find(cleared.call); call != calls_.end())
-      tell(context().room, msg::AgentCall{std::move(call->second.unsent)});
-  }
-
-  void on(msg::CallRemark& remark) {
-    if (const auto call = calls_.find(remark.call); call != calls_.end())
-      call->second.remarks.push_back(std::move(remark.text));
-  }
+  void on(msg::CallCleared& cleared) { calls_.on(cleared); }
+  void on(msg::CallRemark& remark) { calls_.on(remark); }
+  void on(msg::CallAside& heard) { calls_.on(heard); }
 
   void on(msg::CallProgressed& progressed) {
-    const auto call = calls_.find(progressed.ticket);
-    if (call == calls_.end())
-      return;
-    if (auto line = driver_->progress_line(call->second.id, progressed.progress))
-      send({std::move(*line), call->second.request, Outgoing::Role::advisory});
-  }
-
-  void on(msg::CallAside& heard) {
-    if (!calls_.contains(heard.ticket))
-      return;
-    if (const auto* withdrawn = std::get_if<InputWithdrawn>(&heard.aside))
-      return tell(owner_, msg::ServerAskWithdrawn{heard.ticket, withdrawn->id});
-    auto* request = std::get_if<InputRequest>(&heard.aside);
-    if (request == nullptr)
-      return;
-    if (!owner_)
-      return request->answer(elicitation_result(std::nullopt));
-    asking_.insert(heard.ticket);
-    tell(owner_, msg::ServerAsked{heard.ticket, std::move(*request)});
+    if (const auto* call = calls_.find(progressed.ticket))
+      if (auto line = driver_->progress_line(call->id, progressed.progress))
+        send({std::move(*line), call->request, Outgoing::Role::advisory});
   }
 
   void on(msg::CallAnswered& answered) {
-    const auto found = calls_.extract(answered.ticket);
-    if (!found)
+    auto ended = calls_.conclude(answered);
+    if (!ended)
       return;
-    const auto& call = found.mapped();
-    tickets_.erase(call.id);
-    withdraw_questions(answered.ticket);
-    auto& given = answered.result;
-    auto result = given ? Result<Json>{given->result} : given.error();
-    tell(call.turn, msg::CallConcluded{answered.ticket, result});
-    if (result && !call.remarks.empty())
-      result = with_text_added(*result, join(call.remarks, "\n"));
-    send({.text = driver_->result_line(call.id, result),
-          .request = call.request,
-          .receipt = given ? std::move(given->receipt) : nullptr});
-    if (call.request)
-      perform(driver_->end_tool_request(call.request, true));
+    const auto& [id, request] = ended->origin;
+    send({.text = driver_->result_line(id, ended->result),
+          .request = request,
+          .receipt = std::move(ended->receipt)});
+    if (request)
+      perform(driver_->end_tool_request(request, true));
   }
 
 private:
-  struct OfferedTool {
-    std::string server;
-    std::string tool;
-    bool repeatable = false;
-  };
-
-  struct BridgedCall {
-    /// The agent's.
-    std::string id;
-    /// It records the call, and must clear it.
-    msg::RunListener turn;
-    msg::Call unsent;
-    /// At the tool endpoint, if it came there.
-    RequestId request;
-    std::vector<std::string> remarks;
-  };
-
   Result<void> open_endpoint(LaunchContext& launch_context) {
     const bool sealed = launch_context.sandbox && launch_context.sandbox->restricts_network();
     const ChannelOptions options{limits().pending_bytes + 64 * kib, limits().json_depth + 16};
@@ -327,7 +274,7 @@ private:
   }
 
   void take(step::ToolStarted& started) {
-    started.tool = as_offered(std::move(started.tool));
+    started.tool = calls_.as_offered(std::move(started.tool));
     tell(owner_, std::move(started));
   }
 
@@ -339,66 +286,16 @@ private:
   }
 
   void take(step::ToolCalled& called) {
-    const auto ticket = ++last_ticket_;
-    if (!tickets_.emplace(called.id, ticket).second) {
-      const Error repeated{Errc::invalid_request, "a call with this id is already pending"};
-      return channel_->send({driver_->result_line(called.id, repeated)});
-    }
-    calls_[ticket] = {std::move(called.id),
-                      owner_,
-                      {{},
-                       ticket,
-                       handle<msg::Caller>(),
-                       called.tool,
-                       called.arguments,
-                       true,
-                       Method::call_tool,
-                       as_caller_},
-                      called.request};
-    const auto offered = offered_.find(called.tool);
-    if (owner_)
-      tell(owner_, msg::CallProposed{
-                       ticket, as_offered({.name = called.tool, .arguments = called.arguments}),
-                       called.tool, offered != offered_.end() && offered->second.repeatable});
-    else if (may_ask(*context().settings->agent) || journal_ledger(*context().world) != nullptr)
-      tell(handle<msg::Agent>(), msg::CallAnswered{ticket, outside_any_turn()});
-    else
-      tell(handle<msg::Agent>(), msg::CallCleared{ticket});
+    if (const auto begun = calls_.begin(called); !begun)
+      channel_->send({driver_->result_line(called.id, begun.error())});
   }
 
-  void take(step::ToolCancelled& cancelled) {
-    if (const auto call = tickets_.extract(cancelled.id)) {
-      const auto ticket = call.mapped();
-      withdraw_questions(ticket);
-      tell(calls_.extract(ticket).mapped().turn,
-           msg::CallConcluded{ticket, Error{Errc::cancelled, "the agent gave the call up"}});
-      tell(context().room, msg::Leave{{}, ticket});
-    }
-  }
-
-  static Error outside_any_turn() {
-    return {Errc::invalid_request, "there is no turn to record or approve this call"};
-  }
-
-  /// Under its server's own names, if it is a bridged tool.
-  ToolUse as_offered(ToolUse tool) const {
-    if (const auto offered = offered_.find(tool.name);
-        offered != offered_.end() && tool.server.empty()) {
-      tool.name = offered->second.tool;
-      tool.server = offered->second.server;
-    }
-    return tool;
-  }
+  void take(step::ToolCancelled& cancelled) { calls_.on(cancelled); }
 
   void take(step::Conversation& conversation) {
     read_deadline_.stop();
     for (auto& reader : std::exchange(readers_, {}))
       reader.answer(conversation.messages);
-  }
-
-  void withdraw_questions(Ticket call) {
-    if (asking_.erase(call) > 0)
-      tell(owner_, msg::ServerAskWithdrawn{call});
   }
 
   // -- Native delivery: the agent's tools are the only sign that a server is up -------------------
@@ -475,7 +372,6 @@ private:
       timer->stop();
     calls_.clear();
     steerers_.clear();
-    tickets_.clear();
     tell(std::exchange(prompting_, nullptr), step::PromptEnded{TurnStatus::failed, "", why, true});
     for (auto& reader : std::exchange(readers_, {}))
       reader.answer(why);
@@ -503,16 +399,7 @@ private:
   msg::RunListener owner_;
   bool background_ = false;
 
-  /// The agent may use an id again. A ticket is never reused, so a late answer finds no call.
-  Ticket last_ticket_;
-  std::map<std::string, Ticket> tickets_;
-  std::map<Ticket, BridgedCall> calls_;
-  /// By the agent's name, which never moves to another tool.
-  std::map<std::string, OfferedTool> offered_;
-  /// The calls in which a server has asked something.
-  std::set<Ticket> asking_;
-  std::shared_ptr<const CallContext> as_caller_ =
-      std::make_shared<const CallContext>(CallContext{new_client_id(), elicitation_capability()});
+  BridgedCalls calls_{*this, context(), owner_};
   std::list<Promise<Json>> readers_;
   std::list<Promise<void>> steerers_;
 };

@@ -1,4 +1,4 @@
-#include <roomhost/actors/agent_conversation.hpp>
+#include <roomhost/actors/agent/conversation.hpp>
 
 #include <roomhost/agents/kinds.hpp>
 #include <roomhost/messages/text.hpp>

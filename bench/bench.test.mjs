@@ -12,7 +12,7 @@ const bench = (...args) =>
   spawnSync(process.execPath, [inCheckout("bench/run.mjs"), ...args], { encoding: "utf8" });
 
 test("each part runs and gives its figures", () => {
-  const parts = "agents callers neighbour streams start idle live growth journal sealed endurance".split(" ");
+  const parts = "agents kinds callers neighbour streams start idle live growth journal sealed endurance".split(" ");
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
   // Nor does Valgrind run a program that has the sanitizers.
@@ -21,7 +21,7 @@ test("each part runs and gives its figures", () => {
   assert.equal(status, 0, stderr);
   assert.deepEqual(stdout.match(/(?<=\.\/dev bench )\w+/g), parts);
   assert.doesNotMatch(stdout, /undefined/);
-  assert.match(stdout, /leaves out all agents but OMP/);
+  assert.match(stdout, /leaves OpenCode out/);
 });
 
 test("an unknown part is refused, and so is writing down a short run", () => {

@@ -10,6 +10,7 @@ import { gateways } from "./parts/gateways.mjs";
 import { growth } from "./parts/growth.mjs";
 import { instructions } from "./parts/instructions.mjs";
 import { journal } from "./parts/journal.mjs";
+import { kinds } from "./parts/kinds.mjs";
 import { neighbour } from "./parts/neighbour.mjs";
 import { idle, live } from "./parts/rooms.mjs";
 import { sealed } from "./parts/sealed.mjs";
@@ -31,6 +32,7 @@ import { inCheckout } from "./stage.mjs";
 /** @type {Record<string, Part>} */
 const parts = {
   agents,
+  kinds,
   gateways,
   instructions,
   callers,
@@ -60,7 +62,8 @@ const usage = `usage: ./dev bench [--quick | --smoke | --write] [PART...]
   --quick   fewer and shorter runs, with a tenth of the rooms and calls
   --smoke   only shows that the benchmark works
   --write   puts the figures into docs/performance.md, and draws its chart
-  PART      ${Object.keys(parts).join(", ")}; by default all but the last`;
+  PART      ${Object.keys(parts).join(", ")}; by default all but the last.
+            agents also runs kinds`;
 
 function readCommandLine() {
   const flag = /** @type {const} */ ({ type: "boolean" });
@@ -70,8 +73,9 @@ function readCommandLine() {
     const unknown = positionals.find((name) => !Object.hasOwn(parts, name));
     if (unknown) throw new Error(`there is no part "${unknown}"`);
     if (Object.keys(values).length > 1) throw new Error("give at most one flag");
+    const named = new Set(positionals.flatMap((name) => (name === "agents" ? [name, "kinds"] : name)));
     return {
-      names: positionals.length > 0 ? positionals : Object.keys(parts).slice(0, -1),
+      names: named.size > 0 ? [...named] : Object.keys(parts).slice(0, -1),
       effort: efforts[values.quick ? "quick" : values.smoke ? "smoke" : "full"],
       write: values.write,
     };

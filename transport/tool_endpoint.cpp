@@ -16,7 +16,7 @@ namespace roomhost {
 namespace {
 
 constexpr std::size_t most_tool_connections = 256;
-constexpr std::size_t most_advisory_backlog = 64 * kib;
+constexpr std::size_t most_progress_backlog = 64 * kib;
 
 /// After `open` it is used only on the loop.
 class ToolListener : public std::enable_shared_from_this<ToolListener> {
@@ -50,7 +50,7 @@ public:
     }
     const auto found = requests_.find(message.request);
     const bool advisory = message.role == Outgoing::Role::advisory;
-    if (found == requests_.end() || (advisory && found->second->backlog() > most_advisory_backlog))
+    if (found == requests_.end() || (advisory && found->second->backlog() > most_progress_backlog))
       return;
     found->second->write(event_of(message.text, std::move(message.receipt)));
     if (!advisory)

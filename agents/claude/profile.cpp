@@ -61,8 +61,8 @@ void prepare_claude(acp::Start& start) {
 }
 
 ToolUse identify_call(const acp::ReportedCall& call) {
-  auto name = call.name.empty() ? call.meta["claudeCode"]["toolName"].string() : call.name;
-  return acp::tool_named(name.empty() ? call.kind : std::move(name), "mcp__room__", call);
+  const auto name = call.name.empty() ? call.meta["claudeCode"]["toolName"].string() : call.name;
+  return acp::tool_named(name.empty() ? call.kind : name, "mcp__room__", call);
 }
 
 } // namespace

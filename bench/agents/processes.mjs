@@ -5,10 +5,10 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Usage } from "../usage.mjs";
 
 export class Processes {
-  /** @param {(number | undefined)[]} modelPids */
-  constructor(...modelPids) {
+  /** @param {number | undefined} modelPid */
+  constructor(modelPid) {
     if (process.pid !== 1) throw new Error("the benchmark is not in a process namespace of its own");
-    this.others = [process.pid, ...modelPids];
+    this.others = [process.pid, modelPid];
   }
 
   /**

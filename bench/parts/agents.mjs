@@ -1,6 +1,5 @@
-// roomhost, bare OMP and OpenCode's server, side by side on the scripted model. Then each kind of agent.
+// roomhost, bare OMP and OpenCode's server, side by side on the scripted model.
 import { measureCrowd, measureFew } from "../agents/crowds.mjs";
-import { measureKinds } from "../agents/kinds.mjs";
 import { Model } from "../agents/model.mjs";
 import { startOmp } from "../agents/omp.mjs";
 import { startOpenCode } from "../agents/opencode.mjs";
@@ -101,8 +100,7 @@ export const agents = (effort) =>
       programs.some(isInstalled)
         ? "roomhost ran the OMP that it had installed."
         : "roomhost ran the `omp` on `PATH`, and none that it had installed.",
-      ...(effort.isSmoke ? ["A smoke run leaves out all agents but OMP."] : []),
+      ...(effort.isSmoke ? ["A smoke run leaves OpenCode out."] : []),
     ];
-    const tables = [measured(entrants, sizes), targets(entrants, sizes), await measureKinds(field), notes.join(" ")];
-    return { tables: tables.join("\n\n") };
+    return { tables: [measured(entrants, sizes), targets(entrants, sizes), notes.join(" ")].join("\n\n") };
   });

@@ -1,14 +1,14 @@
 // Each kind of agent in a room of its own: how long it takes to start, and its memory.
 import assert from "node:assert/strict";
+import { searchPath } from "../agents/contender.mjs";
+import { ompOverAcp } from "../agents/omp-settings.mjs";
+import { Processes } from "../agents/processes.mjs";
+import { dataHome } from "../agents/roomhost.mjs";
 import { RoomhostNode, withEcho } from "../contenders.mjs";
 import { newFigures, table } from "../figures.mjs";
 import { Stage, inCheckout, mib, newPort } from "../stage.mjs";
-import { searchPath } from "./contender.mjs";
-import { ompOverAcp } from "./omp-settings.mjs";
-import { Processes } from "./processes.mjs";
-import { dataHome } from "./roomhost.mjs";
 
-const kinds = [
+const agents = [
   { kind: "omp", api: "openai-chat", base: "/v1", model: "scripted" },
   { kind: "claude", api: "anthropic", base: "", model: "claude-sonnet-4-5" },
   { kind: "codex", api: "openai-responses", base: "/v1", model: "gpt-5.1-codex" },
@@ -17,15 +17,15 @@ const kinds = [
   { kind: "acp", api: "openai-chat", base: "/v1", model: "scripted", ...ompOverAcp(`${dataHome}/roomhost/omp/omp`, "scripted") },
 ];
 
-/** @param {import("../parts/agents.mjs").Field} field */
-export const measureKinds = ({ effort, model }) =>
+/** @type {import("../run.mjs").Part} */
+export const kinds = (effort) =>
   Stage.run(async (stage) => {
     const port = newPort();
     const provider = await stage.serve(port, [process.execPath, inCheckout("tests/peers/provider.mjs"), "--port", String(port)]);
     const node = await RoomhostNode.start(stage, {}, undefined, { env: { XDG_DATA_HOME: dataHome, PATH: searchPath } });
-    const processes = new Processes(model.pid, provider.pid);
+    const processes = new Processes(provider.pid);
     async function restingBytes() {
-      await processes.untilQuiet(10 * effort.seconds);
+      await processes.untilQuiet(3 * effort.seconds);
       return processes.proportional();
     }
     /** @param {string} room */
@@ -40,7 +40,7 @@ export const measureKinds = ({ effort, model }) =>
     const withoutAgent = await restingBytes();
     await node.admin("POST", "tools/retire");
     const rows = [["`kind`", "first answer of a new room, ms", "of a retired room", "of a live room", "memory, MiB"]];
-    for (const { api, base, ...agent } of effort.isSmoke ? kinds.slice(-1) : kinds) {
+    for (const { api, base, ...agent } of effort.isSmoke ? agents.slice(-1) : agents) {
       const figures = newFigures();
       for (let run = 0; run < effort.runs; ++run) {
         const room = `${agent.kind}${run}`;
@@ -54,5 +54,5 @@ export const measureKinds = ({ effort, model }) =>
       }
       rows.push([`\`${agent.kind}\``, ...["new", "retired", "live", "memory"].map((name) => figures[name].text())]);
     }
-    return table(rows);
+    return { tables: table(rows) };
   });

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { test } from "node:test";
-import { ofType, toolsIn, wholeJournal } from "../api/journal.mjs";
-import { assertRefused, withNode, withServer } from "../api/node.mjs";
+import { ofType, toolsIn, wholeJournal } from "./journal.mjs";
+import { assertRefused, withNode, withServer } from "./node.mjs";
 import { inCheckout } from "../commands/scene.mjs";
 
 const plain = { kind: "acp", command: ["node", inCheckout("tests/peers/acp-agent.mjs")] };

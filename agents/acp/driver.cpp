@@ -14,8 +14,8 @@ namespace roomhost::acp {
 
 Driver::Driver(const Profile& profile, const AgentSpec& agent, const Limits& limits,
                SessionOptions options, std::shared_ptr<Secrets> secrets)
-    : profile_{profile}, program_{has_default_command(agent) ? std::string{profile.program}
-                                                             : agent.command.front()},
+    : profile_{profile}, program_{profile.runs_program(agent) ? std::string{profile.program}
+                                                              : agent.command.front()},
       takes_images_{agent.images.value_or(true)}, may_attach_files_{!agent.builtin_tools &&
                                                                     !asks_about_own_tools(agent)},
       options_{std::move(options)}, secrets_{std::move(secrets)}, bridge_{agent, limits, secrets_} {

@@ -33,8 +33,8 @@ void add_preload(Start& start) {
 
 ProcessSpec process_of(const Profile& profile, Start& start) {
   const auto& context = start.context;
-  auto argv = has_default_command(context.agent) ? std::vector{std::string{profile.program}}
-                                                 : given_command(context);
+  auto argv = profile.runs_program(context.agent) ? std::vector{std::string{profile.program}}
+                                                  : given_command(context);
   argv.insert(argv.end(), start.args.begin(), start.args.end());
   argv.insert(argv.end(), context.agent.args.begin(), context.agent.args.end());
   start.env.insert({{"HOME", start.layout.home()}, {"TMPDIR", start.layout.tmp()}});

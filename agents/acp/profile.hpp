@@ -75,6 +75,10 @@ struct Profile {
   std::string (*failed_server)(std::string_view call_id) = nullptr;
 
   bool is_known() const { return !program.empty(); }
+  /// Whether `agent.command` is the default, which stands for `program`.
+  bool runs_program(const AgentSpec& agent) const {
+    return is_known() && agent.command == AgentSpec{}.command;
+  }
 };
 
 /// For an agent that puts `prefix` before the bridge's tools.

@@ -128,6 +128,12 @@ TEST_CASE("any agent gets the relay and its model by placeholders", "[N4][S1]") 
   CHECK(env.at("HOME") == "/state/rooms/r/acp");
 }
 
+TEST_CASE("the default command is the kind's own program") {
+  auto inputs = inputs_of(codex);
+  inputs.agent.prefers_install = GENERATE(true, false);
+  CHECK(inputs.plan()->process.argv == std::vector<std::string>{"codex-acp"});
+}
+
 TEST_CASE("a model's name stays text in an agent's config") {
   auto inputs = inputs_of(GENERATE(codex, opencode));
   inputs.agent.model = R"(m"{file:/etc/passwd}\)";

@@ -9,7 +9,7 @@ namespace {
 class ResolutionActor final : public ResourceOwner {
 public:
   static constexpr const char* name = "resolution";
-  using Handle = Accepts<msg::ResolverAnswered, msg::ResourceClosed, msg::Close>;
+  using Handle = Accepts<msg::ResolverAnswered, msg::Cloned, msg::ResourceClosed, msg::Close>;
   struct Setup {
     ChildContext context;
     ResolveRequest request;
@@ -19,7 +19,7 @@ public:
       : ResourceOwner{self, std::move(setup.context)}, workspace_{setup.request.workspace} {
     const auto& settings = *context().settings;
     if (!settings.resolver) {
-      report(ResolvedServers{settings.servers});
+      take(ResolvedServers{settings.servers});
       return;
     }
     hold(context().world->resolve(*settings.resolver, std::move(setup.request),
@@ -33,26 +33,69 @@ public:
   using ResourceOwner::on;
 
   void on(msg::ResolverAnswered& answered) {
-    if (deadline_.running())
-      report(std::move(answered.answer));
+    if (deadline_.running() && !snapshot_)
+      take(std::move(answered.answer));
+  }
+
+  void on(msg::Cloned& cloned) {
+    if (!deadline_.running())
+      return;
+    // The credentials have aged meanwhile.
+    auto snapshot = *snapshot_;
+    if (auto& left = snapshot.expires_in)
+      left = std::max(*left - std::chrono::floor<Millis>(now() - answered_), Millis{1});
+    report(cloned.result ? SnapshotResult{std::make_shared<const Snapshot>(std::move(snapshot))}
+                         : cloned.result.error());
   }
 
 private:
-  void report(Result<ResolvedServers> answer) {
+  using SnapshotResult = decltype(msg::Resolved::snapshot);
+
+  void take(Result<ResolvedServers> answer) {
+    if (!answer)
+      return report(answer.error());
+    const auto& settings = *context().settings;
+    auto repository = answer->repository ? answer->repository : settings.repository;
+    auto snapshot = make_snapshot(settings, std::move(*answer), workspace_);
+    if (!snapshot || !repository || !settings.claims_workspace)
+      return report(std::move(snapshot));
+    snapshot_ = std::move(*snapshot);
+    repository_ = std::move(repository);
+    answered_ = now();
+    deadline_.start(limits().clone_timeout, [this] {
+      report(over_limit(Errc::repository_failed, "the repository was not cloned in time", limits(),
+                        &Limits::clone_timeout));
+    });
+    holding() ? let_go() : clone();
+  }
+
+  void clone() {
+    hold(context().world->clone(*std::exchange(repository_, std::nullopt),
+                                context().launch_context.claim, mailer<msg::Cloned>()));
+  }
+
+  void report(SnapshotResult snapshot) {
     deadline_.stop();
-    tell(context().room,
-         msg::Resolved{answer ? make_snapshot(*context().settings, std::move(*answer), workspace_)
-                              : answer.error()});
+    repository_.reset();
+    tell(context().room, msg::Resolved{std::move(snapshot)});
     let_go();
   }
 
   void on_dismissed(const Error& /*why*/) override { deadline_.stop(); }
 
-  void on_let_go(const Result<void>& /*result*/) override {
-    if (!holding())
+  void on_let_go(const Result<void>& result) override {
+    if (repository_ && holding())
+      report(result.error());
+    else if (repository_)
+      clone();
+    else if (!holding())
       quit();
   }
 
+  /// These three are set for a clone, which begins once the resolver is gone.
+  std::shared_ptr<const Snapshot> snapshot_;
+  std::optional<RepositorySpec> repository_;
+  Time answered_;
   std::string workspace_;
   Timer deadline_{*this};
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/protocol/host.hpp>
+#include <roomhost/transport/checkpoints.hpp>
 #include <roomhost/transport/ledger.hpp>
 #include <roomhost/transport/world.hpp>
 
@@ -22,6 +23,23 @@ struct ResourceClosed {
 
 struct ResolverAnswered {
   Result<ResolvedServers> answer;
+};
+
+struct Cloned {
+  Result<void> result;
+};
+
+/// Counts the checkpoints that one turn has asked for.
+using RecordingId = Serial<struct RecordingTag>;
+
+struct Recorded {
+  RecordingId recording;
+  Result<TurnFiles> result;
+};
+
+/// The next step of a rewind, a diff or a fork, with what the world has answered.
+struct CheckpointStep {
+  std::function<void()> run;
 };
 
 struct TurnSaved {

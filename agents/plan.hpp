@@ -41,6 +41,25 @@ struct AgentPlan {
 inline const std::vector every_provider_api{ProviderApi::anthropic, ProviderApi::openai_responses,
                                             ProviderApi::gemini, ProviderApi::openai_chat};
 
+/// One file of a conversation, on its way into a fork.
+struct ForkedFile {
+  /// The parent's workspace and the fork's.
+  const std::string& from;
+  const std::string& to;
+  /// From the room's folder.
+  std::string path;
+  /// Its first 32 KiB.
+  std::string head;
+};
+
+/// What a checkpoint must have of an agent's conversation.
+struct ConversationFiles {
+  /// Files and folders, from the room's folder.
+  std::vector<std::string_view> paths;
+  /// Makes a file the fork's own. Null if no copy is safe.
+  void (*relocate)(ForkedFile& file) = nullptr;
+};
+
 /// All that the rest of roomhost knows about one kind of agent.
 struct AgentKind {
   /// Refuses, with `invalid_config` and what to do, an agent that could never start.
@@ -81,6 +100,7 @@ struct AgentKind {
   std::size_t memory_bytes = 0;
   /// In the room's folder. Set for a kind that finds its last conversation there by itself.
   std::string_view sessions_folder;
+  ConversationFiles conversation;
 };
 
 } // namespace roomhost

@@ -13,6 +13,9 @@ endfunction()
 roomhost_entry_header(host actors)
 roomhost_entry_header(actors actors)
 roomhost_entry_header(testkit testkit)
+if(ROOMHOST_WORKSPACE_FOUND)
+  roomhost_entry_header(workspace workspace)
+endif()
 
 # This tree's own programs lie beside the guard.
 set(guard_path [[ROOMHOST_GUARD="$<TARGET_FILE:roomhost::guard>"]])

@@ -19,8 +19,17 @@ install(EXPORT roomhost NAMESPACE roomhost:: FILE roomhost-targets.cmake DESTINA
 configure_file(cmake/roomhost-config.cmake.in package/roomhost-config.cmake @ONLY)
 write_basic_package_version_file(package/roomhost-config-version.cmake
   COMPATIBILITY AnyNewerVersion)
+# On its own, so that the rest can be found without its packages.
+if(ROOMHOST_WORKSPACE_FOUND)
+  set_target_properties(roomhost_workspace PROPERTIES EXPORT_NAME workspace)
+  install(TARGETS roomhost_workspace EXPORT roomhost-workspace
+    ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/roomhost
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT roomhost-workspace NAMESPACE roomhost:: DESTINATION ${package_dir})
+endif()
 install(FILES
   cmake/caf.cmake
+  cmake/workspace_dependencies.cmake
   ${PROJECT_BINARY_DIR}/package/roomhost-config.cmake
   ${PROJECT_BINARY_DIR}/package/roomhost-config-version.cmake
   DESTINATION ${package_dir})

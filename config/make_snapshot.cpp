@@ -1,5 +1,6 @@
 #include <roomhost/config/make_snapshot.hpp>
 
+#include <roomhost/config/repository.hpp>
 #include <roomhost/config/spec_check.hpp>
 #include <roomhost/messages/names.hpp>
 #include <roomhost/messages/text.hpp>
@@ -118,6 +119,9 @@ make_snapshot(const RoomSettings& settings, ResolvedServers external, std::strin
   if (resolved)
     if (auto checked = check_resolved_agent(settings, external.provider); !checked)
       return checked.error();
+  if (external.repository)
+    if (auto checked = config::check_repository(*external.repository); !checked)
+      return Error{Errc::resolver_failed, "in the resolver's answer, " + checked.error().detail};
   auto snapshot = std::make_shared<Snapshot>();
   snapshot->provider = std::move(external.provider);
   snapshot->expires_in = external.expires_in;

@@ -1,6 +1,7 @@
 #include <roomhost/config/resolver_answer.hpp>
 
 #include <roomhost/config/provider.hpp>
+#include <roomhost/config/repository.hpp>
 #include <roomhost/config/server_list.hpp>
 
 #include <algorithm>
@@ -43,6 +44,8 @@ Result<ResolvedServers> parse_resolver_answer(std::string_view text) {
   // A resolver may have a `provider` of its own, such as the name of whoever signed the user in.
   if (const auto provider = root["provider"]; provider.peek("api") || provider.peek("key"))
     answer.provider = config::read_provider(config::Section{provider});
+  if (const auto repository = root["repository"]; config::names_a_clone(repository))
+    answer.repository = config::read_repository(config::Section{repository});
   if (const auto& error = reading.error())
     return bad_answer(*error);
   return answer;

@@ -3,6 +3,7 @@
 #include <roomhost/config/server_list.hpp>
 #include <roomhost/config/settings.hpp>
 #include <roomhost/config/values.hpp>
+#include <roomhost/messages/json/edit.hpp>
 
 namespace roomhost {
 namespace {
@@ -17,7 +18,47 @@ Error bad_spec(const Error& cause) {
   return {Errc::invalid_config, "the room's spec: " + cause.detail};
 }
 
+/// What a part of an agent gives up when it comes over another: as in `read_agent`.
+bool is_displaced(const std::string& key, JsonView under, JsonView over) {
+  const config::Keys direct{"baseUrl", "apiKey", "providerEnv"};
+  if (key == "command" || key == "args")
+    return over["kind"].present() &&
+           !same_value(over["kind"],
+                       under["kind"].present() ? under["kind"] : JsonView{R"("omp")"});
+  if (key == "provider")
+    return std::ranges::any_of(direct, [&](auto each) { return !over[each].missing(); });
+  return is_among(key, direct) && !over["provider"].missing();
+}
+
+JsonObject merged(JsonView under, JsonView over, bool is_root) {
+  JsonObject all;
+  for (const auto& member : under.members())
+    if (const auto key = member.key.string();
+        !over[key].present() && !is_displaced(key, under, over))
+      all.add(member);
+  for (const auto& member : over.members()) {
+    const auto key = member.key.string();
+    if (is_root && is_among(key, {"agent", "limits"}) && member.value.is_object())
+      all.add(key, merged(under[key], member.value, false));
+    else
+      all.add(member);
+  }
+  return all;
+}
+
 } // namespace
+
+Result<std::string> forked_room_spec(std::string_view parent, JsonView over,
+                                     std::string_view workspace) {
+  auto document = config::parse_document(parent);
+  // This refuses a repeated key.
+  const auto plain = over.missing() ? Json{} : config::parse_document(over.text());
+  if (!document || !plain)
+    return bad_spec(document ? plain.error() : document.error());
+  return without(merged(*document, *plain, true).json(), "workspace")
+      .add("workspace", workspace)
+      .take();
+}
 
 Result<RoomSpec> parse_room_spec(std::string_view body,
                                  const std::shared_ptr<const RoomSettings>& defaults,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/messages/json/json.hpp>
 #include <roomhost/messages/spec.hpp>
 
 #include <string_view>
@@ -21,5 +22,10 @@ std::string mask_room_spec(std::string_view body);
 /// is known by its `name`, or else by what its mask shows. Any other mask is `invalid_config`.
 /// `stored` is empty for a new room.
 Result<std::string> unmask_room_spec(std::string_view body, std::string_view stored);
+
+/// The body of a fork's spec: its parent's, with that workspace and with `over`, which may be
+/// absent. As between a config and a spec, `agent` and `limits` merge, and other keys replace.
+Result<std::string> forked_room_spec(std::string_view parent, JsonView over,
+                                     std::string_view workspace);
 
 } // namespace roomhost

@@ -20,7 +20,7 @@ const config::Keys shown_keys{
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
     "era", "sampling", "elicitation", "roots", "grant", "clientId", "scopes", "callbackPort",
     "model", "delivery", "approval", "recovery", "instructions", "builtinTools",
-    "network", "api", "prices", "alsoModels", "allowTools", "kind"};
+    "network", "api", "prices", "alsoModels", "allowTools", "kind", "ref"};
 const config::Keys keys_with_urls{
     "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args", "issuer",
     "redirectUrl", "clientMetadataUrl"};
@@ -107,7 +107,7 @@ Json masked_setting(const std::string& key, JsonView value) {
     return rewrite_values(value, [](const std::string& inner, JsonView part) {
       return inner == "server" ? masked_entry(part) : shown(part);
     });
-  return key == "resolver" || key == "agent" ? masked_entry(value) : shown(value);
+  return is_among(key, {"resolver", "agent", "repository"}) ? masked_entry(value) : shown(value);
 }
 
 // -- Putting the secrets back ---------------------------------------------------------------------

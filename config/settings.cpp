@@ -2,6 +2,7 @@
 
 #include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/provider.hpp>
+#include <roomhost/config/repository.hpp>
 #include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_entry.hpp>
 #include <roomhost/config/values.hpp>
@@ -229,6 +230,8 @@ void remove_setting(std::string_view key, RoomSettings& settings) {
     settings.budget = {};
   else if (key == "labels")
     settings.labels.clear();
+  else if (key == "repository")
+    settings.repository.reset();
 }
 
 } // namespace
@@ -261,6 +264,12 @@ void read_setting(const Field& member, RoomSettings& settings) {
     settings.budget = read_budget(Section{member});
   else if (key == "labels")
     settings.labels = read_labels(Section{member});
+  else if (key == "files")
+    settings.files = member.flag(false);
+  else if (key == "checkpoints")
+    settings.checkpoints = member.flag(false);
+  else if (key == "repository")
+    settings.repository = read_repository(Section{member});
 }
 
 } // namespace roomhost::config

@@ -4,9 +4,9 @@
 
 namespace roomhost::config {
 
-inline const Keys room_keys{"workspace", "mcpServers", "resolver",   "platform",
-                            "agent",     "identity",   "toolPolicy", "activity",
-                            "sandbox",   "limits",     "budget",     "labels"};
+inline const Keys room_keys{"workspace", "mcpServers", "resolver", "platform",    "agent",
+                            "identity",  "toolPolicy", "activity", "sandbox",     "limits",
+                            "budget",    "labels",     "files",    "checkpoints", "repository"};
 inline const Keys agent_keys{
     "command",   "args",         "model",        "baseUrl",  "apiKey",      "delivery",
     "approval",  "instructions", "builtinTools", "env",      "providerEnv", "contextWindow",

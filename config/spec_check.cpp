@@ -2,6 +2,7 @@
 
 #include <roomhost/agents/kinds.hpp>
 #include <roomhost/config/provider.hpp>
+#include <roomhost/config/repository.hpp>
 #include <roomhost/messages/allow_list.hpp>
 #include <roomhost/messages/functions.hpp>
 #include <roomhost/messages/text.hpp>
@@ -192,6 +193,9 @@ Result<void> check_settings(const RoomSettings& settings) {
         return Error{Errc::invalid_config, "the resolver is an empty function"};
   if (settings.sandbox)
     if (auto checked = check_allow_list(settings.sandbox->allow); !checked)
+      return checked;
+  if (settings.repository)
+    if (auto checked = config::check_repository(*settings.repository); !checked)
       return checked;
   if (!settings.resolver)
     return check_resolved_agent(settings, std::nullopt);

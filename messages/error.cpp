@@ -47,6 +47,10 @@ constexpr auto error_codes = std::to_array<ErrorCode>({
     {Errc::not_running, "not_running", 409},
     {Errc::budget_exceeded, "budget_exceeded", 402},
     {Errc::unsupported, "unsupported", 409},
+    {Errc::busy, "busy", 409},
+    {Errc::conflict, "conflict", 409},
+    {Errc::precondition_failed, "precondition_failed", 412},
+    {Errc::repository_failed, "repository_failed", 502},
 });
 
 constexpr bool in_enum_order() {

@@ -44,6 +44,10 @@ enum class Errc {
   not_running,
   budget_exceeded,
   unsupported,
+  busy,
+  conflict,
+  precondition_failed,
+  repository_failed,
 };
 
 std::string_view name_of(Errc code);

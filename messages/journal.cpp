@@ -11,8 +11,8 @@ namespace {
 constexpr auto entry_type_names = std::to_array<std::string_view>(
     {"turn.queued", "turn.started", "turn.resumed", "turn.steered", "message", "thinking",
      "tool.started", "tool.ended", "question.opened", "question.closed", "usage", "notice",
-     "turn.ended"});
-static_assert(entry_type_names.size() == static_cast<std::size_t>(EntryType::turn_ended) + 1);
+     "turn.ended", "files.changed", "rewound", "forked"});
+static_assert(entry_type_names.size() == static_cast<std::size_t>(EntryType::forked) + 1);
 
 constexpr auto revealing_members =
     std::to_array<std::string_view>({"name", "server", "arguments", "result", "error", "cut"});

@@ -26,6 +26,9 @@ enum class EntryType {
   usage,
   notice,
   turn_ended,
+  files_changed,
+  rewound,
+  forked,
 };
 
 std::string_view name_of(EntryType type);

@@ -41,6 +41,11 @@ constexpr auto all_limit_keys = std::to_array<LimitKey>({
     {"memoryBytes", &Limits::memory_bytes, 0, most_space},
     {"processes", &Limits::processes, 0, most_items},
     {"diskBytes", &Limits::disk_bytes, 0, most_space},
+    {"uploadBytes", &Limits::upload_bytes, 1, most_space},
+    {"archiveEntries", &Limits::archive_entries, 1, 10 * most_items},
+    {"checkpointFileBytes", &Limits::checkpoint_file_bytes, 1, most_bytes},
+    {"checkpointFiles", &Limits::checkpoint_files, 1, 10 * most_items},
+    {"diffBytes", &Limits::diff_bytes, 1, most_bytes},
     {"startTimeoutMs", &Limits::start_timeout, 1, 24 * hour_ms},
     {"callTimeoutMs", &Limits::call_timeout, 1, hour_ms},
     {"browserTimeoutMs", &Limits::browser_timeout, 1, hour_ms},
@@ -49,6 +54,8 @@ constexpr auto all_limit_keys = std::to_array<LimitKey>({
     {"turnTimeoutMs", &Limits::turn_timeout, 1, year_ms},
     {"questionTimeoutMs", &Limits::question_timeout, 1, year_ms},
     {"agentWaitTimeoutMs", &Limits::agent_wait_timeout, 1, year_ms},
+    {"checkpointTimeoutMs", &Limits::checkpoint_timeout, 1, 24 * hour_ms},
+    {"cloneTimeoutMs", &Limits::clone_timeout, 1, 24 * hour_ms},
 });
 
 } // namespace

@@ -50,6 +50,15 @@ struct Limits {
   std::size_t processes = 0;
   /// Of the workspace and the room's own folder. Zero: no limit.
   std::size_t disk_bytes = 0;
+  /// Of one file or archive that is put, packed and unpacked, and of the `.git` that a fork copies.
+  std::size_t upload_bytes = 4096 * mib;
+  std::size_t archive_entries = 200'000;
+  /// A larger file is left out of checkpoints.
+  std::size_t checkpoint_file_bytes = 32 * mib;
+  std::size_t checkpoint_files = 1'000'000;
+  std::size_t diff_bytes = 64 * mib;
+  Millis checkpoint_timeout = std::chrono::minutes{5};
+  Millis clone_timeout = std::chrono::minutes{10};
 
   bool operator==(const Limits&) const = default;
 };

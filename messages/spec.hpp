@@ -124,6 +124,17 @@ struct ServerSpec {
   bool operator==(const ServerSpec&) const = default;
 };
 
+/// What an empty workspace is cloned from.
+struct RepositorySpec {
+  /// http, https or file, or an absolute path.
+  std::string url;
+  /// A branch, a tag or a commit. Empty: the repository's default branch.
+  std::string ref;
+  Headers headers;
+
+  bool operator==(const RepositorySpec&) const = default;
+};
+
 struct ResolveRequest {
   RoomId room;
   std::filesystem::path workspace;
@@ -135,6 +146,8 @@ struct ResolvedServers {
   std::optional<Millis> expires_in;
   /// In place of the agent's own provider, and of its `base_url`, `api_key` and `provider_env`.
   std::optional<ProviderSpec> provider;
+  /// In place of the room's own.
+  std::optional<RepositorySpec> repository;
 };
 
 /// Runs in `cwd`, with roomhost's own environment under `env`.
@@ -270,6 +283,11 @@ struct RoomSettings {
   Budget budget;
   /// For finding rooms, and for adding up their usage.
   Labels labels;
+  /// In a node: whether the room's own token opens its files, its diffs and rewinding.
+  bool files = false;
+  /// Whether the files and the conversation are recorded before and after each turn.
+  bool checkpoints = false;
+  std::optional<RepositorySpec> repository;
 
   bool operator==(const RoomSettings&) const = default;
 };

@@ -27,6 +27,8 @@ std::optional<std::uint64_t> whole_number(std::string_view text, int base = 10);
 /// The length of the valid UTF-8 character that starts `text`, or 0.
 std::size_t utf8_length(std::string_view text);
 
+bool is_utf8(std::string_view text);
+
 /// At most the first, or the last, `bytes` of `text`, cut between UTF-8 characters.
 std::string_view utf8_prefix(std::string_view text, std::size_t bytes);
 std::string_view utf8_suffix(std::string_view text, std::size_t bytes);

@@ -4,7 +4,7 @@ find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 
 roomhost_layer(node EXCLUDE "^main.cpp")
 target_link_libraries(roomhost_node
-  PUBLIC roomhost::actors roomhost::storage roomhost_config_file
+  PUBLIC roomhost::actors roomhost::storage roomhost::workspace roomhost_config_file
   PRIVATE Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto ${PROMETHEUS_CORE_LIBRARY})
 
 # A call makes some seventy small allocations: see docs/performance.md. Sanitizers bring their own.

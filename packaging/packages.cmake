@@ -18,10 +18,10 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, passwd")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS bubblewrap)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "bubblewrap, git")
 # What a program needs to be built against the library.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-  "libboost1.81-dev, libboost-json1.81-dev, libboost-url1.81-dev, libcaf-dev, libfmt-dev, libssl-dev")
+  "libboost1.81-dev, libboost-json1.81-dev, libboost-url1.81-dev, libcaf-dev, libfmt-dev, libssl-dev, libgit2-dev, libarchive-dev")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 

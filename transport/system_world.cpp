@@ -1,5 +1,6 @@
 #include <roomhost/transport/system_world.hpp>
 
+#include <roomhost/transport/clone.hpp>
 #include <roomhost/transport/egress/egress.hpp>
 #include <roomhost/transport/files/room_files.hpp>
 #include <roomhost/transport/files/workspace_claim.hpp>
@@ -26,7 +27,8 @@ namespace {
 class SystemWorld final : public World {
 public:
   SystemWorld(boost::asio::io_context& loop, HostContext host_context,
-              std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins, bool sweeps)
+              std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins, bool sweeps,
+              const CheckpointsFactory& checkpoints)
       : loop_{loop}, lease_{ledger ? ledger->lease() : nullptr},
         launcher_{std::make_shared<Launcher>(loop, std::move(host_context), lease_)},
         claims_{std::make_shared<BlockingPool>(loop)}, files_{loop,
@@ -35,6 +37,8 @@ public:
         http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)} {
     if (sweeps && !launcher_->host_context.state_dir.empty())
       files_.sweep();
+    if (checkpoints && !launcher_->host_context.state_dir.empty())
+      checkpoints_ = checkpoints(loop, launcher_->host_context, lease_);
   }
 
   const HostContext& host_context() const override { return launcher_->host_context; }
@@ -120,6 +124,14 @@ public:
     files_.save_conversations(room_folder, conversations, done);
   }
 
+  Checkpoints* checkpoints() const override { return checkpoints_.get(); }
+
+  std::shared_ptr<Resource> clone(const RepositorySpec& repository,
+                                  const std::shared_ptr<Claim>& claim,
+                                  const Handler<void>& done) override {
+    return clone_repository(launcher_, clones_, repository, claim, done);
+  }
+
 private:
   boost::asio::io_context& loop_;
   std::shared_ptr<Lease> lease_;
@@ -129,6 +141,8 @@ private:
   RoomFiles files_;
   HttpWorld http_;
   std::shared_ptr<Ledger> ledger_;
+  std::shared_ptr<BlockingPool> clones_ = std::make_shared<BlockingPool>(loop_);
+  std::shared_ptr<Checkpoints> checkpoints_;
 };
 
 } // namespace
@@ -156,12 +170,13 @@ std::filesystem::path default_guard() {
 
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, HostContext host_context,
                                          std::shared_ptr<Ledger> ledger,
-                                         std::shared_ptr<SignIns> sign_ins, bool sweeps) {
+                                         std::shared_ptr<SignIns> sign_ins, bool sweeps,
+                                         const CheckpointsFactory& checkpoints) {
   if (!sign_ins)
     sign_ins = std::make_shared<SignIns>(loop, host_context.state_dir, host_context.environment,
                                          SignInOptions{});
   return std::make_shared<SystemWorld>(loop, std::move(host_context), std::move(ledger),
-                                       std::move(sign_ins), sweeps);
+                                       std::move(sign_ins), sweeps, checkpoints);
 }
 
 } // namespace roomhost

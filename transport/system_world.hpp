@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/transport/checkpoints.hpp>
 #include <roomhost/transport/ledger.hpp>
 #include <roomhost/transport/world.hpp>
 
@@ -24,6 +25,7 @@ std::filesystem::path default_guard();
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, HostContext host_context,
                                          std::shared_ptr<Ledger> ledger = nullptr,
                                          std::shared_ptr<SignIns> sign_ins = nullptr,
-                                         bool sweeps = false);
+                                         bool sweeps = false,
+                                         const CheckpointsFactory& checkpoints = nullptr);
 
 } // namespace roomhost

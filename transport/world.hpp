@@ -11,6 +11,7 @@
 
 namespace roomhost {
 
+class Checkpoints;
 struct FunctionCall;
 class RoomLedger;
 
@@ -159,6 +160,19 @@ public:
                                   const Conversations& /*conversations*/,
                                   const Handler<void>& done) {
     done({});
+  }
+
+  /// Null if it keeps none.
+  virtual Checkpoints* checkpoints() const { return nullptr; }
+
+  /// Fills the claim's workspace if that is empty, with no deadline of its own. It fails with
+  /// `repository_failed`. Then, and if it is closed first, the workspace stays empty. `done` may
+  /// never be called once the resource is being closed. The resource may be null.
+  virtual std::shared_ptr<Resource> clone(const RepositorySpec& /*repository*/,
+                                          const std::shared_ptr<Claim>& /*claim*/,
+                                          const Handler<void>& done) {
+    done(Error{Errc::repository_failed, "this host cannot clone a repository"});
+    return nullptr;
   }
 };
 

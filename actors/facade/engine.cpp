@@ -50,7 +50,8 @@ public:
   SystemEngine(HostOptions options, boost::asio::io_context* loop, caf::actor_system* system)
       : has_state_folder_{!options.state_dir.empty()}, loop_{loop} {
     auto world = make_system_world(loop_.get(), host_context_of(options), options.ledger,
-                                   options.sign_ins, options.sweep_overlays);
+                                   options.sign_ins, options.sweep_overlays, options.checkpoints);
+    has_checkpoints_ = world->checkpoints() != nullptr;
     host_ =
         spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),
                    {lend(std::move(world)), options.max_live_generations,
@@ -72,6 +73,7 @@ public:
   const msg::HostService& host() const override { return host_; }
   const std::shared_ptr<CallbackExecutor>& callbacks() const override { return loop_.callbacks(); }
   bool has_state_folder() const override { return has_state_folder_; }
+  bool has_checkpoints() const override { return has_checkpoints_; }
   void run_until(const std::function<bool()>& done) override { loop_.run_until(done); }
 
 private:
@@ -85,6 +87,7 @@ private:
   }
 
   bool has_state_folder_;
+  bool has_checkpoints_ = false;
   bool world_returned_ = false;
   HostLoop loop_;
   std::optional<LoopSystem> own_system_;
@@ -102,6 +105,10 @@ Result<void> HostEngine::check(const RoomId& room, const RoomSpec& spec) const {
     return checked;
   if (spec.settings->agent && !has_state_folder())
     return Error{Errc::invalid_config, "a room with an agent needs a host with a state folder"};
+  if (spec.settings->checkpoints && !has_checkpoints())
+    return Error{
+        Errc::invalid_config,
+        "a room with checkpoints needs a host with a state folder and HostOptions::checkpoints"};
   return {};
 }
 

@@ -16,6 +16,7 @@ public:
   virtual const msg::HostService& host() const = 0;
   virtual const std::shared_ptr<CallbackExecutor>& callbacks() const = 0;
   virtual bool has_state_folder() const = 0;
+  virtual bool has_checkpoints() const { return true; }
 
   /// For tearing down. From now on it is the caller that runs handlers, until one has made `done`
   /// true.

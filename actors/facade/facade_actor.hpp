@@ -75,7 +75,8 @@ private:
   using Completion =
       std::variant<Handler<void>, Handler<RoomStatus>, Handler<ToolList>, Handler<ToolResult>,
                    Handler<TurnOutcome>, Handler<Json>, Handler<StartQueueStatus>,
-                   Handler<std::vector<OpenQuestion>>, Handler<Usage>>;
+                   Handler<std::vector<OpenQuestion>>, Handler<Usage>, Handler<WorkspaceHold>,
+                   Handler<Diff>, Handler<Rewound>, Handler<Forked>>;
 
   /// An operation that has not completed. Whatever comes for any other ticket is dropped.
   struct Open {

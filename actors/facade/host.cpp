@@ -224,6 +224,23 @@ Operation Host::reset(RoomId room, Handler<void> done) {
   return impl_->request(msg::Retire{std::move(room), {}, RetireMode::now, true}, std::move(done));
 }
 
+Operation Host::hold_workspace(RoomId room, Handler<WorkspaceHold> done) {
+  return impl_->request(msg::HoldWorkspace{std::move(room)}, std::move(done));
+}
+
+Operation Host::diff(RoomId room, DiffRequest request, Handler<Diff> done) {
+  return impl_->request(msg::ReadDiff{std::move(room), {}, request}, std::move(done));
+}
+
+Operation Host::rewind(RoomId room, RewindRequest request, Handler<Rewound> done) {
+  return impl_->request(msg::Rewind{std::move(room), {}, std::move(request)}, std::move(done));
+}
+
+Operation Host::fork(RoomId room, ForkRequest request, Handler<Forked> done) {
+  request.workspace = spec_in(request.workspace, {}).workspace;
+  return impl_->request(msg::Fork{std::move(room), {}, std::move(request)}, std::move(done));
+}
+
 Operation Host::watch(WatchRequest request, Handler<void> done) {
   return impl_->begin(std::move(done), [request = std::move(request)](
                                            FacadeActor& facade, Ticket ticket, auto done) mutable {

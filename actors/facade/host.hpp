@@ -1,12 +1,14 @@
 #pragma once
 
 #include <roomhost/actors/facade/token_for.hpp>
+#include <roomhost/messages/checkpoint.hpp>
 #include <roomhost/messages/event.hpp>
 #include <roomhost/messages/journal.hpp>
 #include <roomhost/messages/relay.hpp>
 #include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/messages/tool.hpp>
+#include <roomhost/transport/checkpoints.hpp>
 
 #include <functional>
 #include <memory>
@@ -51,6 +53,8 @@ struct HostOptions {
   /// How many agents may be alive at once. Then a room that can spare its agent is retired, and
   /// until one can, work waits for up to `Limits::agent_wait_timeout`. Zero: no limit.
   std::size_t max_live_agents = 0;
+  /// Needed by rooms with `checkpoints`: see `git_checkpoints` in <roomhost/workspace.hpp>.
+  CheckpointsFactory checkpoints;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -276,9 +280,33 @@ public:
   Operation messages(RoomId room, Handler<Json> done);
   auto messages(RoomId room, TokenFor<Json> auto&& token);
 
-  /// Retires the room and erases its conversation and its journal. Work that waits runs afterwards.
+  /// Retires the room and erases its conversation, its journal and its checkpoints. Work that waits
+  /// runs afterwards.
   Operation reset(RoomId room, Handler<void> done);
   auto reset(RoomId room, TokenFor<void> auto&& token);
+
+  // -- Files and checkpoints ----------------------------------------------------------------------
+
+  /// For changing the workspace from outside. It comes once no rewind is under way or unfinished.
+  /// None of these four starts the room.
+  Operation hold_workspace(RoomId room, Handler<WorkspaceHold> done);
+  auto hold_workspace(RoomId room, TokenFor<WorkspaceHold> auto&& token);
+
+  /// These three are `unsupported` in a room with no `checkpoints`, and `not_found` for a turn that
+  /// has none.
+  Operation diff(RoomId room, DiffRequest request, Handler<Diff> done);
+  auto diff(RoomId room, DiffRequest request, TokenFor<Diff> auto&& token);
+
+  /// Retires the room, and puts it back. Fails with `busy` while a turn is queued or running, and
+  /// with `conflict` if something would be lost. Work that comes meanwhile runs afterwards.
+  Operation rewind(RoomId room, RewindRequest request, Handler<Rewound> done);
+  auto rewind(RoomId room, RewindRequest request, TokenFor<Rewound> auto&& token);
+
+  /// Makes the workspace and the conversation of a room that is not there yet. Then `put` that
+  /// room, with the spec that this yields or another. A relative workspace is taken from the
+  /// current folder.
+  Operation fork(RoomId room, ForkRequest request, Handler<Forked> done);
+  auto fork(RoomId room, ForkRequest request, TokenFor<Forked> auto&& token);
 
   // -- Events -------------------------------------------------------------------------------------
 

@@ -169,6 +169,26 @@ auto Host::reset(RoomId room, TokenFor<void> auto&& token) {
                                 std::move(room));
 }
 
+auto Host::hold_workspace(RoomId room, TokenFor<WorkspaceHold> auto&& token) {
+  return detail::initiate<WorkspaceHold>(std::forward<decltype(token)>(token), this,
+                                         &Host::hold_workspace, std::move(room));
+}
+
+auto Host::diff(RoomId room, DiffRequest request, TokenFor<Diff> auto&& token) {
+  return detail::initiate<Diff>(std::forward<decltype(token)>(token), this, &Host::diff,
+                                std::move(room), request);
+}
+
+auto Host::rewind(RoomId room, RewindRequest request, TokenFor<Rewound> auto&& token) {
+  return detail::initiate<Rewound>(std::forward<decltype(token)>(token), this, &Host::rewind,
+                                   std::move(room), std::move(request));
+}
+
+auto Host::fork(RoomId room, ForkRequest request, TokenFor<Forked> auto&& token) {
+  return detail::initiate<Forked>(std::forward<decltype(token)>(token), this, &Host::fork,
+                                  std::move(room), std::move(request));
+}
+
 auto Host::watch(WatchRequest request, TokenFor<void> auto&& token) {
   return detail::initiate<void>(std::forward<decltype(token)>(token), this, &Host::watch,
                                 std::move(request));

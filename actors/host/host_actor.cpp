@@ -20,6 +20,12 @@ constexpr bool starts_a_room = std::is_same_v<M, msg::Start> || std::is_same_v<M
                                std::is_same_v<M, msg::Call> || std::is_same_v<M, msg::Turn> ||
                                std::is_same_v<M, msg::ReadConversation>;
 
+/// It is refused while the host stops, and by a room whose spec cannot be used.
+template <class M>
+constexpr bool is_new_work =
+    starts_a_room<M> || std::is_same_v<M, msg::HoldWorkspace> || std::is_same_v<M, msg::ReadDiff> ||
+    std::is_same_v<M, msg::Rewind> || std::is_same_v<M, msg::Fork>;
+
 /// Has the client get that answer, with an error, if the room dies before it takes the message.
 template <class Answer, class Handle>
 std::shared_ptr<Bounce> bounce_to(const Handle& client, Ticket ticket) {
@@ -90,6 +96,14 @@ public:
       done.answer(recorded_status(room->first, room->second.record));
     else
       on<msg::Inspect>(inspect, std::move(done));
+  }
+
+  void on(msg::Fork& fork, Promise<Forked> done) {
+    if (rooms_.contains(fork.request.id))
+      done.answer(Error{Errc::already_exists,
+                        "there is already a room " + in_quotes(fork.request.id.value)});
+    else
+      on<msg::Fork>(fork, std::move(done));
   }
 
   // -- Rooms come and go ------------------------------------------------------------------------
@@ -250,12 +264,12 @@ private:
   template <class M>
   Result<RoomHandle> route(const RoomId& id) {
     const auto room = rooms_.find(id);
-    if (failure_ || (stopping_ && (starts_a_room<M> || std::is_same_v<M, msg::Recover> ||
+    if (failure_ || (stopping_ && (is_new_work<M> || std::is_same_v<M, msg::Recover> ||
                                    (room != rooms_.end() && !room->second.actor))))
       return refusal();
     if (room == rooms_.end() || room->second.removal)
       return unknown(id);
-    if (starts_a_room<M> && room->second.record.spec_error)
+    if (is_new_work<M> && room->second.record.spec_error)
       return *room->second.record.spec_error;
     return wake(*room);
   }

@@ -82,7 +82,7 @@ bool Retirement::conclude() {
     std::vector folders{room_.folder()};
     if (erase_sign_ins_)
       folders.push_back(sign_in_folder(room_.folder().parent_path(), room_.id));
-    room_.world->erase(std::move(folders), room_.actor.mailer<msg::ConversationErased>());
+    erase_folders(std::move(folders));
     erasing_ = true;
   }
   if (!erasing_ && removing_ && !failure_ && !deleted_ && room_.world->ledger() != nullptr) {
@@ -103,6 +103,17 @@ bool Retirement::conclude() {
   const auto failure = std::exchange(failure_, std::nullopt);
   answer(failure ? *failure : Result<void>{});
   return true;
+}
+
+/// The checkpoints go first, or a crash could leave a way back to a conversation that was erased.
+void Retirement::erase_folders(std::vector<std::filesystem::path> folders) const {
+  const Handler<void> done = room_.actor.mailer<msg::ConversationErased>();
+  auto* checkpoints = room_.world->checkpoints();
+  if (checkpoints == nullptr)
+    return room_.world->erase(std::move(folders), done);
+  checkpoints->erase(room_.id, [world = room_.world, folders, done](const Result<void>& erased) {
+    erased ? world->erase(folders, done) : done(erased);
+  });
 }
 
 bool Retirement::conclude_journal() {

@@ -51,6 +51,7 @@ private:
   };
 
   void let_in();
+  void erase_folders(std::vector<std::filesystem::path> folders) const;
   bool conclude_journal();
 
   RoomContext& room_;

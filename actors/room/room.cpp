@@ -99,7 +99,7 @@ void RoomActor::settle() {
   if (auto* slot = generation_ ? generation_->agent_slot() : nullptr)
     slot->report(agent_use());
   tell_listener(state_ == State::idle && turns_.empty() && admission_.empty() &&
-                saving_errors_ == 0 && !journal_.busy() && !usage_.busy());
+                saving_errors_ == 0 && !journal_.busy() && !usage_.busy() && !checkpoints_.busy());
 }
 
 void RoomActor::tell_listener(bool idle) {
@@ -120,17 +120,22 @@ void RoomActor::while_idle() {
   if (saving_errors_ > 0)
     return state_timer_.stop();
   refuse_set_aside();
+  const bool leaving = retirement_.closes_journal();
   if (!turns_.finalized() || admission_.owes_outcome() || !after_recovery_.empty() ||
-      !retirement_.conclude())
+      checkpoints_.changing() || (leaving && checkpoints_.working()) || !retirement_.conclude())
     return state_timer_.stop();
+  if (leaving)
+    checkpoints_.forget();
+  checkpoints_.on_room_idle();
   admit_turns();
-  if (wanted()) {
+  if (wanted() && checkpoints_.clear()) {
     enter(State::starting);
     refused_ = giving_way_ = false;
     usage_.forget();
     generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()),
                         turns_.needs_conversation());
-  } else if (!turns_.empty() || !admission_.empty() || journal_.busy() || journal_.followed()) {
+  } else if (wanted() || checkpoints_.busy() || !turns_.empty() || !admission_.empty() ||
+             journal_.busy() || journal_.followed()) {
     state_timer_.stop();
   } else if (!listeners_.empty() || !journal_.closed()) {
     state_timer_.stop();
@@ -220,6 +225,7 @@ void RoomActor::fail_to_close(const Error& error) {
   enter(State::stuck, error);
   refuse_set_aside();
   retirement_.answer(error);
+  checkpoints_.refuse_rewind(error);
   if (failed_closes_++ > 0) {
     set_work_aside(error);
     refuse_set_aside();

@@ -3,7 +3,7 @@
 #include <roomhost/actors/room/request_relay.hpp>
 #include <roomhost/actors/room/retirement.hpp>
 #include <roomhost/actors/room/room.hpp>
-#include <roomhost/actors/room/room_notices.hpp>
+#include <roomhost/actors/room/room_checkpoints.hpp>
 #include <roomhost/actors/room/turn_admission.hpp>
 
 namespace roomhost {
@@ -18,7 +18,7 @@ public:
                          msg::OverlayErased, msg::ConversationErased, msg::TurnNumbered,
                          msg::LastErrorSaved, msg::RoomDeleted, msg::RelayOpened, msg::RelayNoticed,
                          msg::KeyRefused, msg::UsageRead, msg::UsageSaved, msg::NetworkDenied,
-                         msg::TreeMeasured, msg::DiskMeasured>>;
+                         msg::TreeMeasured, msg::DiskMeasured, msg::CheckpointStep>>;
   using Setup = RoomSetup;
 
   RoomActor(caf::scheduled_actor& self, Setup setup);
@@ -59,6 +59,14 @@ public:
   void on(msg::JournalStalled& stalled);
   void on(msg::JournalUse& use) { journal_.on(use); }
   void on(msg::JournalClosed& closed) { journal_.on(closed); }
+
+  // -- About files and checkpoints: room_files.cpp ------------------------------------------------
+
+  void on(msg::HoldWorkspace& hold, Promise<WorkspaceHold> done);
+  void on(msg::ReadDiff& read, Promise<Diff> done);
+  void on(msg::Rewind& rewind, Promise<Rewound> done);
+  void on(msg::Fork& fork, Promise<Forked> done);
+  void on(msg::CheckpointStep& step) { step.run(); }
 
   // -- About models, usage and the network: room_models.cpp ---------------------------------------
 
@@ -151,6 +159,10 @@ private:
   template <class T, class Serve>
   void once_recovered(Promise<T> done, Serve serve);
 
+  // -- room_files.cpp -----------------------------------------------------------------------------
+
+  RoomCheckpoints::Hooks checkpoint_hooks();
+
   // -- room_models.cpp ----------------------------------------------------------------------------
 
   void serve_usage();
@@ -187,6 +199,7 @@ private:
   RoomUsage usage_{room_};
   std::list<Promise<Usage>> usage_readers_;
   RoomNotices notices_{room_, journal_};
+  RoomCheckpoints checkpoints_{room_, turns_, notices_, checkpoint_hooks()};
   TurnAdmission admission_{room_, turns_, journal_, usage_};
   Listeners listeners_{room_};
   Retirement retirement_{room_, listeners_, journal_};
@@ -230,5 +243,17 @@ private:
   /// The one timer of the current state. It ends with the state.
   Timer state_timer_{*this};
 };
+
+/// A request about a turn must not overtake the recovery of that turn.
+template <class T, class Serve>
+void RoomActor::once_recovered(Promise<T> done, Serve serve) {
+  heard_from_client();
+  if (!journal_.recovering())
+    return serve(std::move(done));
+  after_recovery_.emplace_back([done = std::make_shared<Promise<T>>(std::move(done)),
+                                serve](const Result<void>& recovered) mutable {
+    recovered ? serve(std::move(*done)) : done->answer(recovered.error());
+  });
+}
 
 } // namespace roomhost

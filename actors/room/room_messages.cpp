@@ -21,6 +21,7 @@ bool needs_new_generation(const RoomSpec& before, const RoomSpec& after, SpecCha
   settings.tool_names_in_activity = before.settings->tool_names_in_activity;
   settings.budget = before.settings->budget;
   settings.labels = before.settings->labels;
+  settings.files = before.settings->files;
   return before.workspace != after.workspace || *before.settings != settings;
 }
 
@@ -204,6 +205,7 @@ void RoomActor::depart(const Departure& departure) {
   retirement_.leave(departure);
   listeners_.leave(departure);
   journal_.leave(departure);
+  checkpoints_.leave(departure);
 }
 
 void RoomActor::on_down(const caf::actor_addr& other) {

@@ -20,14 +20,30 @@ void RoomNotices::add(TurnId turn, std::string_view code, const std::string& det
   if (kept.size() >= most_notices_of_a_code || kept.count(detail) >= most_equal_notices)
     return;
   kept.insert(detail);
-  waiting_.push_back({turn, entry::notice(code, detail)});
+  waiting_.push_back({{turn, entry::notice(code, detail)}});
+  flush();
+}
+
+void RoomNotices::store(NewEntry entry, Handler<void> stored) {
+  waiting_.push_back({{{}, std::move(entry)}, std::move(stored)});
   flush();
 }
 
 void RoomNotices::flush() {
-  if (const auto journal = waiting() ? journal_.actor() : msg::Journal{})
-    for (auto& note : std::exchange(waiting_, {}))
-      room_.actor.tell(journal, std::move(note));
+  const auto journal = waiting() ? journal_.actor() : msg::Journal{};
+  if (!journal)
+    return;
+  for (auto& [note, stored] : std::exchange(waiting_, {})) {
+    room_.actor.tell(journal, std::move(note));
+    if (stored)
+      room_.actor.ask(journal, msg::AwaitStored{}, stored);
+  }
+}
+
+void RoomNotices::drop_waiting(const Error& why) {
+  for (const auto& each : std::exchange(waiting_, {}))
+    if (each.stored)
+      each.stored(why);
 }
 
 } // namespace roomhost

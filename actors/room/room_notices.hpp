@@ -12,15 +12,23 @@ public:
 
   /// `turn` is zero while none runs.
   void add(TurnId turn, std::string_view code, const std::string& detail);
+  /// An entry of the room's own, which is never left out. `stored` is called in the room's actor.
+  void store(NewEntry entry, Handler<void> stored);
   /// Some wait for the journal to open.
   bool waiting() const { return !waiting_.empty(); }
   void flush();
-  void drop_waiting() { waiting_.clear(); }
+  void drop_waiting(const Error& why);
 
 private:
+  struct Waiting {
+    msg::Note note;
+    /// May be empty.
+    Handler<void> stored;
+  };
+
   RoomContext& room_;
   RoomJournal& journal_;
-  std::vector<msg::Note> waiting_;
+  std::vector<Waiting> waiting_;
 
   /// What the counts are for.
   std::pair<Generation, TurnId> span_;

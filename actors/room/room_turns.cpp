@@ -19,18 +19,6 @@ bool passes(const Error& failure) {
 
 // -- From clients ---------------------------------------------------------------------------------
 
-/// A request about a turn must not overtake the recovery of that turn.
-template <class T, class Serve>
-void RoomActor::once_recovered(Promise<T> done, Serve serve) {
-  heard_from_client();
-  if (!journal_.recovering())
-    return serve(std::move(done));
-  after_recovery_.emplace_back([done = std::make_shared<Promise<T>>(std::move(done)),
-                                serve](const Result<void>& recovered) mutable {
-    recovered ? serve(std::move(*done)) : done->answer(recovered.error());
-  });
-}
-
 void RoomActor::on(msg::Turn& turn, Promise<TurnOutcome> done) {
   heard_from_client();
   admission_.add(turn, std::move(done));
@@ -69,6 +57,7 @@ void RoomActor::on(msg::Steer& steer, Promise<void> done) {
 
 void RoomActor::on(msg::Recover&, Promise<void> done) {
   heard_from_client();
+  checkpoints_.check();
   journal_.recover(std::move(done));
 }
 
@@ -77,9 +66,13 @@ void RoomActor::on(msg::FollowJournal& follow) {
   journal_.follow(std::move(follow));
 }
 
-/// What a retirement means for the turns that are here now.
+/// What a retirement means for the turns, and the work on checkpoints, that are here now.
 void RoomActor::retire_turns(const msg::Retire& request) {
   const auto& refusal = request.refusal;
+  if (refusal)
+    checkpoints_.refuse_all(*refusal);
+  else if (request.erase_conversation)
+    checkpoints_.check();
   if (request.suspends)
     turns_.hold(*refusal);
   if (refusal)
@@ -99,6 +92,7 @@ void RoomActor::on(msg::TurnInterrupted& interrupted) {
 
 void RoomActor::on(msg::TurnFinalized& finalized) {
   turns_.on(finalized);
+  checkpoints_.compact();
   if (finalized.agent_hung)
     generation_->fail(over_limit(Errc::agent_failed,
                                  "the agent did not stop when its turn was aborted",
@@ -113,7 +107,7 @@ void RoomActor::on(msg::JournalOpened& opened) {
       room_.report(
           event::Warning{{error.code, "the journal could not be opened: " + error.detail, true}});
     admission_.refuse_all(error);
-    notices_.drop_waiting();
+    notices_.drop_waiting(error);
     retirement_.on_journal_failed(error);
     return serve_after_recovery(error);
   }
@@ -137,7 +131,7 @@ void RoomActor::on(msg::JournalStalled& stalled) {
 void RoomActor::on_journal_lost() {
   const Error lost{Errc::internal, "the journal's actor has crashed"};
   admission_.refuse_all(lost);
-  notices_.drop_waiting();
+  notices_.drop_waiting(lost);
   retirement_.on_journal_failed(lost);
   serve_after_recovery(lost);
   turns_.fail_all(lost);
@@ -151,15 +145,21 @@ void RoomActor::on_journal_lost() {
 void RoomActor::admit_turns() {
   turns_.leave_held();
   const bool closing = retirement_.closes_journal();
-  closing ? notices_.drop_waiting() : notices_.flush();
+  const auto leaving = [] {
+    return Error{Errc::unavailable, "the room is leaving this host", true};
+  };
+  if (notices_.waiting())
+    closing ? notices_.drop_waiting(leaving()) : notices_.flush();
+  checkpoints_.settle(wanted() || !admission_.empty(), closing);
   // The turns of a journal that has crashed must end before they are read from the ledger.
   if ((!closing || retirement_.needs_journal()) && turns_.empty() && !admission_.owes_outcome())
     journal_.open_if_wanted(!admission_.empty() || retirement_.needs_journal() ||
                             notices_.waiting());
   if (closing && journal_.closed() && !after_recovery_.empty())
-    serve_after_recovery(Error{Errc::unavailable, "the room is leaving this host", true});
-  journal_.conclude_recovery();
-  if (!closing)
+    serve_after_recovery(leaving());
+  if (!checkpoints_.changing())
+    journal_.conclude_recovery();
+  if (!closing && checkpoints_.clear())
     admission_.settle();
 }
 

@@ -32,6 +32,12 @@ bool TurnQueue::any_queued() const {
                      [](const Entry& turn) { return turn.stage == Stage::queued && !turn.held; });
 }
 
+TurnId TurnQueue::open() const {
+  const auto turn = std::ranges::find_if(
+      turns_, [](const Entry& each) { return each.begun && each.stage != Stage::ending; });
+  return turn == turns_.end() ? TurnId{} : turn->id;
+}
+
 bool TurnQueue::needs_conversation() const {
   return std::any_of(turns_.begin(), turns_.end(),
                      [](const Entry& turn) { return turn.in_conversation; });
@@ -126,7 +132,8 @@ void TurnQueue::begin_next(RoomGeneration& generation) {
   turn.begun = true;
   room_.actor.tell(std::exchange(latest_, turn.actor), msg::Close{});
   room_.actor.tell(turn.actor, msg::BeginTurn{room_.record.generation, generation.agent(),
-                                              generation.settings(), generation.model_relay()});
+                                              generation.settings(), generation.model_relay(),
+                                              generation.resources().claim()->workspace()});
   latest_id_ = turn.id;
   generation.resources().adopt(turn.actor, "a turn", false);
   generation.tell_connections(msg::Revive{});

@@ -22,6 +22,8 @@ public:
   bool finalized() const { return !active() && count(Stage::ending) == 0; }
   /// The turn that began last.
   TurnId latest() const { return latest_id_; }
+  /// The one that has begun, and is not ending. Zero if there is none.
+  TurnId open() const;
   /// The next turn goes on from a part that is in the agent's conversation.
   bool needs_conversation() const;
   void describe(RoomStatus& status) const;

@@ -4,6 +4,7 @@
 #include <roomhost/actors/turn/model_usage.hpp>
 #include <roomhost/actors/turn/resume_note.hpp>
 #include <roomhost/actors/turn/tool_calls.hpp>
+#include <roomhost/actors/turn/turn_checkpoints.hpp>
 #include <roomhost/actors/world_messages.hpp>
 #include <roomhost/messages/elicitation.hpp>
 #include <roomhost/messages/to_json.hpp>
@@ -28,8 +29,8 @@ bool is_felt_by_agent(const Error& cause) {
 class TurnActor final : public Actor {
 public:
   static constexpr const char* name = "turn";
-  using Handle =
-      AcceptsAll<msg::RunListener, msg::QueuedTurn, msg::ModelUser, Accepts<msg::TurnSaved>>;
+  using Handle = AcceptsAll<msg::RunListener, msg::QueuedTurn, msg::ModelUser,
+                            Accepts<msg::TurnSaved, msg::Recorded>>;
   using Setup = TurnSetup;
 
   TurnActor(caf::scheduled_actor& self, Setup setup) : Actor{self}, turn_{*this, std::move(setup)} {
@@ -45,21 +46,12 @@ public:
     turn_.generation = begin.generation;
     turn_.agent = std::move(begin.agent);
     turn_.settings = std::move(begin.settings);
-    const bool resumed = std::exchange(progress_.begun, true);
-    progress_.resumes += resumed ? 1 : 0;
-    progress_.interrupted = false;
-    progress_.model = turn_.settings->agent->model;
-    turn_.record(
-        {resumed ? EntryType::turn_resumed : EntryType::turn_started,
-         JsonObject{}.add("generation", begin.generation).add("model", progress_.model).json()});
-    usage_.begin(std::move(begin.relay));
-    turn_.when_stored([this, agent = turn_.agent](const Result<void>& stored) {
-      if (phase_ == Phase::running && agent == turn_.agent)
-        stored ? prompt() : finalize(TurnStatus::failed, stored.error());
-    });
+    checkpoints_.record_start(std::move(begin.workspace),
+                              [this, relay = begin.relay] { start(relay); });
   }
 
   void on(msg::AbortTurn& aborted) {
+    checkpoints_.hurry();
     if (phase_ == Phase::running && prompted_)
       return abort(std::move(aborted.error), std::move(aborted.reason));
     if (phase_ >= Phase::finalizing)
@@ -71,7 +63,9 @@ public:
 
   /// A turn from an earlier host is told this too.
   void on(msg::InterruptTurn& interrupted) {
-    if (phase_ == Phase::running && turn_.stopped_because)
+    if (phase_ == Phase::finalizing)
+      checkpoints_.hurry();
+    else if (phase_ == Phase::running && turn_.stopped_because)
       finalize(TurnStatus::cancelled, std::nullopt);
     else if (phase_ == Phase::running || (phase_ == Phase::queued && !interruption_))
       interrupt(interrupted.cause);
@@ -114,7 +108,7 @@ public:
 
   void on(msg::Close&) {
     // Its room has died. Where there is a journal, that gives it its outcome.
-    if (phase_ < Phase::finalizing && journal_ledger(*setup_.world) == nullptr)
+    if (!progress_.ended && journal_ledger(*setup_.world) == nullptr)
       setup_.world->save_turn(setup_.room_id, interrupted_by_crash(setup_.turn),
                               [](const Result<void>&) {});
     questions_.refuse_all("the turn was over before anyone answered");
@@ -157,6 +151,8 @@ public:
 
   // -- From the store ---------------------------------------------------------------------------
 
+  void on(msg::Recorded& recorded) { checkpoints_.on(recorded); }
+
   void on(msg::TurnSaved& saved) {
     if (!std::exchange(saving_, false))
       return;
@@ -189,6 +185,21 @@ private:
   void on_crash(const Error& error) override { tell(setup_.room, msg::Crashed{error}); }
 
   // -- Running ----------------------------------------------------------------------------------
+
+  void start(const msg::ModelRelay& relay) {
+    const bool resumed = std::exchange(progress_.begun, true);
+    progress_.resumes += resumed ? 1 : 0;
+    progress_.interrupted = false;
+    progress_.model = turn_.settings->agent->model;
+    turn_.record(
+        {resumed ? EntryType::turn_resumed : EntryType::turn_started,
+         JsonObject{}.add("generation", turn_.generation).add("model", progress_.model).json()});
+    usage_.begin(relay);
+    turn_.when_stored([this, agent = turn_.agent](const Result<void>& stored) {
+      if (phase_ == Phase::running && agent == turn_.agent)
+        stored ? prompt() : finalize(TurnStatus::failed, stored.error());
+    });
+  }
 
   void prompt() {
     prompted_ = true;
@@ -320,6 +331,7 @@ private:
   void interrupt(const Error& cause) {
     phase_ = Phase::waiting;
     interruption_ = cause;
+    checkpoints_.give_up();
     deadline_.stop();
     turn_.agent = nullptr;
     usage_.end();
@@ -392,6 +404,10 @@ private:
     }
     if (!agent_runs_on_)
       usage_.end();
+    checkpoints_.record_end([this, status, error] { conclude(status, error); });
+  }
+
+  void conclude(TurnStatus status, std::optional<Error> error) {
     outcome_ = {setup_.turn,
                 status,
                 std::move(outcome_.text),
@@ -441,6 +457,7 @@ private:
       turn_, [this](const auto& tool, const auto& verdict) { calls_.on_verdict(tool, verdict); }};
   ToolCalls calls_{turn_, questions_};
   ModelUsage usage_{turn_};
+  TurnCheckpoints checkpoints_{turn_};
 
   Phase phase_ = Phase::queued;
   /// The present agent has been given its prompt.

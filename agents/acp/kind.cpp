@@ -91,7 +91,8 @@ AgentKind kind(const Profile& profile) {
           .terms = profile.terms,
           .capabilities = profile.capabilities,
           .apis = profile.apis,
-          .memory_bytes = profile.memory_bytes};
+          .memory_bytes = profile.memory_bytes,
+          .conversation = profile.conversation};
 }
 
 } // namespace roomhost::acp

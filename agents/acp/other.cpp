@@ -55,6 +55,7 @@ const Profile& other_profile() {
                              .version_command = "agent.command",
                              .apis = every_provider_api,
                              .memory_bytes = 512 * mib,
+                             .conversation = {{"acp"}},
                              .needs_pause_after_listing = true,
                              .check = check_placeholders,
                              .prepare = prepare_other};

@@ -58,6 +58,7 @@ struct Profile {
   std::vector<OwnedFlag> owned_flags;
   /// In its own folder: what could hold a credential or run code, and so goes with the generation.
   std::vector<std::string_view> transient;
+  ConversationFiles conversation;
   /// How the messages begin that it replays as the user's, and that are its own.
   std::vector<std::string_view> own_messages;
   /// It may take a prompt before it has digested the list of tools.

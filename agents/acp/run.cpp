@@ -29,7 +29,7 @@ std::string error_text(JsonView error, const Secrets& secrets) {
   // The protocol's own SDK says only "Internal error", with the cause in here.
   if (const auto details = error["data"]["details"]; details.is_string())
     text += ": " + details.string();
-  return secrets.excerpt(utf8_prefix(text, most_error_bytes));
+  return secrets.excerpt(utf8_prefix(secrets.mask(text), most_error_bytes));
 }
 
 void Run::say(std::string delta, bool is_thought, const std::string& message, Steps& out) {

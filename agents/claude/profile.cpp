@@ -41,6 +41,8 @@ void prepare_claude(acp::Start& start) {
                {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
                // The end of one would start a run outside any turn.
                {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"},
+               // Or the end of a turn would not be on disk when a checkpoint is taken.
+               {"CLAUDE_CODE_EAGER_FLUSH", "1"},
                {"ENABLE_TOOL_SEARCH", "false"}};
   if (agent.context_window)
     start.env["CLAUDE_CODE_MAX_CONTEXT_TOKENS"] = start.env["CLAUDE_CODE_AUTO_COMPACT_WINDOW"] =
@@ -90,6 +92,8 @@ const acp::Profile& profile() {
       .takes_max_tokens = true,
       .transient = {"settings.json", ".claude.json", "backups", "plugins", "session-env",
                     "shell-snapshots"},
+      // It finds a session by its id, whichever workspace that was begun in.
+      .conversation = {{"claude/projects", "claude/tasks"}, [](ForkedFile&) {}},
       .needs_pause_after_listing = true,
       .prepare = prepare_claude,
       .identify = identify_call};

@@ -129,6 +129,8 @@ const acp::Profile& profile() {
       .takes_context_window = true,
       .transient = {"config.toml", ".env", "AGENTS.md", "auth.json", "hooks.json", "rules",
                     "skills", "shell_snapshots", "tmp"},
+      // Its index, which names the parent's files, goes with the generation.
+      .conversation = {{"codex/sessions"}, [](ForkedFile&) {}},
       .check = check_native_approval,
       .prepare = prepare_codex,
       .identify = identify_call,

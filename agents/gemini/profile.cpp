@@ -86,6 +86,12 @@ ToolUse identify_call(const acp::ReportedCall& call) {
   return tool;
 }
 
+/// It finds a workspace's chats by this marker beside them.
+void relocate_project(ForkedFile& file) {
+  if (file.path.ends_with("/.project_root") && file.head == file.from)
+    file.head = file.to;
+}
+
 } // namespace
 
 const acp::Profile& profile() {
@@ -116,6 +122,7 @@ const acp::Profile& profile() {
                       {"--admin-policy", by_approval}},
       .transient = {".env", ".gemini/.env", ".gemini/settings.json", ".gemini/GEMINI.md",
                     ".gemini/policies", ".gemini/extensions", ".gemini/agents", ".gemini/commands"},
+      .conversation = {{"gemini/.gemini/tmp"}, relocate_project},
       .own_messages = {"<session_context>", "[Function Response: "},
       .check = check_shell_approval,
       .prepare = prepare_gemini,

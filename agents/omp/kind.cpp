@@ -5,6 +5,7 @@
 #include <roomhost/agents/omp/driver.hpp>
 #include <roomhost/agents/omp/providers.hpp>
 #include <roomhost/agents/omp/settings.hpp>
+#include <roomhost/messages/json/edit.hpp>
 
 namespace roomhost::omp {
 namespace {
@@ -39,6 +40,20 @@ Result<AgentPlan> plan_agent(const AgentContext& context) {
   return plan;
 }
 
+/// OMP goes to the folder that a session's header names. A line with the title may come first.
+void relocate_session(ForkedFile& file) {
+  if (!file.path.ends_with(".jsonl"))
+    return;
+  for (std::size_t at = 0, end = 0; (end = file.head.find('\n', at)) != std::string::npos;
+       at = end + 1) {
+    const auto line = Json::parse(file.head.substr(at, end - at));
+    if (line && (*line)["type"].equals("session")) {
+      file.head.replace(at, end - at, without(*line, "cwd").add("cwd", file.to).take());
+      return;
+    }
+  }
+}
+
 } // namespace
 
 AgentKind kind() {
@@ -67,7 +82,8 @@ AgentKind kind() {
                            .tool_changes = true},
           .apis = every_provider_api,
           .memory_bytes = 256 * mib,
-          .sessions_folder = "sessions"};
+          .sessions_folder = "sessions",
+          .conversation = {{"sessions", "agent/blobs"}, relocate_session}};
 }
 
 } // namespace roomhost::omp

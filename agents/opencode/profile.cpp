@@ -161,6 +161,9 @@ const acp::Profile& profile() {
                       {"--cwd", "the agent works in the room's workspace"},
                       {"--pure", "roomhost needs a plugin of its own"}},
       .transient = {"opencode/log", "opencode/auth.json", "opencode/mcp-auth.json"},
+      // Its database ties each session to the workspace that it was begun in.
+      .conversation = {{"opencode/opencode/opencode.db", "opencode/opencode/opencode.db-wal",
+                        "opencode/opencode/opencode.db-shm"}},
       .check = check_edit_tools,
       .prepare = prepare_opencode,
       .identify = identify_call};

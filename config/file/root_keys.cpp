@@ -2,6 +2,7 @@
 
 #include <roomhost/config/file/node_section.hpp>
 #include <roomhost/config/provider.hpp>
+#include <roomhost/config/repository.hpp>
 #include <roomhost/config/sandbox.hpp>
 #include <roomhost/config/server_list.hpp>
 #include <roomhost/config/settings.hpp>
@@ -15,8 +16,28 @@ namespace {
 /// Keys that are a slip away from one of roomhost's, and are meant as they are.
 const Keys lookalike_keys{"mode", "note", "code", "server", "workspaces", "label", "budgets"};
 
+/// Files have always been free to use these for other things. So one is roomhost's only if its
+/// value fits, and a slip is no more than a warning.
+const Keys workspace_keys{"files", "checkpoints", "repository"};
+
+bool is_workspace_setting(const Field& member) {
+  if (member.key() == "repository")
+    return names_a_clone(member);
+  return is_among(member.key(), workspace_keys) &&
+         (member.json().is_true() || member.json().is_false());
+}
+
+void warn_of_near_workspace_setting(const Field& member) {
+  const auto key = nearest_key(member.key(), workspace_keys);
+  if (key == "repository")
+    member.warn(R"(is ignored; roomhost's own is "repository": {"url": …})");
+  else if (key)
+    member.warn("is ignored; roomhost's own is \"" + std::string{*key} + "\": true");
+}
+
 Keys file_keys() {
   auto keys = room_keys;
+  std::erase_if(keys, [](auto key) { return is_among(key, workspace_keys); });
   keys.insert(keys.end(), {"workspaceRoot", "node"});
   return keys;
 }
@@ -76,7 +97,9 @@ Json with_servers_listed(Json document) {
     const bool server = !is_annotation(key) && key != "mcpServers" && is_root_server(member);
     if (!server && (is_among(key, server_list_keys) || key == "projects"))
       return document;
-    const bool own = !server && is_among(key, keys);
+    const bool is_switch = member.value.is_true() || member.value.is_false();
+    const bool own =
+        !server && (is_among(key, keys) || (is_switch && is_among(key, workspace_keys)));
     const bool listed = !own && !is_annotation(key);
     (listed ? servers : rest).add(member);
     any_server = any_server || server;
@@ -93,8 +116,8 @@ std::vector<Field> own_members(const Section& root) {
   const auto keys = file_keys();
   const auto& members = root.members();
   const bool foreign_file = std::any_of(members.begin(), members.end(), [&](const Field& member) {
-    return !nearest_key(member.key(), keys) || is_among(member.key(), lookalike_keys) ||
-           member.key() == "mcp_servers";
+    return (!nearest_key(member.key(), keys) && !is_workspace_setting(member)) ||
+           is_among(member.key(), lookalike_keys) || member.key() == "mcp_servers";
   });
   warn_of_foreign_sandbox(root["tools"].peek("sandbox"));
 
@@ -104,10 +127,11 @@ std::vector<Field> own_members(const Section& root) {
     if (foreign_file && has_foreign_shape(member)) {
       if (key == "sandbox")
         warn_of_foreign_sandbox(member);
-    } else if (is_among(key, keys)) {
+    } else if (is_among(key, keys) || is_workspace_setting(member)) {
       own.push_back(member);
     } else if (!is_among(key, server_list_keys) && !is_among(key, lookalike_keys)) {
       refuse_misspelling(member, keys);
+      warn_of_near_workspace_setting(member);
     }
   }
   return own;

@@ -287,6 +287,8 @@ struct BeginTurn {
   std::shared_ptr<const RoomSettings> settings;
   /// Null if the agent reaches its model by itself.
   ModelRelay relay;
+  /// As it is claimed.
+  std::string workspace;
 };
 
 /// With an error, a turn that has not begun fails. Otherwise it is cancelled.

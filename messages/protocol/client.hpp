@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/messages/checkpoint.hpp>
 #include <roomhost/messages/event.hpp>
 #include <roomhost/messages/journal.hpp>
 #include <roomhost/messages/protocol/bounce.hpp>
@@ -202,6 +203,34 @@ struct ReadConversation {
   Ticket ticket;
 };
 
+struct HoldWorkspace {
+  using Reply = WorkspaceHold;
+  RoomId room;
+  Ticket ticket;
+};
+
+struct ReadDiff {
+  using Reply = Diff;
+  RoomId room;
+  Ticket ticket;
+  DiffRequest request;
+};
+
+/// Leaving it only stops waiting.
+struct Rewind {
+  using Reply = Rewound;
+  RoomId room;
+  Ticket ticket;
+  RewindRequest request;
+};
+
+struct Fork {
+  using Reply = Forked;
+  RoomId room;
+  Ticket ticket;
+  ForkRequest request;
+};
+
 struct Watch {
   /// Empty: every room.
   RoomId room;
@@ -254,9 +283,10 @@ struct Put {
 };
 
 /// A room takes these, and its host passes them on.
-using RoomService = Accepts<Call, Leave, Start, Retire, Inspect, ListTools, OpenAuthorizationUrl,
-                            Turn, CancelTurn, AnswerQuestion, ReadConversation, Watch, Listen, Put,
-                            Recover, ListQuestions, Steer, FollowJournal, ReadUsage>;
+using RoomService =
+    Accepts<Call, Leave, Start, Retire, Inspect, ListTools, OpenAuthorizationUrl, Turn, CancelTurn,
+            AnswerQuestion, ReadConversation, Watch, Listen, Put, Recover, ListQuestions, Steer,
+            FollowJournal, ReadUsage, HoldWorkspace, ReadDiff, Rewind, Fork>;
 
 struct Remove {
   using Reply = void;

@@ -69,7 +69,7 @@ Result<void> check_needs(Needs needs, const RoomId& id, const Room* room) {
     return bad_request("a room's id must match [A-Za-z0-9][A-Za-z0-9_.-]{0,127}");
   if (needs != Needs::valid_id && !room)
     return no_such_room(id);
-  if (needs == Needs::sound_room && !room->settings())
+  if (needs >= Needs::sound_room && !room->settings())
     return room->read->error();
   return {};
 }
@@ -124,7 +124,7 @@ void Api::dispatch(const httpd::ExchangePtr& http, bool admin) {
     return refuse_unrouted(*http, http->target().substr(0, http->target().find('?')));
   if (!charge(*route, request, *is_admin))
     return;
-  if (route->method == "GET")
+  if (route->method == "GET" || route->is_upload())
     return handle(*route, request);
   http->read_body([this, route, request = std::move(request)](std::string body) mutable {
     // The room may have gone while the body came.
@@ -218,6 +218,9 @@ Result<bool> Api::authorize(const Route* route, Request& request, bool admin) co
     end_with_token(request);
   if (auto met = check_needs(route->needs, request.room, room); !met)
     return met.error();
+  if (route->needs == Needs::workspace && !admin && !room->settings()->files)
+    return Error{Errc::forbidden,
+                 R"(a room's token opens this only if its spec has "files": true)"};
   return admin;
 }
 

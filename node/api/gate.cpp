@@ -15,6 +15,7 @@ void answer_preflight(httpd::Exchange& http) {
   http.add_header(
       "Access-Control-Allow-Headers",
       "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer, "
+      "Content-Encoding, If-Match, If-None-Match, If-Range, Range, "
       "Mcp-Protocol-Version, Mcp-Session-Id, Mcp-Method, Mcp-Name, traceparent, tracestate");
   // Tools name their own Mcp-Param-* headers.
   if (const auto asked = http.header("Access-Control-Request-Headers");
@@ -76,7 +77,8 @@ bool Gate::lets_in(httpd::Exchange& http) const {
     return is_own_origin(origin, authority) || refuse("Origin", "allowedOrigins");
   http.add_header("Access-Control-Allow-Origin", origin);
   http.add_header("Access-Control-Expose-Headers",
-                  "Location, Mcp-Session-Id, Retry-After, Roomhost-Ignored");
+                  "Location, Mcp-Session-Id, Retry-After, Roomhost-Ignored, ETag, Content-Range, "
+                  "Content-Disposition");
   http.add_header("Vary", "Origin");
   if (http.method() != "OPTIONS")
     return true;

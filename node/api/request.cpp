@@ -58,6 +58,15 @@ Result<std::size_t> Request::limit(std::size_t usual, std::size_t most) const {
   return *count;
 }
 
+Result<bool> Request::flag(const std::string& parameter, bool usual) const {
+  const auto given = query.find(parameter);
+  if (given == query.end())
+    return usual;
+  if (given->second != "true" && given->second != "false")
+    return bad_request(parameter + " must be true or false");
+  return given->second == "true";
+}
+
 void Request::cancel_when_gone(Operation operation) const {
   http->on_gone([operation = std::move(operation)] { operation.cancel(); });
 }

@@ -34,6 +34,11 @@ struct Services {
   /// If set, the node is ready only while this succeeds.
   std::function<Result<void>()> storage_health;
   EventSources event_sources;
+  /// For the work on rooms' files, and what it must ask before each piece.
+  std::shared_ptr<BlockingPool> file_pool;
+  WorkspaceCheck admit_workspace;
+  /// Set in a cluster.
+  RoomOwner own_room;
 };
 
 /// A request that was let in, with all of its body.
@@ -64,6 +69,9 @@ struct Request {
 
   /// `?limit=`, from 1 to `most`.
   Result<std::size_t> limit(std::size_t usual, std::size_t most) const;
+
+  /// A parameter that is `true` or `false`.
+  Result<bool> flag(const std::string& parameter, bool usual) const;
 
   /// Cancels the operation if the client goes.
   void cancel_when_gone(Operation operation) const;

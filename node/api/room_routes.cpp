@@ -42,6 +42,8 @@ JsonObject with_settings(JsonObject status, const Room* room,
   const auto* settings = room ? room->settings() : nullptr;
   if (settings && settings->budget != Budget{})
     status.add("budget", budget_json(settings->budget));
+  if (settings && settings->checkpoints)
+    status.add("checkpoints", true);
   if (!settings || !settings->agent)
     return status.add("agent", JsonView{});
   const auto& [kind, capabilities] = agent.value_or(status_of(*settings->agent));
@@ -136,6 +138,17 @@ void list_rooms(Request& request) {
   with_room_page(request, [request](RoomPage page) { send_room_page(request, std::move(page)); });
 }
 
+/// The token is shown only here, so nothing that befalls the status may withhold it.
+void answer_with_token(Services& node, const httpd::ExchangePtr& http, const RoomId& id,
+                       const std::optional<std::string>& token, std::optional<TurnId> forked_at) {
+  node.rooms.status(id, [&node, id, http, token, forked_at](const Result<RoomStatus>& status) {
+    if (token)
+      http->add_header("Location", "/v1/rooms/" + id.value);
+    auto room = status_json(node, status ? *status : RoomStatus{id});
+    http->respond_json(token ? 201 : 200, room.add("token", token).add("atTurn", forked_at).take());
+  });
+}
+
 void put_room(Request& request) {
   const auto secrets = request.query.find("secrets");
   // A room has no entity tag, so no other value of the header can match.
@@ -146,13 +159,7 @@ void put_room(Request& request) {
   auto& rooms = request.node.rooms;
   const auto answer = [&node = request.node, id = request.room,
                        http = request.http](Exchange&, const std::optional<std::string>& token) {
-    // The token is shown only here, so nothing that befalls the status may withhold it.
-    node.rooms.status(id, [&node, id, http, token](const Result<RoomStatus>& status) {
-      if (token)
-        http->add_header("Location", "/v1/rooms/" + id.value);
-      auto room = status_json(node, status ? *status : RoomStatus{id});
-      http->respond_json(token ? 201 : 200, room.add("token", token).take());
-    });
+    answer_with_token(node, http, id, token);
   };
   rooms.put(request.room, std::move(request.body), options,
             request.answering<std::optional<std::string>>(answer));

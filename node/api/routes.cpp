@@ -5,6 +5,8 @@
 #include <roomhost/node/api/mcp_endpoint.hpp>
 #include <roomhost/node/service/event_intake.hpp>
 
+#include <algorithm>
+
 namespace roomhost::serve {
 namespace {
 
@@ -102,6 +104,40 @@ constexpr auto route_table = std::to_array<Route>({
     {"POST", "/v1/rooms/{id}/reset", Access::tenant, Needs::room, reset_room, lenient()},
     {"POST", "/v1/rooms/{id}/answers/{question}", Access::tenant, Needs::room, answer_question,
      lenient({.body = true})},
+    {"GET", "/v1/rooms/{id}/files", Access::tenant, Needs::workspace, get_file, {"limit cursor"}},
+    {"PUT", "/v1/rooms/{id}/files", Access::tenant, Needs::workspace, put_file, {.body = true}},
+    {"GET",
+     "/v1/rooms/{id}/files/{path}",
+     Access::tenant,
+     Needs::workspace,
+     get_file,
+     {"limit cursor"}},
+    {"PUT",
+     "/v1/rooms/{id}/files/{path}",
+     Access::tenant,
+     Needs::workspace,
+     put_file,
+     {.body = true}},
+    {"DELETE",
+     "/v1/rooms/{id}/files/{path}",
+     Access::tenant,
+     Needs::workspace,
+     delete_file,
+     {"recursive"}},
+    {"GET",
+     "/v1/rooms/{id}/turns/{n}/diff",
+     Access::tenant,
+     Needs::workspace,
+     show_turn_diff,
+     {"patch"}},
+    {"GET", "/v1/rooms/{id}/diff", Access::tenant, Needs::workspace, show_diff, {"from to patch"}},
+    {"POST",
+     "/v1/rooms/{id}/rewind",
+     Access::tenant,
+     Needs::workspace,
+     rewind_room,
+     {.body = true}},
+    {"POST", "/v1/rooms/{id}/fork", Access::admin, Needs::workspace, fork_room, {.body = true}},
     {"GET", "/v1/rooms/{id}/events", Access::tenant, Needs::room, stream_room_events, lenient()},
     {"GET", "/v1/rooms/{id}", Access::tenant, Needs::room, show_room, lenient()},
     {"PUT", "/v1/rooms/{id}", Access::admin, Needs::valid_id, put_room,
@@ -141,6 +177,18 @@ bool Route::answers(std::string_view asked) const {
   return asked == "OPTIONS" && (handle == show_health || handle == show_readiness);
 }
 
+bool Route::is_upload() const {
+  return handle == put_file;
+}
+
+bool is_upload(std::string_view method, std::string_view target) {
+  std::array<std::string_view, 2> parameters;
+  return method == "PUT" && std::ranges::any_of(route_table, [&](const Route& route) {
+           return route.is_upload() &&
+                  fits(route.path, target.substr(0, target.find('?')), parameters);
+         });
+}
+
 std::span<const Route> routes() {
   return route_table;
 }
@@ -157,7 +205,7 @@ bool fits(std::string_view pattern, std::string_view path,
     if (!path.starts_with(pattern.substr(0, literal)))
       return false;
     path.remove_prefix(literal);
-    parameter = path.substr(0, path.find('/'));
+    parameter = pattern.substr(literal) == "{path}" ? path : path.substr(0, path.find('/'));
     if (parameter.empty())
       return false;
     path.remove_prefix(parameter.size());

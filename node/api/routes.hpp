@@ -20,6 +20,8 @@ enum class Needs {
   room,
   /// One whose spec fits the config, so that it can take work.
   sound_room,
+  /// The same, for work that does not start it. A room's token needs `"files": true` as well.
+  workspace,
 };
 
 /// What a route reads of a request. Names are separated by spaces.
@@ -47,15 +49,20 @@ struct Route {
 
   /// Whether it answers that method, which may stand in for GET.
   bool answers(std::string_view asked) const;
+  /// Its handler reads the body piece by piece, and has limits of its own.
+  bool is_upload() const;
 };
 
 /// Dispatch, access and the labels of metrics all come from this one table.
 std::span<const Route> routes();
 
 /// Whether a path fits a route's, with or without a slash at its end. If so, `parameters` gets what
-/// stands for its `{…}` parts.
+/// stands for its `{…}` parts. `{path}` stands for all the rest.
 bool fits(std::string_view pattern, std::string_view path,
           std::array<std::string_view, 2>& parameters);
+
+/// For `httpd::ServerHooks`.
+bool is_upload(std::string_view method, std::string_view target);
 
 /// The OpenAPI document.
 std::string_view api_description();
@@ -74,6 +81,11 @@ struct RoomPage {
 /// It refuses a request that is wrong, and calls `then` only while the request is not over.
 void with_room_page(const Request& request, std::function<void(RoomPage)> then);
 void send_room_page(const Request& request, RoomPage page);
+
+/// The room's status, as a 201 if there is a token. `forked_at` is a turn of its parent's.
+void answer_with_token(Services& node, const httpd::ExchangePtr& http, const RoomId& id,
+                       const std::optional<std::string>& token,
+                       std::optional<TurnId> forked_at = std::nullopt);
 
 void list_rooms(Request& request);
 void put_room(Request& request);
@@ -96,6 +108,17 @@ void steer_turn(Request& request);
 
 void show_journal(Request& request);
 void list_questions(Request& request);
+
+/// So that no browser takes what a room has made for a page of the node's.
+void mark_as_download(httpd::Exchange& http, std::string_view name);
+
+void get_file(Request& request);
+void put_file(Request& request);
+void delete_file(Request& request);
+void show_turn_diff(Request& request);
+void show_diff(Request& request);
+void rewind_room(Request& request);
+void fork_room(Request& request);
 
 void show_room_usage(Request& request);
 void show_usage(Request& request);

@@ -44,6 +44,9 @@ Cluster::Cluster(Parts parts)
        [&rooms](const RoomId& room) { rooms.drop(room); },
        [this](etcd::LeaseId member) { on_member_gone(member); },
        [this](const Error& cause) { on_lease_lost(cause); }});
+  parts_.node.own_room = [this](const RoomId& room, auto done) {
+    ownership_.take_pinned(room, std::move(done));
+  };
   parts_.node.owner_of = [this](const RoomStatus& status) -> std::string {
     if (ownership_.at_work(status))
       return parts_.settings.url;
@@ -193,12 +196,13 @@ void Cluster::route_request(const serve::Route* route, serve::Request request, S
   if (route->handle == serve::stream_all_events)
     return parts_.node.intake.catch_up(
         [this, request] { stream_own_events(context_, request, joined_at_, latest_event_); });
-  exchange->gather([this, route, exchange, sender] {
+  const auto serve = [this, route, exchange, sender] {
     if (exchange->room().valid())
       route_to_owner(context_, exchange, *route, sender);
     else
       parts_.api.dispatch(exchange, sender.admin);
-  });
+  };
+  route->is_upload() ? serve() : exchange->gather(serve);
 }
 
 // -- Stopping -------------------------------------------------------------------------------------

@@ -36,6 +36,18 @@ HttpRequest request_for(const LeasedExchange& exchange, const Forwarding& forwar
   return request;
 }
 
+/// The other node asks for it only once it is known to have the room, so a request that it turns
+/// away can still go elsewhere.
+HttpUpload upload_from(const std::shared_ptr<LeasedExchange>& exchange) {
+  const bool chunked = !exchange->header("Transfer-Encoding").empty();
+  return {chunked ? std::nullopt
+                  : std::optional{whole_number(exchange->header("Content-Length")).value_or(0)},
+          [weak = std::weak_ptr{exchange}](const Handler<std::string>& done) {
+            if (const auto from = weak.lock())
+              from->read_piece(done);
+          }};
+}
+
 void copy_headers(const HttpResponseHead& head, LeasedExchange& exchange) {
   for (const auto& header : head.headers)
     if (passes_on(header.first) && header.first != "content-type")
@@ -58,6 +70,8 @@ void await_verdict(Context& context, LeasedExchange& exchange) {
 void forward(Context& context, const std::shared_ptr<LeasedExchange>& exchange,
              const etcd::Member& member, Forwarding forwarding, Fetch& fetch) {
   auto request = request_for(*exchange, forwarding);
+  if (forwarding.uploads)
+    request.upload = upload_from(exchange);
   const auto broke_off = [&fetch, to = exchange.get(), url = member.url,
                           untouched = forwarding.untouched](std::string_view how) {
     Error cause{Errc::unavailable, fmt::format("the room's node, {}, {}", url, how), true};
@@ -73,16 +87,23 @@ void forward(Context& context, const std::shared_ptr<LeasedExchange>& exchange,
   exchange->on_member_gone = [broke_off] { broke_off("lost its lease"); };
 
   FetchSink sink;
-  sink.wants_stream = [exchange](const HttpResponseHead& head) {
+  sink.wants_stream = [exchange, downloads = forwarding.downloads](const HttpResponseHead& head) {
+    if (downloads && head.ok()) {
+      copy_headers(head, *exchange);
+      exchange->open_download(head.status, head.header("content-type"),
+                              whole_number(head.header("content-length")));
+      return true;
+    }
     if (head.status != 200 || head.media_type() != "text/event-stream")
       return false;
     copy_headers(head, *exchange);
     exchange->open_stream();
     return true;
   };
-  sink.on_piece = [exchange, &fetch, frames = WholeFrames{}](std::string_view piece) mutable {
+  sink.on_piece = [exchange, &fetch, downloads = forwarding.downloads,
+                   frames = WholeFrames{}](std::string_view piece) mutable {
     exchange->attempt([&] {
-      if (auto whole = frames.add(piece); !whole.empty())
+      if (auto whole = downloads ? std::string{piece} : frames.add(piece); !whole.empty())
         exchange->write({std::move(whole)}, fetch.pause());
     });
   };

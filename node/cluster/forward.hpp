@@ -10,6 +10,9 @@ struct Forwarding {
   /// Called if it is certain that the member did nothing: with why it could not be reached, or with
   /// nothing if it turned the request away. Otherwise the client gets an answer.
   std::function<void(std::optional<Error>)> untouched;
+  /// Whether the request, or a successful answer, is passed on piece by piece.
+  bool uploads = false;
+  bool downloads = false;
 };
 
 /// Sends a request on to a member, and its answer back. A stream is read only as fast as the client

@@ -69,6 +69,17 @@ void LeasedExchange::open_stream() {
     http_->open_stream();
 }
 
+void LeasedExchange::open_download(unsigned status, std::string_view content_type,
+                                   std::optional<std::size_t> length) {
+  if (!over() && current())
+    http_->open_download(status, content_type, length);
+}
+
+void LeasedExchange::interrupt_stream() {
+  if (!over() && current())
+    http_->interrupt_stream();
+}
+
 void LeasedExchange::write(httpd::Content events, std::function<void()> written) {
   if (!over() && current())
     http_->write(std::move(events), std::move(written));

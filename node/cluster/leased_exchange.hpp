@@ -36,7 +36,7 @@ public:
 
   bool streams_a_turn() const { return turn_ && streaming(); }
 
-  /// Reads the body, which `read_body` then gives at once.
+  /// Reads the body, which `read_body` then gives at once. Not for an upload.
   void gather(std::function<void()> done);
   const std::string& body() const { return body_; }
 
@@ -57,10 +57,16 @@ public:
     return http_->charge_to(credential, subject);
   }
   void read_body(std::function<void(std::string)> done) override;
+  void read_piece(std::function<void(std::string)> done) override {
+    http_->read_piece(std::move(done));
+  }
 
   void add_header(std::string_view name, std::string_view value) override;
   void respond(unsigned status, std::string_view content_type, httpd::Content body) override;
   void open_stream() override;
+  void open_download(unsigned status, std::string_view content_type,
+                     std::optional<std::size_t> length) override;
+  void interrupt_stream() override;
   void write(httpd::Content events, std::function<void()> written) override;
   void end_stream() override;
   bool streaming() const override { return http_->streaming(); }

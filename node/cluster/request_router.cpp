@@ -25,7 +25,8 @@ Purpose purpose_of(const Context& context, const LeasedExchange& exchange,
                    const serve::Route& route) {
   if (route.needs == serve::Needs::sound_room || route.path == serve::callback_path)
     return Purpose::work;
-  if (route.method != "GET")
+  // Only its owner knows that no rewind is under way.
+  if (route.method != "GET" || route.needs == serve::Needs::workspace)
     return Purpose::change;
   if (route.handle == serve::show_room_usage)
     return Purpose::read_anywhere;
@@ -114,7 +115,7 @@ private:
 
   void find_owner() {
     const bool exists = context_.node.rooms.find(room_) != nullptr;
-    if (purpose_ == Purpose::read || (!exists && route_.method != "PUT"))
+    if (purpose_ == Purpose::read || (!exists && route_.handle != serve::put_room))
       return serve_once_caught_up();
     if (purpose_ == Purpose::change)
       return take();
@@ -190,7 +191,10 @@ private:
     };
     exchange_->attempt(
         [&] {
-          forward(context_, exchange_, member, {sender_.admin, placed, untouched}, fetch_);
+          forward(context_, exchange_, member,
+                  {sender_.admin, placed, untouched, route_.is_upload(),
+                   route_.handle == serve::get_file},
+                  fetch_);
         },
         httpd::Reached::nothing);
   }

@@ -79,6 +79,19 @@ void RoomOwnership::take(const RoomId& room, Handler<void> done) {
   });
 }
 
+void RoomOwnership::take_pinned(const RoomId& room, Handler<Pin> done) {
+  const auto answer = [this, room, done = std::move(done)](const Result<void>& taken) {
+    if (auto held = pin(room, false))
+      done(std::move(held));
+    else
+      done(taken ? Error{Errc::unavailable,
+                         "another request is making or deleting a room with that id", true}
+                 : taken.error());
+  };
+  const auto found = owned_.find(room);
+  found == owned_.end() || found->second->phase == Phase::taking ? take(room, answer) : answer({});
+}
+
 /// After a failure the sweep tries again, or gives the room up for any node to adopt.
 void RoomOwnership::recover(const RoomId& room, const OwnedRoomPtr& owned_room) {
   owned_room->recovery = Recovery::done;

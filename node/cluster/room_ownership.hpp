@@ -31,6 +31,9 @@ public:
   /// a database, the host takes up the room's open turns before any request.
   void take(const RoomId& room, Handler<void> done);
 
+  /// For a room in any phase. Fails if another node has it.
+  void take_pinned(const RoomId& room, Handler<Pin> done);
+
   /// What the host's listener hears.
   void on_busy(const RoomId& room);
   void on_idle(const RoomId& room, bool has_error);

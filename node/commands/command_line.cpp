@@ -37,9 +37,10 @@ CLI::Option* add_text(CLI::App& parser, std::string flag, std::string kind, std:
       ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
 }
 
-void add_number(CLI::App& parser, std::string flag, std::string kind, std::int64_t& value,
-                std::int64_t least, std::string help) {
-  parser.add_option(std::move(flag), value, std::move(help))
+template <class Number>
+CLI::Option* add_number(CLI::App& parser, std::string flag, std::string kind, Number& value,
+                        std::int64_t least, std::string help) {
+  return parser.add_option(std::move(flag), value, std::move(help))
       ->type_name(std::move(kind))
       ->check(CLI::Range(least, std::numeric_limits<std::int64_t>::max()).description(""));
 }
@@ -229,6 +230,45 @@ void add_usage_flags(CLI::App& parser, RoomsOptions& options) {
   parser.add_flag("--json", options.json, "Print JSON");
 }
 
+void add_copy_flags(CLI::App& parser, RoomsOptions& options) {
+  add_text(parser, "FROM", "", options.source, "ROOM:PATH, a path here, or - for stdin")
+      ->required();
+  add_text(parser, "TO", "", options.destination, "ROOM:PATH, a path here, or - for stdout")
+      ->required();
+  parser.footer("What is in a folder goes into TO, beside what is there.");
+}
+
+void add_diff_flags(CLI::App& parser, RoomsOptions& options) {
+  auto* from = add_number(parser, "--from", "N", options.from_turn, 0,
+                          "Since the end of that turn (default: 0, before the first)");
+  auto* to = add_number(parser, "--to", "N", options.to_turn, 0,
+                        "Up to the end of that turn (default: now)");
+  add_number(parser, "--turn", "N", options.turn, 1, "What that turn changed")->excludes(from, to);
+  parser.add_flag("--stat", options.only_names, "Print only the files and their counts of lines");
+  parser.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_rewind_flags(CLI::App& parser, RoomsOptions& options) {
+  auto* turn =
+      add_number(parser, "--turn", "N", options.to_turn, 0, "That turn; 0 is before the first");
+  add_text(parser, "--undo", "UNDO", options.undo, "What an earlier rewind printed")
+      ->excludes(turn);
+  auto* files = parser.add_flag("--no-files", options.keeps_files, "Leave the files as they are");
+  parser
+      .add_flag("--no-conversation", options.keeps_conversation, "Leave the conversation as it is")
+      ->excludes(files);
+}
+
+void add_fork_flags(CLI::App& parser, RoomsOptions& options) {
+  add_text(parser, "NEW_ID", "", options.new_room, "The new room")->required();
+  add_text(parser, "--workspace", "DIR", options.workspace,
+           "Its folder on the node, empty or absent")
+      ->required();
+  add_number(parser, "--turn", "N", options.to_turn, 0, "That turn (default: the last)");
+  add_text(parser, "--spec", "SPEC", options.text,
+           "What differs: a file, JSON text, or - for stdin");
+}
+
 void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   auto [parser, options] =
       add_command(app, chosen, "rooms", "Work with the rooms of a running node", rooms_command);
@@ -245,7 +285,7 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
                                                        std::string summary) -> CLI::App& {
     auto& command = *rooms->add_subcommand(std::move(name), std::move(summary))->fallthrough();
     command.callback([chose, action] { chose->action = action; });
-    if (action != RoomsAction::list)
+    if (action != RoomsAction::list && action != RoomsAction::copy)
       add_text(command, "ID", "", chose->room, "The room")
           ->required(action != RoomsAction::events && action != RoomsAction::usage);
     return command;
@@ -279,6 +319,13 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   log.add_flag("--json", options.json, "Print the entries as they are, one a line");
   add_usage_flags(add(RoomsAction::usage, "usage", "Print a room's usage, or that of all rooms"),
                   options);
+  add_copy_flags(add(RoomsAction::copy, "cp", "Copy a file or a folder into or out of a room"),
+                 options);
+  add_diff_flags(add(RoomsAction::diff, "diff", "Print what has changed in a room's files"),
+                 options);
+  add_rewind_flags(add(RoomsAction::rewind, "rewind", "Put a room back to the end of a turn"),
+                   options);
+  add_fork_flags(add(RoomsAction::fork, "fork", "Make a new room from the end of a turn"), options);
   add(RoomsAction::cancel, "cancel", "Cancel the active turn");
   add(RoomsAction::retire, "retire", "End a room's processes and connections")
       .add_flag("--drain", options.drain, "Let its work finish first");

@@ -124,6 +124,8 @@ Result<Json> first_config(JsonView copied, const InitOptions& options,
       out.add(member);
   if (sets_node)
     out.add("node", node_section(copied["node"]));
+  if (!copied["checkpoints"].present())
+    out.add("checkpoints", true);
   if (copied["agent"].present())
     return options.model.empty() && options.agent.empty()
                ? Result<Json>{out.json()}

@@ -12,6 +12,7 @@
 #include <roomhost/storage/sql/history.hpp>
 #include <roomhost/storage/sqlite/schema.hpp>
 #include <roomhost/storage/sqlite/sqlite_store.hpp>
+#include <roomhost/transport/checkpoints.hpp>
 #include <roomhost/transport/files/state_folder.hpp>
 #include <roomhost/transport/oauth/folders.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -50,6 +51,7 @@ Result<void> copy_room_files(const fs::path& state, const fs::path& shared, cons
   const auto folder = serve::room_folder({}, room);
   try {
     copy_tree(state, shared, folder);
+    copy_tree(state, shared, checkpoint_folder({}, room));
     copy_tree(state, shared, sign_in_folder(folder.parent_path(), room));
     if (fs::exists(state / sign_in_key_file))
       fs::copy_file(state / sign_in_key_file, shared / sign_in_key_file,

@@ -37,6 +37,8 @@ Result<RoomConfig> load_room_config(const RoomOptions& options, AgentSection age
     workspace = resolved_folder(*config->workspace);
   if (!workspace)
     return workspace.error();
+  // Only a node numbers turns for good, and has a way to ask for a diff or a rewind.
+  config->settings.checkpoints = false;
   return RoomConfig{std::move(environment), *workspace, {}, std::move(config->settings)};
 }
 

@@ -1,6 +1,7 @@
 #include <roomhost/node/service/folders.hpp>
 
 #include <roomhost/messages/text.hpp>
+#include <roomhost/transport/checkpoints.hpp>
 #include <roomhost/transport/files/overlay_files.hpp>
 #include <roomhost/transport/files/paths.hpp>
 #include <roomhost/transport/oauth/folders.hpp>
@@ -68,8 +69,8 @@ path room_folder(const path& state_dir, const RoomId& room) {
 }
 
 Result<void> erase_room_folder(const path& state_dir, const RoomId& room) {
-  return erase_paths(
-      state_dir, {room_folder(state_dir, room), sign_in_folder(state_dir / rooms_folder, room)});
+  return erase_paths(state_dir, {checkpoint_folder(state_dir, room), room_folder(state_dir, room),
+                                 sign_in_folder(state_dir / rooms_folder, room)});
 }
 
 std::vector<Error> sweep_overlays(const path& state_dir,

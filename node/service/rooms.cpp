@@ -39,6 +39,10 @@ Error no_such_room(const RoomId& id) {
   return {Errc::not_found, fmt::format("there is no room {}", in_quotes(id.value))};
 }
 
+Error room_exists(const RoomId& id) {
+  return {Errc::already_exists, fmt::format("there is already a room {}", in_quotes(id.value))};
+}
+
 Grant Room::grant(bool admin) {
   auto& grants = admin ? admin_grants : token_grants;
   if (!grants.stop_possible())
@@ -281,8 +285,7 @@ void Rooms::put(RoomId id, std::string body, PutOptions options, PutHandler done
         const auto* room = find(id);
         const bool is_new = room == nullptr;
         if (options.only_if_new && !is_new)
-          return then(Error{Errc::already_exists,
-                            fmt::format("there is already a room {}", in_quotes(id.value))});
+          return then(room_exists(id));
         auto whole = options.keep_secrets
                          ? unmask_room_spec(body, is_new ? "" : room->stored.spec.body)
                          : body;
@@ -309,11 +312,17 @@ void Rooms::put(RoomId id, std::string body, PutOptions options, PutHandler done
       });
 }
 
+Result<void> Rooms::check_room_count() const {
+  if (rooms_.size() + being_created_ < defaults_.max_rooms)
+    return {};
+  return Error{Errc::at_capacity,
+               fmt::format("there are too many rooms (node.maxRooms is {})", defaults_.max_rooms),
+               true};
+}
+
 void Rooms::create(const RoomId& id, StoredSpec spec, const PutHandler& done) {
-  if (rooms_.size() + being_created_ >= defaults_.max_rooms)
-    return done(Error{
-        Errc::at_capacity,
-        fmt::format("there are too many rooms (node.maxRooms is {})", defaults_.max_rooms), true});
+  if (const auto space = check_room_count(); !space)
+    return done(space.error());
   const auto token = new_token(room_token_prefix);
   const StoredRoom stored{id, std::move(spec), sha256_hex(token)};
   ++being_created_;

@@ -55,6 +55,24 @@ struct PutOptions {
   bool keep_secrets = false;
 };
 
+/// In a cluster: makes this node the room's owner, for as long as the result is kept.
+using RoomOwner = std::function<void(const RoomId&, Handler<std::shared_ptr<const void>>)>;
+
+struct ForkOrder {
+  RoomId parent;
+  RoomId id;
+  std::string workspace;
+  std::optional<TurnId> turn;
+  /// Over the parent's. May be absent.
+  Json spec;
+  RoomOwner own;
+};
+
+struct NewFork {
+  std::string token;
+  TurnId turn;
+};
+
 /// Unlike `Labels`, it can have two values for one name.
 using LabelSet = std::set<Labels::value_type>;
 
@@ -107,6 +125,7 @@ public:
   /// Yields the token of a room that is new, and nothing for one whose spec was replaced.
   void put(RoomId id, std::string body, PutOptions options,
            Handler<std::optional<std::string>> done);
+  void fork(ForkOrder order, Handler<NewFork> done);
   void remove(RoomId id, Handler<void> done);
   void rotate_token(RoomId id, Handler<std::string> done);
   Operation status(const RoomId& id, Handler<RoomStatus> done);
@@ -134,6 +153,10 @@ private:
   void reinstall_after(const RoomId& cursor);
   void create(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
   void replace(const RoomId& id, StoredSpec spec, const Handler<std::optional<std::string>>& done);
+  Result<void> check_room_count() const;
+  void make_fork(const ForkOrder& order, const Handler<NewFork>& done);
+  void store_fork(const RoomId& id, const StoredSpec& spec, const Forked& forked,
+                  const Handler<NewFork>& done);
   void reinstall(const RoomId& id, SpecChange change);
   void note(LogLevel level, std::string message, const RoomId& id);
   void warn_if_unconfined(const Room& room);
@@ -148,5 +171,6 @@ private:
 };
 
 Error no_such_room(const RoomId& id);
+Error room_exists(const RoomId& id);
 
 } // namespace roomhost::serve

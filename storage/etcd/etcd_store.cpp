@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
-#include <roomhost/storage/room_queues.hpp>
+#include <roomhost/transport/room_queues.hpp>
 
 namespace roomhost::etcd {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/storage/etcd/layout.hpp>
-#include <roomhost/storage/room_queues.hpp>
+#include <roomhost/transport/room_queues.hpp>
 
 #include <fmt/core.h>
 

@@ -5,8 +5,8 @@
 #include <roomhost/storage/postgres/connection.hpp>
 #include <roomhost/storage/postgres/histories.hpp>
 #include <roomhost/storage/postgres/schema.hpp>
-#include <roomhost/storage/room_queues.hpp>
 #include <roomhost/storage/sql/job_queue.hpp>
+#include <roomhost/transport/room_queues.hpp>
 
 namespace roomhost::postgres {
 namespace {

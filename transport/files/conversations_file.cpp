@@ -9,8 +9,6 @@
 namespace roomhost {
 namespace {
 
-constexpr const char* record_name = "conversations.json";
-constexpr const char* next_record_name = "conversations.json.new";
 constexpr std::size_t most_record_bytes = 64 * kib;
 
 Result<Folder> find_room(const std::filesystem::path& state_dir,
@@ -36,10 +34,10 @@ Result<Conversations> read_conversations_file(const std::filesystem::path& state
   const auto folder = find_room(state_dir, room);
   if (!folder)
     return Error{Errc::storage_failed, folder.error().detail, folder.error().retryable};
-  const Descriptor file{
-      openat(folder->descriptor(), record_name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
+  const Descriptor file{openat(folder->descriptor(), conversations_name,
+                               O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
   if (!file && is_shortage(errno))
-    return storage_error("read", folder->path() / record_name, errno);
+    return storage_error("read", folder->path() / conversations_name, errno);
   std::string text(file ? most_record_bytes : 0, '\0');
   text.resize(std::max<ssize_t>(file ? ::read(file.get(), text.data(), text.size()) : 0, 0));
   const auto record = Json::parse(std::move(text));
@@ -64,13 +62,7 @@ Result<void> write_conversations_file(const std::filesystem::path& state_dir,
                  JsonObject{}.add("id", session.id).add("instructions", session.instructions));
   JsonObject record;
   record.add("lastKind", conversations.last_kind).add("sessions", sessions);
-  if (auto written = folder->write(next_record_name, record.take()); !written)
-    return written;
-  const int at = folder->descriptor();
-  const auto replace = [&] { return renameat(at, next_record_name, at, record_name) == 0; };
-  if (replace() || (errno == EISDIR && folder->erase(record_name) && replace()))
-    return {};
-  return storage_error("write", folder->path() / record_name, errno);
+  return folder->replace(conversations_name, record.take());
 }
 
 } // namespace roomhost

@@ -9,6 +9,8 @@
 
 namespace roomhost {
 
+inline constexpr const char* conversations_name = "conversations.json";
+
 /// The agent can write there, so a file that makes no sense counts as none.
 Result<Conversations> read_conversations_file(const std::filesystem::path& state_dir,
                                               const std::filesystem::path& room);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <random>
 
@@ -24,6 +25,17 @@ Error storage_error(std::string_view verb, const std::filesystem::path& path, in
   return {Errc::storage_failed,
           fmt::format("cannot {} {}: {}", verb, printable(path.native()), system_message(error)),
           is_shortage(error)};
+}
+
+Result<void> write_all(const Descriptor& file, std::string_view bytes,
+                       const std::filesystem::path& path) {
+  while (!bytes.empty()) {
+    const auto written = ::write(file.get(), bytes.data(), bytes.size());
+    if (written < 0)
+      return storage_error("write", path, errno);
+    bytes.remove_prefix(written);
+  }
+  return {};
 }
 
 Result<Folder> Folder::open(const std::filesystem::path& path) {
@@ -87,13 +99,58 @@ Result<void> Folder::write(const std::string& name, std::string_view content) co
                                S_IRUSR | S_IWUSR)};
   if (!file)
     return storage_error("create", path, errno);
-  while (!content.empty()) {
-    const auto written = ::write(file.get(), content.data(), content.size());
-    if (written < 0)
-      return storage_error("write", path, errno);
-    content.remove_prefix(written);
+  return write_all(file, content, path);
+}
+
+Result<void> Folder::replace(const std::string& name, std::string_view content) const {
+  const auto draft = name + ".new";
+  if (auto written = write(draft, content); !written)
+    return written;
+  const Descriptor file{
+      openat(descriptor(), draft.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)};
+  const auto move = [&] {
+    return renameat(descriptor(), draft.c_str(), descriptor(), name.c_str()) == 0;
+  };
+  if (file && fdatasync(file.get()) == 0 &&
+      (move() || (errno == EISDIR && erase(name) && move())) && fsync(descriptor()) == 0)
+    return {};
+  const int cause = errno;
+  return storage_error("write", path_ / name, cause);
+}
+
+bool Folder::has(const std::string& name) const {
+  struct stat status {};
+  return fstatat(descriptor(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+Result<void> Folder::list(const std::function<bool(const char*)>& each) const {
+  Descriptor copy{openat(descriptor(), ".", folder_flags)};
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing{copy ? fdopendir(copy.get()) : nullptr,
+                                                    closedir};
+  if (!listing)
+    return storage_error("list", path_, errno);
+  copy.release();
+  for (;;) {
+    errno = 0;
+    const auto* entry = readdir(listing.get());
+    if (entry == nullptr)
+      return errno == 0 || errno == ENOENT ? Result<void>{} : storage_error("list", path_, errno);
+    if (const std::string_view name = entry->d_name;
+        name != "." && name != ".." && !each(entry->d_name))
+      return {};
   }
-  return {};
+}
+
+Result<std::vector<std::string>> Folder::names() const {
+  std::vector<std::string> all;
+  const auto listed = list([&](const char* name) {
+    all.emplace_back(name);
+    return true;
+  });
+  if (!listed)
+    return listed.error();
+  std::sort(all.begin(), all.end());
+  return all;
 }
 
 Result<void> Folder::move_into(const Folder& other, const std::string& name) const {
@@ -151,24 +208,13 @@ Result<void> Folder::erase(const std::string& name, Deletion& deletion, int dept
 }
 
 Result<void> Folder::erase_content(Deletion& deletion, int depth) const {
-  Descriptor copy{openat(descriptor(), ".", folder_flags)};
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing{copy ? fdopendir(copy.get()) : nullptr,
-                                                    closedir};
-  if (!listing)
-    return storage_error("list", path_, errno);
-  copy.release();
-
   Result<void> outcome;
-  while (const auto* entry = readdir(listing.get())) {
-    const std::string name = entry->d_name;
-    if (name == "." || name == "..")
-      continue;
+  const auto listed = list([&](const char* name) {
     if (auto erased = erase(name, deletion, depth); !erased && outcome)
       outcome = std::move(erased);
-    if (deletion.stopped)
-      break;
-  }
-  return outcome;
+    return !deletion.stopped;
+  });
+  return outcome ? listed : outcome;
 }
 
 } // namespace roomhost

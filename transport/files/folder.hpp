@@ -5,11 +5,16 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 namespace roomhost {
 
 /// `storage_failed`: "cannot `verb` `path`: what `error` means".
 Error storage_error(std::string_view verb, const std::filesystem::path& path, int error);
+
+/// `path` is only for the message.
+Result<void> write_all(const Descriptor& file, std::string_view bytes,
+                       const std::filesystem::path& path);
 
 /// An open folder. Nothing that is done through it follows a symbolic link, so whoever can write
 /// below it cannot lead roomhost elsewhere. Every call blocks.
@@ -26,8 +31,19 @@ public:
   /// The same, but each folder on the way is made 0700, in place of whatever else has its name.
   Result<Folder> make(const std::filesystem::path& relative) const;
 
+  /// One step of `find`.
+  Result<Folder> find_child(const std::string& name) const;
+
+  bool has(const std::string& name) const;
+  /// Calls `each` with the name of each entry, in no order, until it says no.
+  Result<void> list(const std::function<bool(const char* name)>& each) const;
+  /// In the order of their bytes.
+  Result<std::vector<std::string>> names() const;
+
   /// Writes a new 0600 file, in place of whatever has its name.
   Result<void> write(const std::string& name, std::string_view content) const;
+  /// The same, whole or not at all, and on disk when it returns.
+  Result<void> replace(const std::string& name, std::string_view content) const;
   /// Deletes an entry and all below it, however deep. One that is not there counts as deleted.
   Result<void> erase(const std::string& name, const GoOn& go_on = {}) const;
   /// Moves a folder into another, under a new name.
@@ -44,7 +60,6 @@ private:
       : descriptor_{std::move(descriptor)}, path_{std::move(path)} {}
 
   Result<Folder> walk(const std::filesystem::path& relative, Step step) const;
-  Result<Folder> find_child(const std::string& name) const;
   Result<Folder> make_child(const std::string& name) const;
   Result<void> erase(const std::string& name, Deletion& deletion, int depth) const;
   Result<void> erase_content(Deletion& deletion, int depth) const;

@@ -19,13 +19,6 @@ Error unusable_workspace(const std::filesystem::path& workspace, int error) {
           ran_out};
 }
 
-Error busy_workspace(const std::filesystem::path& workspace) {
-  return {Errc::workspace_busy,
-          fmt::format("the workspace {} is in use by another room or another roomhost",
-                      printable(workspace.native())),
-          true};
-}
-
 /// Locks the byte of the parent folder that stands for the name. A folder takes only read locks,
 /// which exclude nothing, so it then looks for another's. A parent that cannot be read or locked
 /// leaves the name unlocked.
@@ -54,7 +47,42 @@ Result<void> ask_admission(const WorkspaceCheck& admit, const std::filesystem::p
   }
 }
 
+/// Gives its real path.
+Result<std::filesystem::path> make_workspace(const std::filesystem::path& workspace,
+                                             const WorkspaceCheck& admit) {
+  if (workspace.native().find('\0') != std::string::npos)
+    return unusable_workspace(workspace, EINVAL);
+  if (auto admitted = ask_admission(admit, workspace); !admitted)
+    return admitted.error();
+  std::error_code error;
+  std::filesystem::create_directories(workspace, error);
+  const auto real = error ? workspace : std::filesystem::canonical(workspace, error);
+  if (error)
+    return unusable_workspace(workspace, error.value());
+  if (auto admitted = ask_admission(admit, real); !admitted)
+    return admitted.error();
+  return real;
+}
+
 } // namespace
+
+Error busy_workspace(const std::filesystem::path& workspace) {
+  return {Errc::workspace_busy,
+          fmt::format("the workspace {} is in use by another room or another roomhost",
+                      printable(workspace.native())),
+          true};
+}
+
+Result<Folder> open_workspace(const std::filesystem::path& workspace, const WorkspaceCheck& admit) {
+  const auto real = make_workspace(workspace, admit);
+  auto folder = real ? Folder::open(*real) : real.error();
+  // A link may have been put into its path since that was judged.
+  if (std::error_code gone;
+      folder && std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", folder->descriptor()),
+                                              gone) != *real)
+    return Error{Errc::conflict, "the workspace was moved while it was opened", true};
+  return folder;
+}
 
 std::unique_lock<std::mutex> freeze_claims() {
   static std::mutex mutex;
@@ -103,18 +131,10 @@ void WorkspaceClaim::take_under(Lease& lease, const ClaimRequest& request, Handl
 }
 
 Result<void> WorkspaceClaim::acquire(const ClaimRequest& request, const WorkspaceCheck& admit) {
-  if (request.workspace.native().find('\0') != std::string::npos)
-    return unusable_workspace(request.workspace, EINVAL);
-  if (auto admitted = ask_admission(admit, request.workspace); !admitted)
-    return admitted;
-  std::error_code error;
-  std::filesystem::create_directories(request.workspace, error);
-  if (!error)
-    workspace_ = std::filesystem::canonical(request.workspace, error);
-  if (error)
-    return unusable_workspace(request.workspace, error.value());
-  if (auto admitted = ask_admission(admit, workspace_); !admitted)
-    return admitted;
+  auto real = make_workspace(request.workspace, admit);
+  if (!real)
+    return real.error();
+  workspace_ = std::move(*real);
   if (!request.exclusive) {
     located_ = Descriptor{open(workspace_.c_str(), O_PATH | O_CLOEXEC)};
     return located_ ? Result<void>{} : unusable_workspace(workspace_, errno);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/transport/blocking_pool.hpp>
-#include <roomhost/transport/descriptor.hpp>
+#include <roomhost/transport/files/folder.hpp>
 #include <roomhost/transport/files/workspace_watch.hpp>
 #include <roomhost/transport/lease.hpp>
 #include <roomhost/transport/ledger.hpp>
@@ -14,6 +14,12 @@ namespace roomhost {
 /// A process that is being spawned has a copy of every descriptor for a moment, and a copy keeps a
 /// `flock` held. So spawning and letting go of a claim take turns, by holding this.
 [[nodiscard]] std::unique_lock<std::mutex> freeze_claims();
+
+Error busy_workspace(const std::filesystem::path& workspace);
+
+/// For work that does not claim it. Makes it if it is missing, and gives it under its real path.
+/// `admit`, which may be null, judges it before and after. This blocks.
+Result<Folder> open_workspace(const std::filesystem::path& workspace, const WorkspaceCheck& admit);
 
 /// A `flock` on the workspace folder. It is never unlocked, only closed: guards have copies of the
 /// descriptor, and the lock must last until the last of them has gone.

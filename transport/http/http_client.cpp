@@ -168,7 +168,13 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(HttpRequest& request) {
     request.on_written();
   response_ = request.relayed ? std::make_unique<ResponseParser>(relayed_piece_bytes)
                               : std::make_unique<ResponseParser>();
+  auto upload = std::exchange(request.upload, std::nullopt);
+  written_ = written_ && (!upload || upload->length == 0);
   while (!response_->has_head()) {
+    if (upload && response_->continued()) {
+      written_ = co_await write_upload(*upload);
+      upload.reset();
+    }
     const auto advanced = co_await advance();
     if (!advanced)
       co_return advanced.error();
@@ -178,6 +184,21 @@ awaitable<Result<HttpResponseHead>> HttpExchange::ask(HttpRequest& request) {
   if (decoder_)
     answered.headers.erase("content-encoding");
   co_return answered;
+}
+
+awaitable<bool> HttpExchange::write_upload(const HttpUpload& upload) {
+  for (bool last = false; !last;) {
+    auto piece = co_await scope_.wait_for(upload.next);
+    if (!piece)
+      co_return false;
+    last = piece->empty();
+    const auto size = upload.length ? std::string{} : fmt::format("{:x}\r\n", piece->size());
+    piece->append(upload.length ? "" : "\r\n");
+    const auto written = co_await socket_->write(size, *piece);
+    if (!written)
+      co_return false;
+  }
+  co_return true;
 }
 
 awaitable<Result<void>> HttpExchange::connect(const HttpUrl& url) {

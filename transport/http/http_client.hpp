@@ -93,6 +93,7 @@ public:
 private:
   boost::asio::awaitable<Result<bool>> consult(const std::function<void(Handler<bool>)>& start);
   boost::asio::awaitable<Result<HttpResponseHead>> ask(HttpRequest& request);
+  boost::asio::awaitable<bool> write_upload(const HttpUpload& upload);
   boost::asio::awaitable<Result<void>> connect(const HttpUrl& url);
   boost::asio::awaitable<Result<void>> advance();
   boost::asio::awaitable<Result<std::string_view>> read_as_sent();

@@ -62,7 +62,13 @@ Result<std::string> request_head(const HttpRequest& request) {
       append_header(head, name, value);
   }
   append_header(head, "Accept-Encoding", "identity");
-  if (!request.body.empty() || (request.method != "GET" && request.method != "DELETE"))
+  if (request.upload)
+    append_header(head, "Expect", "100-continue");
+  if (request.upload && request.upload->length)
+    append_header(head, "Content-Length", std::to_string(*request.upload->length));
+  else if (request.upload)
+    append_header(head, "Transfer-Encoding", "chunked");
+  else if (!request.body.empty() || (request.method != "GET" && request.method != "DELETE"))
     append_header(head, "Content-Length", std::to_string(request.body.size()));
   return head + "\r\n";
 }

@@ -7,6 +7,13 @@
 
 namespace roomhost {
 
+/// A body that is not in memory. None of it is asked for until the server says `100 Continue`.
+struct HttpUpload {
+  std::optional<std::size_t> length;
+  /// Yields the next piece, on the loop. After the last, that is empty.
+  std::function<void(Handler<std::string>)> next;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   HttpUrl url;
@@ -18,6 +25,8 @@ struct HttpRequest {
   /// For a request that is passed on for another. It is sent once, wherever it is redirected, and
   /// its body is then freed. Its response is read in small pieces, since many may be held up.
   bool relayed = false;
+  /// In place of `body`.
+  std::optional<HttpUpload> upload;
 
   /// Replaces the header, however its name was capitalised.
   void set(std::string name, std::string value);

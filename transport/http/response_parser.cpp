@@ -120,8 +120,10 @@ Result<bool> ResponseParser::advance() {
   if (code)
     return Error{Errc::unavailable, "sent a reply that is not valid HTTP: " + code.message()};
   // An interim response, such as 100 or 103, comes before the real one.
-  if (has_head() && grammar_->head.status / 100 == 1)
+  if (has_head() && grammar_->head.status / 100 == 1) {
     grammar_ = std::make_unique<Grammar>();
+    continued_ = true;
+  }
   return true;
 }
 

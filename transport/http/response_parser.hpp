@@ -28,6 +28,8 @@ public:
   Result<bool> advance();
 
   bool has_head() const;
+  /// Whether an interim response has come.
+  bool continued() const { return continued_; }
   HttpResponseHead take_head();
   /// What the last `advance` found of the body, if anything.
   std::string_view piece() const;
@@ -45,6 +47,7 @@ private:
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
+  bool continued_ = false;
 };
 
 } // namespace roomhost

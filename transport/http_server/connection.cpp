@@ -163,14 +163,16 @@ void Connection::take_body() {
   if (!request.complete() && !inbox_.empty())
     if (const auto refusal = request.take(inbox_))
       return refuse(*refusal);
-  if (request.complete()) {
+  if (exchange->has_body()) {
     // The response may take long, and a large body has left a large buffer.
-    if (inbox_.capacity() >= chunk_.size() / 2)
+    if (request.complete() && inbox_.capacity() >= chunk_.size() / 2)
       inbox_.shrink_to_fit();
     enter(Phase::handling);
     return exchange->deliver_body();
   }
-  count_body(request.body().size());
+  // One piece is no more than any connection may hold.
+  if (!exchange->reads_in_pieces())
+    count_body(request.body().size());
 }
 
 void Connection::refuse(const Refusal& refusal) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,10 @@ public:
   /// it is never called for a body that is too large, too slow or cut off.
   virtual void read_body(std::function<void(std::string)> done) = 0;
 
+  /// In place of that, for an upload: the body's next piece, which is empty after the last. Each
+  /// has the time that a whole body would have.
+  virtual void read_piece(std::function<void(std::string)> done) = 0;
+
   // -- The response -------------------------------------------------------------------------------
 
   /// `value` holds no line break.
@@ -61,10 +66,15 @@ public:
   /// Starts a response of server-sent events, which gets a comment whenever it has been quiet.
   /// For a HEAD, the response is then complete.
   virtual void open_stream() = 0;
+  /// Starts a stream of plain bytes. Anything but `end_stream` leaves it visibly incomplete.
+  virtual void open_download(unsigned status, std::string_view content_type,
+                             std::optional<std::size_t> length) = 0;
   /// `written`, if set, is called once this has left, unless the client goes first.
   virtual void write(Content events, std::function<void()> written = nullptr) = 0;
   virtual void end_stream() = 0;
   virtual bool streaming() const = 0;
+  /// Ends the open stream for an error.
+  virtual void interrupt_stream() = 0;
   /// The bytes that wait for the client to read.
   virtual std::size_t backlog() const = 0;
 

@@ -9,6 +9,8 @@
 namespace roomhost::httpd {
 namespace {
 
+constexpr std::size_t upload_piece_bytes = std::size_t{256} * 1024;
+
 const std::string& date_header() {
   thread_local std::pair<std::time_t, std::string> last{-1, {}};
   if (const auto now = std::time(nullptr); now != last.first)
@@ -24,7 +26,7 @@ void Exchange::respond_json(unsigned status, std::string json) {
 
 void Exchange::refuse(const Error& error, unsigned status) {
   if (streaming())
-    return end_stream();
+    return interrupt_stream();
   if (status == 0)
     status = http_status(error.code);
   if (status == 401)
@@ -46,20 +48,30 @@ void Exchange::fail_for_memory(Reached reached) {
 }
 
 LiveExchange::LiveExchange(Connection& connection)
-    : connection_{&connection}, request_{connection.commons().limits} {}
+    : connection_{&connection}, request_{connection.commons().limits,
+                                         connection.commons().hooks.is_upload} {}
 
 void LiveExchange::read_body(std::function<void(std::string)> done) {
   if (over())
     return;
   on_body_ = std::move(done);
-  if (!request_.complete() && request_.is_current_version() &&
-      to_lower(header("Expect")) == "100-continue")
+  if (!std::exchange(body_asked_for_, true) && !request_.complete() &&
+      request_.is_current_version() && to_lower(header("Expect")) == "100-continue")
     connection_->send({"HTTP/1.1 100 Continue\r\n\r\n"});
   connection_->read_body();
 }
 
+void LiveExchange::read_piece(std::function<void(std::string)> done) {
+  in_pieces_ = true;
+  read_body(std::move(done));
+}
+
+bool LiveExchange::has_body() {
+  return request_.complete() || (in_pieces_ && request_.body().size() >= upload_piece_bytes);
+}
+
 void LiveExchange::deliver_body() {
-  std::exchange(on_body_, nullptr)(std::move(request_.body()));
+  std::exchange(on_body_, nullptr)(std::exchange(request_.body(), {}));
 }
 
 void LiveExchange::add_header(std::string_view name, std::string_view value) {
@@ -86,7 +98,7 @@ void LiveExchange::respond(unsigned status, std::string_view content_type, Conte
   if (over() || streaming_)
     return;
   auto text = head(status, content_type);
-  if (status != 204)
+  if (status != 204 && status != 304)
     append(text, "Content-Length: ", std::to_string(size_of(body)), "\r\n");
   text.append("\r\n");
   connection_->send({std::move(text), method() == "HEAD" ? Content{} : std::move(body)});
@@ -117,9 +129,21 @@ void LiveExchange::open_body(unsigned status, std::string_view content_type) {
     begin_stream(status, content_type);
 }
 
-void LiveExchange::begin_stream(unsigned status, std::string_view content_type) {
+void LiveExchange::open_download(unsigned status, std::string_view content_type,
+                                 std::optional<std::size_t> length) {
+  if (over() || streaming_)
+    return;
+  downloading_ = true;
+  begin_stream(status, content_type, length);
+}
+
+void LiveExchange::begin_stream(unsigned status, std::string_view content_type,
+                                std::optional<std::size_t> length) {
   streaming_ = true;
-  if (request_.is_current_version())
+  chunked_ = !length && request_.is_current_version();
+  if (length)
+    add_header("Content-Length", std::to_string(*length));
+  else if (chunked_)
     add_header("Transfer-Encoding", "chunked");
   connection_->send({head(status, content_type) + "\r\n"});
   if (method() == "HEAD")
@@ -137,7 +161,7 @@ void LiveExchange::write(Content events, std::function<void()> written) {
   const auto size = size_of(events);
   if (over() || size == 0)
     return;
-  if (request_.is_current_version())
+  if (chunked_)
     connection_->send(
         {fmt::format("{:x}\r\n", size), std::move(events), "\r\n", std::move(written)});
   else
@@ -147,7 +171,7 @@ void LiveExchange::write(Content events, std::function<void()> written) {
 void LiveExchange::end_stream() {
   if (over() || !streaming_)
     return;
-  if (request_.is_current_version())
+  if (chunked_)
     connection_->send({"0\r\n\r\n"});
   finish();
 }

@@ -19,10 +19,14 @@ public:
     return !over() && connection_->charge_to(credential, subject);
   }
   void read_body(std::function<void(std::string)> done) override;
+  void read_piece(std::function<void(std::string)> done) override;
 
   void add_header(std::string_view name, std::string_view value) override;
   void respond(unsigned status, std::string_view content_type, Content body) override;
   void open_stream() override;
+  void open_download(unsigned status, std::string_view content_type,
+                     std::optional<std::size_t> length) override;
+  void interrupt_stream() override { downloading_ ? break_off() : end_stream(); }
   void open_body(unsigned status, std::string_view content_type) override;
   void break_off() override;
   void write(Content events, std::function<void()> written) override;
@@ -39,6 +43,9 @@ public:
   // -- For the connection -------------------------------------------------------------------------
 
   RequestReader& request() { return request_; }
+  /// Whether there is something to deliver: all of the body, or enough for a piece.
+  bool has_body();
+  bool reads_in_pieces() const { return in_pieces_; }
   void deliver_body();
   void refuse_and_close(const Refusal& refusal);
   /// The client is gone. Returns what must run, later, to say so.
@@ -46,7 +53,8 @@ public:
 
 private:
   std::string head(unsigned status, std::string_view content_type);
-  void begin_stream(unsigned status, std::string_view content_type);
+  void begin_stream(unsigned status, std::string_view content_type,
+                    std::optional<std::size_t> length = std::nullopt);
   void finish();
   void let_go();
 
@@ -56,6 +64,10 @@ private:
   std::size_t label_ = 0;
   std::string headers_;
   bool streaming_ = false;
+  bool chunked_ = false;
+  bool downloading_ = false;
+  bool in_pieces_ = false;
+  bool body_asked_for_ = false;
   bool keep_alive_ = true;
   std::function<void(std::string)> on_body_;
   std::function<void()> on_gone_;

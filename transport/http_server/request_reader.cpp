@@ -48,6 +48,8 @@ std::string_view reason_for(unsigned status) {
 /// field.
 class RequestReader::Parser final : public beast_http::basic_parser<true> {
 public:
+  explicit Parser(decltype(ServerHooks::is_upload) is_upload) : is_upload_{is_upload} {}
+
   std::string_view method() const { return text_of(method_); }
   std::string_view target() const { return text_of(target_); }
   int version() const { return version_; }
@@ -108,6 +110,9 @@ private:
     append_target(head_, path);
     target_.size = head_.size() - target_.offset;
     version_ = version;
+    uploads_ = is_upload_ != nullptr && is_upload_(this->method(), this->target());
+    if (uploads_)
+      body_limit(std::numeric_limits<std::uint64_t>::max());
   }
 
   /// A trailer is no header, and comes after the head has been judged.
@@ -123,7 +128,7 @@ private:
 
   std::size_t on_body_impl(Text piece, Code&) override {
     if (const auto size = body_.size() + piece.size();
-        size > body_.capacity() && size > small_body_bytes) {
+        size > body_.capacity() && size > small_body_bytes && !uploads_) {
       body_.reserve(std::clamp(length_, size, size * body_growth));
       require_headroom(1, spare_bytes);
     }
@@ -140,6 +145,8 @@ private:
   void on_chunk_header_impl(std::uint64_t, Text, Code&) override {}
   void on_finish_impl(Code&) override {}
 
+  decltype(ServerHooks::is_upload) is_upload_;
+  bool uploads_ = false;
   std::string head_;
   Span method_;
   Span target_;
@@ -150,8 +157,8 @@ private:
   std::string body_;
 };
 
-RequestReader::RequestReader(const ServerLimits& limits)
-    : parser_{std::make_unique<Parser>()}, limits_{limits} {
+RequestReader::RequestReader(const ServerLimits& limits, decltype(ServerHooks::is_upload) is_upload)
+    : parser_{std::make_unique<Parser>(is_upload)}, limits_{limits} {
   // Beast's own limit holds for each piece that it is given, not for the head, so `take` counts.
   parser_->header_limit(std::numeric_limits<std::uint32_t>::max());
   parser_->body_limit(limits_.body_bytes);

@@ -16,7 +16,8 @@ std::string_view reason_for(unsigned status);
 /// Parses one request from bytes, with no I/O.
 class RequestReader {
 public:
-  explicit RequestReader(const ServerLimits& limits);
+  explicit RequestReader(const ServerLimits& limits,
+                         decltype(ServerHooks::is_upload) is_upload = nullptr);
   ~RequestReader();
 
   /// Takes what it can from the front of `bytes`, and stops once at the end of the head.

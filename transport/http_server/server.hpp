@@ -47,6 +47,8 @@ struct ServerHooks {
   std::function<void(const Error&)> on_trouble;
   /// If set, it answers a request that the server itself refuses, whose head may be incomplete.
   std::function<void(Exchange&, unsigned status, const Error&)> on_refusal;
+  /// If set, it says which requests are uploads. Their handlers limit their bodies, not the server.
+  bool (*is_upload)(std::string_view method, std::string_view target) = nullptr;
 };
 
 /// HTTP/1.1, with or without TLS, on a loop that has one thread.

@@ -64,6 +64,16 @@ std::vector<std::string> parts_of(EntryType type, JsonView entry) {
         entry["estimated"].is_true() || entry["usage"]["estimated"].is_true() ? "(estimated)" : ""};
   case EntryType::turn_ended:
     return {plain(entry["status"]), error_text(entry["error"])};
+  case EntryType::files_changed:
+    return {files_text(entry["files"]), labelled("and more:", entry["more"])};
+  case EntryType::rewound:
+    return {labelled("to turn", entry["toTurn"]), labelled("undid", entry["undid"]),
+            entry["files"].is_false() ? "(not the files)" : "",
+            entry["conversation"].is_false() ? "(not the conversation)" : "",
+            labelled("undo", entry["undo"])};
+  case EntryType::forked:
+    return {labelled("parent", entry["parent"]), labelled("at turn", entry["atTurn"]),
+            labelled("child", entry["child"])};
   case EntryType::notice:
     break;
   }
@@ -71,6 +81,18 @@ std::vector<std::string> parts_of(EntryType type, JsonView entry) {
 }
 
 } // namespace
+
+std::string files_text(JsonView files) {
+  std::vector<std::string> lines;
+  for (const auto& file : files.elements())
+    lines.push_back(
+        fmt::format("{} {} +{} -{}", plain(file["status"]),
+                    printable(file["oldPath"].missing()
+                                  ? plain(file["path"])
+                                  : plain(file["oldPath"]) + " -> " + plain(file["path"])),
+                    plain(file["additions"]), plain(file["deletions"])));
+  return join(lines, "\n");
+}
 
 std::string entry_text(const JournalEntry& entry) {
   const auto turn = entry.turn ? fmt::format("turn {}", entry.turn.value) : "no turn";

@@ -36,7 +36,7 @@ public:
   Result<Json> ask(Call call) override {
     CancelScope scope{loop_};
     HttpExchange exchange{client_, scope};
-    if (auto sent = send(exchange, std::move(call)); !sent)
+    if (auto sent = send(scope, exchange, std::move(call)); !sent)
       return sent.error();
     auto body = wait(exchange.read_all(most_answer_bytes));
     if (!body)
@@ -44,12 +44,27 @@ public:
     return body->empty() ? Json{} : json_in(std::move(*body));
   }
 
+  Result<void> download(Call call, const std::function<Result<void>(const std::string&)>& begin,
+                        const std::function<Result<void>(std::string_view)>& take) override {
+    CancelScope scope{loop_};
+    HttpExchange exchange{client_, scope};
+    const auto head = send(scope, exchange, std::move(call));
+    auto taken = !head ? head.error() : begin ? begin(head->media_type()) : Result<void>{};
+    while (taken) {
+      const auto piece = wait(exchange.read());
+      if (piece && piece->empty())
+        break;
+      taken = piece ? take(*piece) : piece.error();
+    }
+    return taken;
+  }
+
   Result<void> follow(Call call, const std::function<Result<void>(const Json&)>& take) override {
     CancelScope scope{loop_};
     HttpExchange exchange{client_, scope};
     call.headers["Accept"] = "text/event-stream";
-    if (auto sent = send(exchange, std::move(call)); !sent)
-      return sent;
+    if (auto sent = send(scope, exchange, std::move(call)); !sent)
+      return sent.error();
     SseParser parser;
     EventTexts events;
     while (events.current.size() <= most_answer_bytes) {
@@ -83,16 +98,27 @@ private:
     return std::move(*outcome);
   }
 
-  Result<void> send(HttpExchange& exchange, Call call) {
+  Result<HttpResponseHead> send(CancelScope& scope, HttpExchange& exchange, Call call) {
     HttpRequest request{std::move(call.method), url_, std::move(call.headers),
                         std::move(call.body)};
     request.url.target += call.path;
     request.set("Authorization", "Bearer " + token_);
     if (!request.body.empty())
       request.set("Content-Type", "application/json");
-    const auto head = wait(exchange.send(std::move(request)));
+    std::optional<Error> unread;
+    const auto next_piece = [&](const Handler<std::string>& done) {
+      auto piece = call.upload();
+      if (!piece) {
+        unread = piece.error();
+        scope.cancel();
+      }
+      done(std::move(piece));
+    };
+    if (call.upload)
+      request.upload = HttpUpload{call.upload_length, next_piece};
+    auto head = wait(exchange.send(std::move(request)));
     if (!head || head->ok())
-      return head ? Result<void>{} : head.error();
+      return unread ? *unread : std::move(head);
     auto body = wait(exchange.read_all(mib));
     if (const auto problem = body ? Json::parse(std::move(*body)) : body.error();
         problem && (*problem)["code"].is_string())

@@ -5,8 +5,11 @@
 #include <roomhost/node/commands/console.hpp>
 #include <roomhost/node/commands/input.hpp>
 #include <roomhost/node/commands/questioner.hpp>
+#include <roomhost/node/commands/rooms/checkpoint_commands.hpp>
+#include <roomhost/node/commands/rooms/copy_command.hpp>
 #include <roomhost/node/commands/rooms/entry_text.hpp>
 #include <roomhost/node/commands/rooms/journal_reader.hpp>
+#include <roomhost/node/commands/rooms/printing.hpp>
 #include <roomhost/node/commands/rooms/usage_table.hpp>
 #include <roomhost/transport/descriptor.hpp>
 #include <roomhost/transport/system_world.hpp>
@@ -23,18 +26,6 @@ namespace {
 
 constexpr std::size_t most_input_bytes = 256 * mib;
 
-Result<void> print_result(std::string_view text) {
-  const auto shown = ::isatty(STDOUT_FILENO) != 0 ? terminal_text(text) : std::string{text};
-  if (std::fwrite(shown.data(), 1, shown.size(), stdout) != shown.size() ||
-      std::fflush(stdout) != 0)
-    return Error{Errc::unavailable, "cannot write to stdout: " + system_message(errno)};
-  return {};
-}
-
-Result<void> print_json_line(const Result<Json>& answer) {
-  return answer ? print_result(std::string{answer->text()} + '\n') : answer.error();
-}
-
 Result<void> quietly(const Result<Json>& answer) {
   return answer ? Result<void>{} : answer.error();
 }
@@ -43,11 +34,7 @@ std::string query_parameter(std::string_view name, std::string_view value) {
   return fmt::format("{}={}", name, boost::urls::encode(value, boost::urls::unreserved_chars));
 }
 
-Result<std::string> spec_text(const RoomsOptions& options) {
-  if (!options.workspace.empty())
-    return JsonObject{}.add("workspace", options.workspace).take();
-  if (options.text.empty())
-    return Error{Errc::invalid_request, "give a SPEC, or --workspace"};
+Result<std::string> given_spec(const RoomsOptions& options) {
   if (options.text == "-" || trim(options.text).starts_with('{'))
     return argument_or_stdin(options.text, most_input_bytes);
   std::ifstream file{options.text, std::ios::binary};
@@ -57,6 +44,14 @@ Result<std::string> spec_text(const RoomsOptions& options) {
         Errc::invalid_request,
         fmt::format("cannot read the spec {}: {}", in_quotes(options.text), system_message(errno))};
   return text;
+}
+
+Result<std::string> spec_text(const RoomsOptions& options) {
+  if (!options.workspace.empty())
+    return JsonObject{}.add("workspace", options.workspace).take();
+  if (options.text.empty())
+    return Error{Errc::invalid_request, "give a SPEC, or --workspace"};
+  return given_spec(options);
 }
 
 /// With no terminal to ask, it is refused.
@@ -107,6 +102,14 @@ public:
       return quietly(node_.ask({"DELETE", room_}));
     case RoomsAction::usage:
       return options_.room.empty() ? usage_of_all() : usage_of_room();
+    case RoomsAction::copy:
+      return copy_files(node_, options_.source, options_.destination);
+    case RoomsAction::diff:
+      return print_diff(node_, options_);
+    case RoomsAction::rewind:
+      return ask_rewind(node_, options_);
+    case RoomsAction::fork:
+      return fork();
     case RoomsAction::events:
       break;
     }
@@ -126,6 +129,11 @@ private:
     if (options_.only_if_new)
       call.headers["If-None-Match"] = "*";
     return print_json_line(node_.ask(std::move(call)));
+  }
+
+  Result<void> fork() {
+    const auto spec = options_.text.empty() ? std::string{} : given_spec(options_);
+    return spec ? ask_fork(node_, options_, *spec) : spec.error();
   }
 
   Result<void> list() {

@@ -17,7 +17,11 @@ enum class RoomsAction {
   token,
   erase,
   events,
-  usage
+  usage,
+  copy,
+  diff,
+  rewind,
+  fork
 };
 
 /// What the command line said. An empty string is a flag that was not given.
@@ -25,7 +29,7 @@ struct RoomsOptions {
   NodeAddress node;
   RoomsAction action = RoomsAction::list;
   std::string room;
-  /// The spec of `put`, or the prompt.
+  /// The spec of `put` or `fork`, or the prompt.
   std::string text;
   std::string workspace;
   std::string after;
@@ -37,6 +41,16 @@ struct RoomsOptions {
   /// Zero: not given.
   std::int64_t turn = 0;
   std::int64_t after_seq = 0;
+  std::int64_t from_turn = 0;
+  /// The turn whose end a diff, a rewind or a fork goes to.
+  std::optional<std::int64_t> to_turn;
+  std::string undo;
+  std::string new_room;
+  std::string source;
+  std::string destination;
+  bool only_names = false;
+  bool keeps_files = false;
+  bool keeps_conversation = false;
   bool follow = false;
   bool json = false;
   bool spec = false;

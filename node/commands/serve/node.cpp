@@ -10,6 +10,7 @@
 #include <roomhost/node/service/event_intake.hpp>
 #include <roomhost/node/service/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
+#include <roomhost/workspace/checkpoints/git_checkpoints.hpp>
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -17,6 +18,9 @@
 
 namespace roomhost::serve {
 namespace {
+
+/// A few long unpackings or removals must leave threads for other rooms.
+constexpr std::size_t file_threads = 8;
 
 std::vector<std::filesystem::path> secret_folders(const NodeParts& parts) {
   if (parts.rooms_dir == parts.state_dir)
@@ -31,6 +35,11 @@ public:
 
   Result<void> run() {
     services_.storage_health = [this] { return store_->health(); };
+    services_.file_pool = std::make_shared<BlockingPool>(loop_, file_threads);
+    services_.admit_workspace = [rules = rules_, lease = store_->lease()](const auto& workspace) {
+      const auto held = check_lease(lease.get());
+      return held ? rules->admit(workspace) : held;
+    };
     configure(parts_.config);
     if (agent_limit_.agents > 0)
       log_.note(LogLevel::info, agent_limit_.note);
@@ -93,7 +102,8 @@ private:
             // The node knows which rooms are its own, and sweeps only those.
             .sweep_overlays = false,
             .listener = {std::shared_ptr<void>{}, static_cast<HostListener*>(this)},
-            .max_live_agents = agent_limit_.agents};
+            .max_live_agents = agent_limit_.agents,
+            .checkpoints = git_checkpoints(parts_.config.node.turns_kept)};
   }
 
   void on_room_busy(const RoomId& room) override {
@@ -166,9 +176,13 @@ private:
     });
   }
 
-  /// Before it listens, so that no client reads a turn that the last node left half done.
+  /// Before it listens, so that no client reads a turn or a rewind that the last node left half
+  /// done.
   void recover(const Handler<void>& done) {
-    store_->rooms_with_open_turns([this, done](const Result<std::vector<RoomId>>& open) {
+    store_->rooms_with_open_turns([this, done](Result<std::vector<RoomId>> open) {
+      for (auto& room : rooms_with_unfinished_changes(parts_.rooms_dir))
+        if (open && rooms_.find(room) && std::ranges::count(*open, room) == 0)
+          open->push_back(std::move(room));
       if (!open || open->empty())
         return done(open ? Result<void>{} : open.error());
       const auto left = std::make_shared<std::size_t>(open->size());
@@ -202,7 +216,8 @@ private:
          [this](std::size_t route, unsigned status, std::chrono::nanoseconds took) {
            metrics_.record_response(route, status, took);
          },
-         [this](const Error& trouble) { log_.note(LogLevel::error, trouble.message()); }});
+         [this](const Error& trouble) { log_.note(LogLevel::error, trouble.message()); }, nullptr,
+         is_upload});
     await_signal();
     take_signals();
     const auto url = parts_.server->url();

@@ -35,13 +35,13 @@ export const assertEvent = (event) => assertFits({ $ref: "#/components/schemas/E
 export const assertEntry = (entry) => assertFits({ $ref: "#/components/schemas/Entry" }, entry);
 
 export function assertAnswer(method, target, { status, headers, body }) {
-  const fits = (path) => new RegExp(`^${path.replace(/{\w+}/g, "[^/?]+")}(\\?|$)`).test(target);
+  const fits = (path) => new RegExp(`^${path.replace("{path}", "[^?]+").replace(/{\w+}/g, "[^/?]+")}(\\?|$)`).test(target);
   const operation = operations.find((each) => each.method === method && fits(each.path));
-  const { content = {} } =
+  const { responses } = description.components;
+  const response =
     operation?.responses[status] ??
-    (status >= 400
-      ? description.components.responses.Problem
-      : assert.fail(`${method} ${target} is not documented to answer ${status}`));
+    (status >= 400 ? responses.Problem : assert.fail(`${method} ${target} is not documented to answer ${status}`));
+  const { content = {} } = responses[response.$ref?.split("/").at(-1)] ?? response;
   const type = headers["content-type"]?.split(";")[0];
   assert(type ? type in content : Object.keys(content).length === 0, `${target} sent ${type}`);
   if (type?.endsWith("json")) assertFits(content[type].schema, body);

@@ -21,7 +21,7 @@ Handler<T> unless_failed(Done done, Then then) {
   };
 }
 
-/// Keeps a store's calls about one room in order, where each takes several steps.
+/// Keeps the calls about one room in order, where each takes several steps.
 class RoomQueues {
 public:
   explicit RoomQueues(boost::asio::io_context& loop) : loop_{loop} {}

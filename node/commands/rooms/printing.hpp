@@ -1,0 +1,11 @@
+#pragma once
+
+#include <roomhost/messages/json/json.hpp>
+
+namespace roomhost {
+
+/// To stdout: byte for byte, unless that is a terminal.
+Result<void> print_result(std::string_view text);
+Result<void> print_json_line(const Result<Json>& answer);
+
+} // namespace roomhost

@@ -15,11 +15,12 @@ const glimpseMs = 500;
 export const nodeReturn = new Occasion();
 
 export class ApiError extends Error {
-  /** @param {Problem} problem */
-  constructor({ code, detail }) {
+  /** @param {Problem} problem @param {number} [status] */
+  constructor({ code, detail }, status) {
     super(detail);
     this.code = code;
     this.detail = detail;
+    this.status = status;
   }
 }
 
@@ -34,7 +35,7 @@ export function problemOf(error) {
  * A broken connection is a TypeError, as a script's mistake is, so it is named where it happens.
  * @template T @param {Promise<T>} transfer @param {AbortSignal} [signal]
  */
-async function overNetwork(transfer, signal) {
+export async function overNetwork(transfer, signal) {
   try {
     return await transfer;
   } catch (error) {
@@ -43,12 +44,32 @@ async function overNetwork(transfer, signal) {
   }
 }
 
+/**
+ * Reads no more of a body than its first bytes, as text.
+ * @param {Response} response @param {number} most @param {AbortSignal} signal
+ */
+export async function startOf(response, most, signal) {
+  const reader = response.body?.getReader();
+  const decoder = new TextDecoder();
+  let text = "";
+  for (let left = most; reader; ) {
+    const { value: piece } = await overNetwork(reader.read(), signal);
+    if (!piece) break;
+    text += decoder.decode(piece.subarray(0, left), { stream: true });
+    left -= piece.length;
+    if (left >= 0) continue;
+    reader.cancel().catch(() => {});
+    return { text, cut: true };
+  }
+  return { text, cut: false };
+}
+
 /** @param {string} id */
 export const roomPath = (id) => `v1/rooms/${encodeURIComponent(id)}`;
 
 /**
  * @typedef {object} Asking
- * @property {string | object} [body] Text is sent as it is.
+ * @property {string | object} [body] Text and files are sent as they are.
  * @property {Record<string, string>} [headers]
  * @property {AbortSignal} [signal]
  *
@@ -81,13 +102,13 @@ export class Api {
       signal,
       cache: "no-store",
       headers: { authorization: `Bearer ${this.#token}`, ...headers },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
+      body: typeof body === "object" && !(body instanceof Blob) ? JSON.stringify(body) : body,
     });
     const response = await overNetwork(sending, signal);
     if (response.ok) return response;
     if (response.status === 401) this.#refused();
     const fromProxy = { code: `http_${response.status}`, detail: response.statusText };
-    throw new ApiError({ ...fromProxy, ...(await response.json().catch(() => ({}))) });
+    throw new ApiError({ ...fromProxy, ...(await response.json().catch(() => ({}))) }, response.status);
   }
 
   /** @param {string} method @param {string} path @param {Asking} [asking] */

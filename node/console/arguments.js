@@ -12,6 +12,9 @@ export const revealed = (text) =>
     return `⟨U+${code}⟩`;
   });
 
+/** @param {string} name A file's, which may hold anything but has one line here. */
+export const fileName = (name) => revealed(name).replaceAll("\n", "↵").replaceAll("\t", "⇥");
+
 /** A long number is an object too, with no prototype. @param {unknown} value @returns {value is object} */
 const isNested = (value) => typeof value === "object" && Boolean(value && Object.getPrototypeOf(value));
 

@@ -21,7 +21,7 @@ const restMs = 100;
  * @property {boolean} [stale] It came by a stream that has ended. The next begins it again.
  *
  * @typedef {{ outcome: Outcome, story?: Story, drafts: Draft[] }} Turn
- * @typedef {{ notice: EntryOf<"notice">, afterTurn: number }} RoomNotice One that belongs to no turn.
+ * @typedef {{ notice: EntryOf<"notice" | "rewound" | "forked">, afterTurn: number }} RoomNotice One that belongs to no turn.
  *
  * @typedef {object} Listener
  * @property {() => void} changed
@@ -240,7 +240,8 @@ export class Journal {
   /** @param {Entry} entry */
   #apply(entry) {
     if (!entry.turn) {
-      if (entry.type === "notice") this.notices.push({ notice: entry, afterTurn: this.#turnAtWork ?? Infinity });
+      if (entry.type === "notice" || entry.type === "rewound" || entry.type === "forked")
+        this.notices.push({ notice: entry, afterTurn: this.#turnAtWork ?? 0 });
       return;
     }
     if (entry.type !== "turn.queued") this.#turnAtWork = entry.turn;

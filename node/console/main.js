@@ -71,7 +71,9 @@ function route() {
   const id = addressedRoom();
   if (id === view?.id) return;
   view?.close();
-  view = id ? new RoomView(api, id, onDeleted, roomIndex.update.bind(roomIndex), list.filterBy.bind(list)) : undefined;
+  view = id
+    ? new RoomView(api, id, onDeleted, relistAndOpen, roomIndex.update.bind(roomIndex), list.filterBy.bind(list))
+    : undefined;
   fill(main, view?.element ?? welcome());
   list.select(id);
   document.title = id ? `${id} · roomhost` : "roomhost";

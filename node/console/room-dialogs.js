@@ -13,7 +13,7 @@ import { ErrorBanner, button, labelled, openDialog, submitButton } from "./widge
  * @param {{ errorBanner: ErrorBanner, act: () => Promise<void>, submit: HTMLButtonElement, busy: string, back: string }} action
  * @param {Child[]} content
  */
-function askToAct(title, { errorBanner, act, submit, busy, back }, ...content) {
+export function askToAct(title, { errorBanner, act, submit, busy, back }, ...content) {
   const label = submit.textContent;
   const leave = button(back, () => dialog.close());
   const note = h("small", { hidden: true }, "Esc closes this, but does not stop it.");
@@ -38,7 +38,7 @@ function askToAct(title, { errorBanner, act, submit, busy, back }, ...content) {
 }
 
 /** @param {string} id @param {string} token */
-function showToken(id, token) {
+export function showToken(id, token) {
   const field = h("input", { class: "code", readonly: true, value: token });
   const dialog = openDialog(
     `The room ${id} is made`,
@@ -52,9 +52,8 @@ function showToken(id, token) {
   field.select();
 }
 
-/** @param {Api} api @param {(id: string) => void} made */
-export function askForNewRoom(api, made) {
-  const errorBanner = new ErrorBanner();
+/** The fields for a new room's id and workspace. `suggest` gives the workspace for an empty field. @param {Api} api */
+export function newRoomFields(api) {
   const workspace = h("input", { spellcheck: "false" });
   const id = h("input", {
     required: true,
@@ -64,7 +63,6 @@ export function askForNewRoom(api, made) {
     autocomplete: "off",
     oninput: () => suggest().catch(() => {}),
   });
-  const more = specField("", errorBanner);
   /** @type {string | undefined} */
   let root;
 
@@ -73,6 +71,16 @@ export function askForNewRoom(api, made) {
     workspace.placeholder = `${root}/${id.value || "ID"}`;
     return workspace.placeholder;
   }
+
+  suggest().catch(() => {}); // Making the room asks again, and says what is wrong.
+  return { id, workspace, suggest };
+}
+
+/** @param {Api} api @param {(id: string) => void} made */
+export function askForNewRoom(api, made) {
+  const errorBanner = new ErrorBanner();
+  const { id, workspace, suggest } = newRoomFields(api);
+  const more = specField("", errorBanner);
 
   async function act() {
     const name = id.value;
@@ -88,7 +96,6 @@ export function askForNewRoom(api, made) {
     showToken(name, JSON.parse(answer).token);
   }
 
-  suggest().catch(() => {}); // Creating asks again, and says what is wrong.
   askToAct(
     "New room",
     { errorBanner, act, submit: submitButton("Create"), busy: "Creating…", back: "Cancel" },

@@ -3,6 +3,7 @@
 /** @import { Problem, Status } from "./types.js" */
 import { ActorTree } from "./actor-tree.js";
 import { h, oncePerFrame, setText, sync } from "./dom.js";
+import { Files } from "./files.js";
 import { confirmDeletion } from "./room-dialogs.js";
 import { RoomFacts } from "./room-facts.js";
 import { Room } from "./room.js";
@@ -65,17 +66,18 @@ export class RoomView {
   #title;
 
   /**
-   * @param {Api} api @param {string} id @param {(id: string) => void} deleted
+   * @param {Api} api @param {string} id @param {(id: string) => void} deleted @param {(id: string) => void} forked
    * @param {(status: Status) => void} statusRead @param {(name: string, value: string) => void} labelChosen
    */
-  constructor(api, id, deleted, statusRead, labelChosen) {
+  constructor(api, id, deleted, forked, statusRead, labelChosen) {
     const redraw = oncePerFrame(() => this.#draw());
     const wrote = oncePerFrame(() => this.#turns.element.hidden || this.#turns.drawLog());
     const room = (this.#room = new Room(api, id, { changed: redraw, wrote, statusRead }));
     this.#errorBanner = new ErrorBanner(room);
     this.#facts = new RoomFacts(labelChosen);
-    this.#turns = new Turns(room);
-    this.#tabs = new Tabs({ Turns: this.#turns, Tools: new Tools(room), Spec: new Spec(room) }, redraw);
+    this.#turns = new Turns(room, forked);
+    const pages = { Turns: this.#turns, Files: new Files(room), Tools: new Tools(room), Spec: new Spec(room) };
+    this.#tabs = new Tabs(pages, redraw);
     this.#ticker = setInterval(redraw, tickMs);
     this.#actions = [
       this.#action("Start", ["idle"], "start"),

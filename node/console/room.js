@@ -34,6 +34,8 @@ export class Room {
   questions = [];
   /** Rises whenever the room's tools may have changed. */
   toolsEdition = 0;
+  /** Rises whenever a turn may have left other files. */
+  filesEdition = 0;
   /** Rises when what was read earlier may be of another room that had this id. */
   incarnation = 0;
 
@@ -138,6 +140,7 @@ export class Room {
     if (event.type === "missed" && event.restarted) this.#startOver();
     this.history.apply(event);
     if (event.type === "tools.changed" || event.type === "server.state") this.toolsEdition++;
+    if (event.type === "turn.ended" || event.type === "missed") this.filesEdition++;
     if (event.type === "turn.text") return;
     if (event.type === "missed") this.#readAll();
     else this.#readStatus();

@@ -17,6 +17,8 @@
 export class Story {
   /** @type {EntryOf<"turn.queued"> | undefined} */
   queued;
+  /** @type {EntryOf<"files.changed"> | undefined} */
+  changed;
   /** @type {Part[]} */
   parts = [];
   /** Of the model's replies so far. */
@@ -36,6 +38,8 @@ export class Story {
     switch (entry.type) {
       case "turn.queued":
         return void (this.queued = entry);
+      case "files.changed":
+        return void (this.changed = entry);
       case "tool.started":
         return void (this.#tool(entry.id, entry.seq).call = entry);
       case "tool.ended":

@@ -1,7 +1,7 @@
 /** @import { Status } from "./types.js" */
 import { h } from "./dom.js";
 
-/** @typedef {{ element: HTMLElement, draw?: (status: Status) => void }} Page */
+/** @typedef {{ element: HTMLElement, draw?: (status: Status) => void, shown?: () => void }} Page */
 
 /** A panel that shows one of its pages. The arrow keys move between them. */
 export class Tabs {
@@ -46,6 +46,7 @@ export class Tabs {
       tab.ariaSelected = String(i === index);
       tab.tabIndex = i === index ? 0 : -1;
     }
+    this.page.shown?.();
     this.#changed();
   }
 

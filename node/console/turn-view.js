@@ -1,15 +1,18 @@
 // One turn: its prompt, all that was said and done in it, and how it ended.
 /** @import { View } from "./dom.js" */
 /** @import { Turn } from "./journal.js" */
+/** @import { Room } from "./room.js" */
 /** @import { Asked, Part, Told } from "./story.js" */
 /** @import { EntryOf, Usage } from "./types.js" */
+import { changesView } from "./changes.js";
+import { askToFork, askToRewind } from "./checkpoint-dialogs.js";
 import { cutNote, jsonView } from "./content.js";
 import { fill, h, sync, syncViews } from "./dom.js";
 import { DraftView } from "./draft-view.js";
 import { clipped, counted, dollars, moment, tokensOf } from "./format.js";
 import { isOpen } from "./outcomes.js";
 import { ToolView } from "./tool-view.js";
-import { badge, button, cause } from "./widgets.js";
+import { badge, cause, smallButton } from "./widgets.js";
 
 /** @param {string} text @param {string} [className] */
 const textView = (text, className = "") => h("p", { class: `text ${className}` }, clipped(text));
@@ -101,35 +104,48 @@ export class TurnView {
   #parts = h("div", { class: "parts" });
   #drafts = h("div", { class: "parts" });
   #ending = h("div", { class: "part" });
+  #changes = h("div", { class: "parts" });
+  #room;
   #cancel;
+  #checkpoint;
   /** What was last drawn. @type {unknown[]} */
   #drawn = [];
 
-  /** @param {number} number @param {() => void} cancel */
-  constructor(number, cancel) {
-    this.#cancel = button("Cancel", cancel, "plain");
-    this.#cancel.ariaLabel = `Cancel turn ${number}`;
+  /** @param {Room} room @param {number} number @param {() => void} cancel @param {(id: string) => void} forked */
+  constructor(room, number, cancel, forked) {
+    this.#room = room;
+    this.#cancel = smallButton("Cancel", `Cancel turn ${number}`, cancel);
+    this.#checkpoint = h(
+      "span",
+      {},
+      smallButton("Rewind", `Rewind to turn ${number}`, () => askToRewind(room, number)),
+      smallButton("Fork", `Fork at turn ${number}`, () => askToFork(room, number, forked)),
+    );
     const header = h("header", {}, `Turn ${number}`, this.#state, this.#cost, this.#time);
     const attributes = { class: "turn", "aria-label": `Turn ${number}` };
-    this.element = h("article", attributes, header, this.#opening, this.#parts, this.#drafts, this.#ending);
+    const body = [this.#opening, this.#parts, this.#drafts, this.#ending, this.#changes];
+    this.element = h("article", attributes, header, ...body);
   }
 
   /** @param {Turn} turn */
   update(turn) {
     const { outcome, story, drafts } = turn;
     syncViews(this.#drafts, drafts, (draft) => new DraftView(draft), ({ serial }) => String(serial));
-    const edition = [outcome, story, story?.lastSeq, drafts.length];
+    const checkpoints = Boolean(this.#room.status?.checkpoints);
+    const edition = [outcome, story, story?.lastSeq, drafts.length, checkpoints];
     if (edition.every((each, i) => each === this.#drawn[i])) return;
     this.#drawn = edition;
-    this.#drawHeader(turn);
+    this.#drawHeader(turn, checkpoints);
     const opened = () => [!story?.queued, !story, !outcome.prompt].join();
     sync(this.#opening, [turn], openingOf, opened);
     syncViews(this.#parts, story?.parts ?? [], partView, partKey);
     fill(this.#ending, ...endingOf(turn));
+    const changed = story?.changed ? [story.changed] : [];
+    sync(this.#changes, changed, (entry) => changesView(this.#room, entry), ({ seq }) => `${seq} ${checkpoints}`);
   }
 
-  /** @param {Turn} turn */
-  #drawHeader({ outcome, story }) {
+  /** @param {Turn} turn @param {boolean} checkpoints */
+  #drawHeader({ outcome, story }, checkpoints) {
     const open = isOpen(outcome);
     const state = open && story?.interrupted ? "interrupted" : outcome.status;
     const queuedAt = story?.queued?.time ?? outcome.queuedAt;
@@ -139,5 +155,7 @@ export class TurnView {
     fill(this.#time, queuedAt && moment(Date.parse(queuedAt)));
     if (state !== "queued") this.#cancel.remove();
     else if (!this.#cancel.parentNode) this.#time.before(this.#cancel);
+    if (open || !checkpoints) this.#checkpoint.remove();
+    else if (!this.#checkpoint.parentNode) this.#time.before(this.#checkpoint);
   }
 }

@@ -2,6 +2,7 @@
 /** @import { RoomNotice, Turn } from "./journal.js" */
 /** @import { Room } from "./room.js" */
 /** @import { Problem, Status } from "./types.js" */
+import { forkedView, rewoundView } from "./checkpoint-views.js";
 import { fill, form, h, keepingEnd, sync, syncViews } from "./dom.js";
 import { clipped } from "./format.js";
 import { isOpen } from "./outcomes.js";
@@ -47,6 +48,7 @@ const journalStart = () => ({
 
 export class Turns {
   #room;
+  #forked;
   #errorBanner;
   /** Prompts go out one after another, to keep their order. */
   #sent = Promise.resolve();
@@ -76,9 +78,10 @@ export class Turns {
   prompt = messageField("Prompt", "Prompt the agent");
   #composer = form("composer", () => this.#submit(), this.prompt, this.#cancel, this.#send);
 
-  /** @param {Room} room */
-  constructor(room) {
+  /** @param {Room} room @param {(id: string) => void} forked */
+  constructor(room, forked) {
     this.#room = room;
+    this.#forked = forked;
     this.#errorBanner = new ErrorBanner(room);
     this.#steering = new Steering(room);
     const controls = [this.#errorBanner.element, this.#steering.element, this.#composer];
@@ -142,9 +145,13 @@ export class Turns {
   /** @param {Turn | RoomNotice | null} row @returns {import("./dom.js").View<any>} */
   #rowView(row) {
     if (!row) return journalStart();
-    if ("notice" in row) return { element: noticeOfRoom(row.notice) };
+    if ("notice" in row) {
+      const { notice } = row;
+      if (notice.type === "rewound") return rewoundView(this.#room, notice);
+      return { element: notice.type === "forked" ? forkedView(this.#room, notice) : noticeOfRoom(notice) };
+    }
     const number = row.outcome.turn;
-    return new TurnView(number, () => this.#cancelTurn(number));
+    return new TurnView(this.#room, number, () => this.#cancelTurn(number), this.#forked);
   }
 
   async #showEarlier() {

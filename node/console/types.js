@@ -31,6 +31,12 @@
  * @property {Record<string, string>} [labels]
  * @property {Budget} [budget]
  * @property {Resources} [resources]
+ * @property {boolean} [checkpoints]
+ *
+ * @typedef {{ name: string, encodedName?: string, type: string, size: number, modifiedAt: string }} FileEntry
+ * @typedef {{ entries: FileEntry[], next: string | null }} FolderPage
+ * @typedef {{ path: string, oldPath?: string, status: string, additions: number, deletions: number,
+ *   binary?: boolean }} FileChange
  *
  * @typedef {object} Outcome
  * @property {number} turn
@@ -95,7 +101,7 @@
  *   | { type: "missed", count: number, restarted?: boolean }
  * )} RoomEvent
  *
- * A notice that belongs to no turn has no `turn`.
+ * A rewind, a fork and a notice that belongs to no turn have no `turn`.
  * @typedef {{ seq: number, time: string, turn: number, cut?: Record<string, number> } & (
  *   | { type: "turn.queued", prompt: string, images?: { mimeType: string, size: number }[], metadata?: object }
  *   | { type: "turn.started", generation: number }
@@ -110,7 +116,10 @@
  *   | { type: "question.closed", id: number, outcome: string, value?: unknown, reason?: string }
  *   | { type: "usage", usage: Usage, estimated?: boolean }
  *   | { type: "notice", code: string, detail: string }
+ *   | { type: "files.changed", files: FileChange[], more?: number }
  *   | { type: "turn.ended" } & Outcome
+ *   | { type: "rewound", toTurn?: number, undid?: string, files: boolean, conversation: boolean, undo: string }
+ *   | { type: "forked", parent: string, child: string, atTurn: number }
  * )} Entry
  *
  * @typedef {{ turn: number, kind: string, text: string }} Delta

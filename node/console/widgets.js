@@ -8,7 +8,7 @@ import { fill, h } from "./dom.js";
 const tones = new Map(
   Object.entries({
     good: ["live", "ready", "completed", "ok"],
-    busy: ["starting", "connecting", "waiting", "queued", "warning", "degraded", "interrupted", "retry"],
+    busy: ["starting", "connecting", "waiting", "queued", "warning", "degraded", "interrupted", "retry", "not_recorded"],
     active: ["running", "thinking", "tool"],
     leaving: ["retiring"],
     bad: ["stuck", "failed", "error", "timed_out", "denied"],
@@ -35,6 +35,9 @@ const isRepeat = (event) => event.detail > 1;
 /** @param {string} label @param {() => void} act @param {string} [className] */
 export const button = (label, act, className) =>
   h("button", { type: "button", class: className, onclick: (click) => isRepeat(click) || act() }, label);
+
+/** One of many alike, which its name tells apart. @param {string} label @param {string} name @param {() => void} act */
+export const smallButton = (label, name, act) => Object.assign(button(label, act, "plain"), { ariaLabel: name });
 
 /** @param {string} label */
 export const submitButton = (label, className = "primary") =>

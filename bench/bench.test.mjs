@@ -12,7 +12,7 @@ const bench = (...args) =>
   spawnSync(process.execPath, [inCheckout("bench/run.mjs"), ...args], { encoding: "utf8" });
 
 test("each part runs and gives its figures", () => {
-  const parts = "agents kinds callers neighbour streams start idle live growth journal sealed endurance".split(" ");
+  const parts = "agents kinds callers neighbour streams start idle live growth journal sealed checkpoints endurance".split(" ");
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
   // Nor does Valgrind run a program that has the sanitizers.

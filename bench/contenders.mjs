@@ -28,6 +28,11 @@ export function withEcho(tools = 1, core = undefined) {
 export class RoomhostNode extends Gateway {
   workspaces = "";
 
+  /** `roomhost rooms` for this node, as a shell takes it. */
+  get command() {
+    return `ROOMHOST_TOKEN=${adminToken} '${built("roomhost")}' rooms --url http://127.0.0.1:${this.port}`;
+  }
+
   /**
    * @param {Stage} stage
    * @param {{flags?: string[], env?: Record<string, string>, under?: string[]}} more

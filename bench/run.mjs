@@ -5,6 +5,7 @@ import * as os from "node:os";
 import { parseArgs } from "node:util";
 import { agents } from "./parts/agents.mjs";
 import { callers } from "./parts/callers.mjs";
+import { checkpoints } from "./parts/checkpoints.mjs";
 import { endurance } from "./parts/endurance.mjs";
 import { gateways } from "./parts/gateways.mjs";
 import { growth } from "./parts/growth.mjs";
@@ -44,6 +45,7 @@ const parts = {
   growth,
   journal,
   sealed,
+  checkpoints,
   endurance,
 };
 

@@ -25,7 +25,8 @@ if(ROOMHOST_WORKSPACE_FOUND)
   install(TARGETS roomhost_workspace EXPORT roomhost-workspace
     ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/roomhost
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(EXPORT roomhost-workspace NAMESPACE roomhost:: DESTINATION ${package_dir})
+  install(EXPORT roomhost-workspace NAMESPACE roomhost:: FILE roomhost-workspace-targets.cmake
+    DESTINATION ${package_dir})
 endif()
 install(FILES
   cmake/caf.cmake

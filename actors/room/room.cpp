@@ -280,6 +280,9 @@ void RoomActor::close(std::optional<Error> cause) {
 
 /// The room outlives the exception, and so its ids go on. Its generation and its work do not.
 void RoomActor::on_crash(const Error& error) {
+  // The next actor finishes what this one leaves.
+  if (checkpoints_.may_be_stuck())
+    return Actor::on_crash(error);
   room_.report(event::Warning{error});
   admission_.refuse_all(error);
   set_work_aside(error);

@@ -66,7 +66,7 @@ public:
   void on(msg::ReadDiff& read, Promise<Diff> done);
   void on(msg::Rewind& rewind, Promise<Rewound> done);
   void on(msg::Fork& fork, Promise<Forked> done);
-  void on(msg::CheckpointStep& step) { step.run(); }
+  void on(msg::CheckpointStep& step) { checkpoints_.take_step(step.run); }
 
   // -- About models, usage and the network: room_models.cpp ---------------------------------------
 

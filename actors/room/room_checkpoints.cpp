@@ -164,10 +164,16 @@ void RoomCheckpoints::settle(bool wanted, bool leaving) {
   if (phase_ != Phase::clear)
     return;
   if (rewind_)
-    return find();
+    return take_step([this] { find(); });
   for (auto next = jobs_.begin(); next != jobs_.end();)
-    if (auto& [id, job] = *next++; job.begin)
-      std::exchange(job.begin, nullptr)(id);
+    if (auto& job = *next++; job.second.begin)
+      take_step([&] { std::exchange(job.second.begin, nullptr)(job.first); });
+}
+
+void RoomCheckpoints::take_step(const std::function<void()>& step) {
+  in_step_ = true;
+  step();
+  in_step_ = false;
 }
 
 void RoomCheckpoints::forget() {

@@ -29,7 +29,11 @@ public:
   bool changing() const { return phase_ == Phase::reading || phase_ >= Phase::claiming; }
   /// The store has yet to answer about something.
   bool working() const;
-  bool busy() const { return changing() || rewind_ || !jobs_.empty(); }
+  bool busy() const { return changing() || rewind_ || !jobs_.empty() || holds_ > 0; }
+
+  /// For after an exception: a step that threw may never be answered.
+  bool may_be_stuck() const { return in_step_ || changing(); }
+  void take_step(const std::function<void()>& step);
 
   void hold(const msg::HoldWorkspace& request, Promise<WorkspaceHold> done);
   void diff(const msg::ReadDiff& request, Promise<Diff> done);
@@ -111,6 +115,7 @@ private:
   std::map<JobId, Job> jobs_;
   JobId last_job_;
   std::size_t holds_ = 0;
+  bool in_step_ = false;
 
   std::optional<Rewind> rewind_;
   /// The change under way was left by an earlier try, and is not `rewind_`.
@@ -118,6 +123,8 @@ private:
   std::optional<UnfinishedChange> unfinished_;
   bool finished_ = false;
   std::shared_ptr<Claim> claim_;
+  /// While the claim is released.
+  Result<void> outcome_;
   std::stop_source stop_rewind_{std::nostopstate};
 };
 

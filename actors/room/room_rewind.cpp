@@ -14,6 +14,12 @@ bool is_entry_of(const JournalPage& last, const UnfinishedChange& change) {
          });
 }
 
+/// The store holds it too while it works, so it is released no sooner even if the room dies.
+std::shared_ptr<Claim> released_when_dropped(const std::shared_ptr<Claim>& claim,
+                                             const Handler<void>& released) {
+  return {claim.get(), [claim, released](Claim*) { claim->release([released] { released({}); }); }};
+}
+
 } // namespace
 
 void RoomCheckpoints::rewind(RewindRequest request, Promise<Rewound> done) {
@@ -74,17 +80,21 @@ void RoomCheckpoints::on_room_idle() {
 
 void RoomCheckpoints::claim(const std::string& workspace) {
   phase_ = Phase::claiming;
-  room_.world->claim(
-      {room_.id, workspace, room_.record.generation, true,
-       [stop = stop_rewind_](const Error&) mutable { stop.request_stop(); }},
-      then<std::shared_ptr<Claim>>([this](const Result<std::shared_ptr<Claim>>& claimed) {
-        if (!claimed)
-          return conclude_change(claimed.error());
-        phase_ = Phase::changing;
-        claim_ = *claimed;
-        room_.record.generation = claim_->generation();
-        resumed_ ? restore() : begin_rewind();
-      }));
+  const auto released =
+      then<void>([this](const Result<void>&) { conclude_change(std::exchange(outcome_, {})); });
+  const auto claimed = then<std::shared_ptr<Claim>>([this](Result<std::shared_ptr<Claim>> claim) {
+    if (!claim)
+      return conclude_change(claim.error());
+    phase_ = Phase::changing;
+    claim_ = std::move(*claim);
+    room_.record.generation = claim_->generation();
+    resumed_ ? restore() : begin_rewind();
+  });
+  room_.world->claim({room_.id, workspace, room_.record.generation, true,
+                      [stop = stop_rewind_](const Error&) mutable { stop.request_stop(); }},
+                     [claimed, released](const Result<std::shared_ptr<Claim>>& claim) {
+                       claimed(claim ? released_when_dropped(*claim, released) : claim);
+                     });
 }
 
 void RoomCheckpoints::begin_rewind() {
@@ -152,9 +162,8 @@ void RoomCheckpoints::end_change(const Result<void>& outcome) {
   if (!claim_)
     return conclude_change(outcome);
   phase_ = Phase::releasing;
-  const auto released =
-      then<void>([this, outcome](const Result<void>&) { conclude_change(outcome); });
-  std::exchange(claim_, nullptr)->release([released] { released({}); });
+  outcome_ = outcome;
+  claim_ = nullptr;
 }
 
 void RoomCheckpoints::conclude_change(const Result<void>& outcome) {

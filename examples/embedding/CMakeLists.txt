@@ -9,7 +9,7 @@ if(ROOMHOST_URL)
   FetchContent_Declare(roomhost GIT_REPOSITORY ${ROOMHOST_URL} GIT_TAG ${ROOMHOST_TAG})
   FetchContent_MakeAvailable(roomhost)
 else()
-  find_package(roomhost 0.1 REQUIRED)
+  find_package(roomhost 0.1 REQUIRED OPTIONAL_COMPONENTS workspace)
 endif()
 
 add_executable(host host.cpp)
@@ -20,3 +20,9 @@ target_link_libraries(actors PRIVATE roomhost::actors)
 
 add_executable(host_test host_test.cpp)
 target_link_libraries(host_test PRIVATE roomhost::testkit)
+
+# Only this one needs libgit2 and libarchive.
+if(TARGET roomhost::workspace)
+  add_executable(checkpoints checkpoints.cpp)
+  target_link_libraries(checkpoints PRIVATE roomhost::host roomhost::workspace)
+endif()

@@ -37,6 +37,19 @@ struct Receiving : std::enable_shared_from_this<Receiving> {
       : pool{std::move(pool)}, http{std::move(http)}, upload{std::move(upload)}, received{std::move(
                                                                                      received)} {}
 
+  /// Freeing a large file takes a while.
+  ~Receiving() {
+    if (upload)
+      http->attempt([this] {
+        pool->run(
+            [spent = std::move(upload)]() mutable {
+              spent.reset();
+              return std::monostate{};
+            },
+            [](std::monostate) {});
+      });
+  }
+
   void read_next() {
     http->read_piece(
         [self = shared_from_this()](std::string piece) { self->store(std::move(piece)); });

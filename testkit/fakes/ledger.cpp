@@ -5,25 +5,8 @@
 
 namespace roomhost::testkit {
 
-template <class T, class Job>
-void FakeLedger::in_order(const RoomId& room, std::string name, Handler<T> done, Job job) {
-  auto& queue = queues_[room];
-  const auto finish = [this, &queue, done = std::move(done)](Result<T> result) {
-    done(std::move(result));
-    queue.pop_front();
-    if (!queue.empty())
-      actions_.add(std::move(queue.front()));
-  };
-  queue.push_back({std::move(name), [finish, job = std::move(job)] { finish(job()); },
-                   [finish] {
-                     finish(Error{Errc::storage_failed, "the disk is full"});
-                   }});
-  if (queue.size() == 1)
-    actions_.add(std::move(queue.front()));
-}
-
 void FakeLedger::save_turn(RoomId room, TurnOutcome outcome, Handler<void> done) {
-  in_order(room, "save turn", std::move(done), [=, this]() -> Result<void> {
+  actions_.add(room, "save turn", std::move(done), [=, this]() -> Result<void> {
     auto& turns = rooms_[room].turns;
     if (outcome.turn.value > turns.size())
       return Error{Errc::not_found, "there is no such turn"};
@@ -44,11 +27,11 @@ Result<NumberedTurn> FakeLedger::find(const RoomId& room, const Idempotency& ide
 }
 
 void FakeLedger::find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
-  in_order(room, "find turn", std::move(done), [=, this] { return find(room, idempotency); });
+  actions_.add(room, "find turn", std::move(done), [=, this] { return find(room, idempotency); });
 }
 
 void FakeLedger::number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) {
-  in_order(room, "number turn", std::move(done), [=, this]() -> Result<NumberedTurn> {
+  actions_.add(room, "number turn", std::move(done), [=, this]() -> Result<NumberedTurn> {
     const auto& idempotency = turn.idempotency;
     if (auto same = find(room, idempotency); same || same.error().code != Errc::not_found)
       return same;
@@ -61,21 +44,21 @@ void FakeLedger::number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> do
 }
 
 void FakeLedger::replace_last_error(RoomId room, std::optional<Error> error, Handler<void> done) {
-  in_order(room, "save error", std::move(done), [=, this] {
+  actions_.add(room, "save error", std::move(done), [=, this] {
     rooms_[room].last_error = error;
     return Result<void>{};
   });
 }
 
 void FakeLedger::delete_room(RoomId room, Handler<void> done) {
-  in_order(room, "delete room", std::move(done), [=, this] {
+  actions_.add(room, "delete room", std::move(done), [=, this] {
     rooms_.erase(room);
     return Result<void>{};
   });
 }
 
 void FakeLedger::open_journal(RoomId room, Handler<JournalHead> done) {
-  in_order(room, "open journal", std::move(done), [=, this] {
+  actions_.add(room, "open journal", std::move(done), [=, this] {
     auto& kept = rooms_[room];
     JournalHead head{kept.last};
     for (const auto& [turn, open] : kept.open)
@@ -85,7 +68,7 @@ void FakeLedger::open_journal(RoomId room, Handler<JournalHead> done) {
 }
 
 void FakeLedger::append(RoomId room, JournalWrite write, Handler<void> done) {
-  in_order(room, "append", std::move(done), [=, this] {
+  actions_.add(room, "append", std::move(done), [=, this] {
     auto& kept = rooms_[room];
     for (const auto& entry : write.entries) {
       if (entry.seq <= kept.last)
@@ -110,7 +93,7 @@ void FakeLedger::append(RoomId room, JournalWrite write, Handler<void> done) {
 }
 
 void FakeLedger::read_journal(RoomId room, JournalQuery query, Handler<JournalPage> done) {
-  in_order(room, "read journal", std::move(done), [=, this] {
+  actions_.add(room, "read journal", std::move(done), [=, this] {
     const auto& kept = rooms_[room];
     JournalPage page{.first = {kept.last.value - kept.entries.size() + 1}, .last = kept.last};
     auto& found = page.entries;
@@ -130,7 +113,7 @@ void FakeLedger::read_journal(RoomId room, JournalQuery query, Handler<JournalPa
 }
 
 void FakeLedger::erase_journal(RoomId room, Handler<void> done) {
-  in_order(room, "erase journal", std::move(done), [=, this] {
+  actions_.add(room, "erase journal", std::move(done), [=, this] {
     rooms_[room].entries.clear();
     return Result<void>{};
   });
@@ -144,14 +127,14 @@ Usage FakeLedger::Room::total() const {
 }
 
 void FakeLedger::record_usage(RoomId room, UsageRecord record, Handler<void> done) {
-  in_order(room, "record usage", std::move(done), [=, this] {
+  actions_.add(room, "record usage", std::move(done), [=, this] {
     rooms_[room].usage[record.id] = record;
     return Result<void>{};
   });
 }
 
 void FakeLedger::read_usage(RoomId room, Handler<Usage> done) {
-  in_order(room, "read usage", std::move(done), [=, this] { return rooms_[room].total(); });
+  actions_.add(room, "read usage", std::move(done), [=, this] { return rooms_[room].total(); });
 }
 
 } // namespace roomhost::testkit

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <roomhost/testkit/fakes/actions.hpp>
+#include <roomhost/testkit/fakes/room_actions.hpp>
 #include <roomhost/transport/ledger.hpp>
-
-#include <deque>
 
 namespace roomhost::testkit {
 
@@ -52,16 +50,12 @@ private:
   void record_usage(RoomId room, UsageRecord record, Handler<void> done) override;
   void read_usage(RoomId room, Handler<Usage> done) override;
 
-  template <class T, class Job>
-  void in_order(const RoomId& room, std::string name, Handler<T> done, Job job);
   Result<NumberedTurn> find(const RoomId& room, const Idempotency& idempotency);
 
-  Actions& actions_;
+  RoomActions actions_;
   Rooms rooms_;
   bool journals_ = false;
   bool usage_ = false;
-  /// The first of each is waiting among the actions.
-  std::map<RoomId, std::deque<Action>> queues_;
 };
 
 } // namespace roomhost::testkit

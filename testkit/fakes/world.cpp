@@ -302,6 +302,23 @@ const FakeLedger& FakeWorld::use_journal(FakeLedger::Rooms kept) {
   return *(ledger_ = std::make_shared<FakeLedger>(actions_, std::move(kept)));
 }
 
+FakeCheckpoints& FakeWorld::use_checkpoints(FakeCheckpoints::Rooms kept) {
+  return *(checkpoints_ = std::make_shared<FakeCheckpoints>(actions_, std::move(kept)));
+}
+
+std::shared_ptr<Resource> FakeWorld::clone(const RepositorySpec& /*repository*/,
+                                           const std::shared_ptr<Claim>& claim,
+                                           const Handler<void>& done) {
+  auto cloning = std::make_shared<FakeResolution>(actions_, "clone",
+                                                  static_cast<const FakeClaim&>(*claim).owner());
+  opened(Act::Kind::open, cloning);
+  actions_.add({"clone", [done] { done({}); },
+                [done] {
+                  done(Error{Errc::repository_failed, "git exited with status 128", true});
+                }});
+  return cloning;
+}
+
 RoomLedger* FakeWorld::ledger() const {
   return ledger_.get();
 }

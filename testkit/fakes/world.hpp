@@ -2,6 +2,7 @@
 
 #include <roomhost/testkit/fakes/acp_agent.hpp>
 #include <roomhost/testkit/fakes/agent.hpp>
+#include <roomhost/testkit/fakes/checkpoints.hpp>
 #include <roomhost/testkit/fakes/ledger.hpp>
 #include <roomhost/testkit/fakes/relay.hpp>
 #include <roomhost/testkit/fakes/server.hpp>
@@ -24,7 +25,7 @@ std::string token_of(const Owner& owner);
 
 /// A world with no I/O. Beside those of its servers, agents and relays, its actions are `claim`,
 /// `resolve`, `write overlay`, `erase overlay`, `erase conversation`, `save turn`, `measure disk`,
-/// `save conversations` and `release`.
+/// `save conversations`, `clone` and `release`.
 class FakeWorld final : public World {
 public:
   /// Something that a generation has asked for, as it asks.
@@ -63,6 +64,8 @@ public:
   const FakeLedger& use_journal(FakeLedger::Rooms kept = {});
   /// After either of those, the ledger keeps usage too, which adds `record usage` and `read usage`.
   void keep_usage() { ledger_->keep_usage(); }
+  /// From now on the world keeps checkpoints. To have a host crash, give its rooms to another's.
+  FakeCheckpoints& use_checkpoints(FakeCheckpoints::Rooms kept = {});
   /// What each room's folders take.
   std::size_t& disk_bytes() { return disk_bytes_; }
   /// What each room's folder records. To have a host crash, give this to another's.
@@ -114,6 +117,10 @@ public:
                           const Handler<Conversations>& done) override;
   void save_conversations(const std::filesystem::path& room_folder,
                           const Conversations& conversations, const Handler<void>& done) override;
+  Checkpoints* checkpoints() const override { return checkpoints_.get(); }
+  std::shared_ptr<Resource> clone(const RepositorySpec& repository,
+                                  const std::shared_ptr<Claim>& claim,
+                                  const Handler<void>& done) override;
 
 private:
   class FakeClaim;
@@ -139,6 +146,7 @@ private:
   std::vector<ResolveRequest> resolve_requests_;
   std::vector<std::pair<RoomId, TurnOutcome>> saved_turns_;
   std::shared_ptr<FakeLedger> ledger_;
+  std::shared_ptr<FakeCheckpoints> checkpoints_;
   std::size_t disk_bytes_ = 0;
   std::map<RoomId, Conversations> conversations_;
   /// For the agent that is launched next.

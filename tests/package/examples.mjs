@@ -1,4 +1,4 @@
-// Builds a copy of examples/embedding as another project would, and runs its three programs.
+// Builds a copy of examples/embedding as another project would, and runs its programs.
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { availableParallelism } from "node:os";
@@ -32,6 +32,9 @@ export async function assertExamplesWork(scene) {
     const answer = `${room}: Allowed directories:\n${scene.workspace}/${room}`;
     assert(actors.stdout.includes(answer), actors.stdout);
   }
+
+  const checkpoints = await printed(`checkpoints ${baseUrl} scripted 'CALL bash {"command":"echo milk > list"}'`);
+  assert.match(checkpoints.stdout, /^diff --git a\/list b\/list\n[^]*\+milk\ndraft has:\nkept has: list\n$/);
 
   assert.equal((await printed("host_test")).stdout.match(/^ok {2}/gm).length, 6);
 }

@@ -22,6 +22,9 @@ test(
     assert.match(headers("actors"), /\/caf\//);
     assert.doesNotMatch(headers("host"), /\/caf\//);
     assert.doesNotMatch(run("ldd", scene.path("out/host")), /sqlite|libpq|prometheus/);
+    assert.doesNotMatch(run("ninja", "-C", scene.path("out"), "-t", "commands", "host"), /git2|archive/);
+    const without = "-DCMAKE_DISABLE_FIND_PACKAGE_LibArchive=ON";
+    run("cmake", "-GNinja", "-S", scene.path("examples"), "-B", scene.path("bare"), `-DCMAKE_PREFIX_PATH=${prefix}`, without);
 
     await assertExamplesWork(scene);
   }),

@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 /** Each folder, and the only one outside it that may include it. */
 const privateFolders = [
   [/^storage\//, /^(storage|node)\//],
+  [/^workspace\//, /^(workspace|node|include)\//],
   [/^agents\/omp\//, /^agents\/(omp\/|kinds\.)/],
 ];
 

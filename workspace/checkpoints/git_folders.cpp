@@ -1,6 +1,7 @@
 #include <roomhost/workspace/checkpoints/git_folders.hpp>
 
 #include <roomhost/messages/http_url.hpp>
+#include <roomhost/transport/files/paths.hpp>
 #include <roomhost/workspace/checkpoints/scan.hpp>
 #include <roomhost/workspace/place.hpp>
 
@@ -24,7 +25,8 @@ constexpr std::size_t most_pointer_bytes = 1 * mib;
 
 class GitCopy {
 public:
-  GitCopy(const Limits& limits, const std::stop_token& stop) : limits_{limits}, stop_{stop} {}
+  GitCopy(std::filesystem::path parent, const Limits& limits, const std::stop_token& stop)
+      : parent_{std::move(parent)}, limits_{limits}, stop_{stop} {}
 
   /// `path` is that of the two folders.
   void copy(const Folder& from, const Folder& to, const std::string& path, const std::string& name,
@@ -128,8 +130,12 @@ private:
     const char* value = nullptr;
     if (git_config_get_string(&value, config.get(), "core.worktree") == 0)
       pointers_.push_back({path + name, path, value});
+    if (git_config_get_string(&value, config.get(), "core.hookspath") == 0 &&
+        is_within(normal_path(value), parent_))
+      refuse_pointer(path + name);
   }
 
+  std::filesystem::path parent_;
   const Limits& limits_;
   const std::stop_token& stop_;
   std::size_t bytes_ = 0;
@@ -141,7 +147,7 @@ private:
 
 void copy_git_folders(const Folder& parent, const Folder& fork, const std::vector<Change>& changes,
                       const Limits& limits, const std::stop_token& stop) {
-  GitCopy git{limits, stop};
+  GitCopy git{parent.path(), limits, stop};
   git.copy(parent, fork, "", git_name);
   for (const auto& change : changes)
     if (const auto folder =

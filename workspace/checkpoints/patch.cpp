@@ -1,10 +1,13 @@
 #include <roomhost/workspace/checkpoints/patch.hpp>
 
+#include <roomhost/workspace/checkpoints/patch_header.hpp>
+
 #include <git2/sys/mempack.h>
 #include <git2/sys/odb_backend.h>
 #include <git2/sys/repository.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace roomhost::checkpoint {
 namespace {
@@ -28,8 +31,6 @@ git_diff_options diff_options(std::uint32_t more_flags = 0) {
   git_diff_options options;
   check_git(git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION));
   options.flags = more_flags;
-  // `git apply` takes a binary patch only with whole ids.
-  options.id_abbrev = GIT_OID_HEXSZ;
   options.max_size = most_text_bytes;
   return options;
 }
@@ -75,16 +76,17 @@ void find_renames(git_diff* diff) {
   check_git(git_diff_find_similar(diff, &options));
 }
 
-std::string text_of(git_patch* patch) {
+/// Its hunks or its binary part, if it has either.
+std::string body_of(git_patch* patch) {
   git_buf buffer{};
   const GitPointer<git_buf> owner{&buffer, git_buf_dispose};
   check_git(git_patch_to_buf(&buffer, patch));
-  return {buffer.ptr, buffer.size};
+  const std::string_view text{buffer.ptr, buffer.size};
+  const auto start = std::min(text.find("\n@@ "), text.find("\nGIT binary patch\n"));
+  return start == std::string_view::npos ? "" : std::string{text.substr(start + 1)};
 }
 
-/// The same patch, with its hunks as binary.
-std::string as_binary(git_repository* repository, const git_diff_delta& delta,
-                      const std::string& text) {
+std::string binary_body(git_repository* repository, const git_diff_delta& delta) {
   const auto blob = [&](const git_diff_file& file) {
     return file.mode == 0 ? GitPointer<git_blob>{nullptr, git_blob_free}
                           : git_new(git_blob_free, git_blob_lookup, repository, &file.id);
@@ -92,10 +94,28 @@ std::string as_binary(git_repository* repository, const git_diff_delta& delta,
   const auto options = diff_options(GIT_DIFF_FORCE_BINARY | GIT_DIFF_SHOW_BINARY);
   const auto before = blob(delta.old_file);
   const auto after = blob(delta.new_file);
-  const auto binary = text_of(
+  return body_of(
       git_new(git_patch_free, git_patch_from_blobs, before.get(), "a", after.get(), "b", &options)
           .get());
-  return text.substr(0, text.find("\n--- ")) + binary.substr(binary.find("\nGIT binary patch\n"));
+}
+
+std::string text_of(git_repository* repository, git_patch* patch, PatchForm form) {
+  const auto& delta = *git_patch_get_delta(patch);
+  auto body = git_oid_equal(&delta.old_file.id, &delta.new_file.id) != 0 ? "" : body_of(patch);
+  if (form == PatchForm::utf8 && !is_utf8(body))
+    body = binary_body(repository, delta);
+  return patch_header(delta, body.starts_with('@')) + body;
+}
+
+/// By path. Where a file becomes a link, or the reverse, the old one must go first.
+std::vector<std::size_t> order_of(const git_diff* diff) {
+  std::vector<std::size_t> order(git_diff_num_deltas(diff));
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) {
+    const auto& delta = *git_diff_get_delta(diff, i);
+    return std::pair{std::string_view{delta.new_file.path}, delta.status != GIT_DELTA_DELETED};
+  });
+  return order;
 }
 
 FileChange change_of(const git_patch* patch) {
@@ -153,16 +173,13 @@ Diff describe(const ObjectStore& store, const std::vector<Change>& changes, Patc
 
   find_renames(diff.get());
 
-  for (std::size_t i = 0; i < git_diff_num_deltas(diff.get()); ++i) {
+  for (const auto i : order_of(diff.get())) {
     fail_if_stopped(stop);
     const auto patch = git_new(git_patch_free, git_patch_from_diff, diff.get(), i);
     add_change(described.files, change_of(patch.get()));
     if (form == PatchForm::none)
       continue;
-    const auto text = text_of(patch.get());
-    described.patch += form == PatchForm::utf8 && !is_utf8(text)
-                           ? as_binary(repository.get(), *git_patch_get_delta(patch.get()), text)
-                           : text;
+    described.patch += text_of(repository.get(), patch.get(), form);
     if (described.patch.size() > limits.diff_bytes)
       throw_error(
           over_limit(Errc::limit_exceeded, "the patch is too large", limits, &Limits::diff_bytes));

@@ -84,9 +84,10 @@ ObjectId RoomStore::record_present() {
   present.conversation = record_conversation(room_folder(context_.room), objects_,
                                              Checkpoint::read(objects_, history_.last).conversation,
                                              cache, context_.stop);
-  history_.last = present.write(objects_);
+  const auto id = present.write(objects_);
   objects_.flush();
-  cache.save(history_.last);
+  cache.save(id);
+  history_.last = id;
   // A turn whose end was not recorded, as after a crash, ends where the room is next found.
   if (const auto turn = history_.turns.rbegin();
       turn != history_.turns.rend() && !turn->second.end && turn->first != context_.open_turn)
@@ -101,14 +102,17 @@ void RoomStore::record_start(bool resumed) {
   // A host with no ledger numbers its turns afresh.
   history_.dropped +=
       std::erase_if(history_.turns, [&](const auto& turn) { return turn.first >= id; });
-  const auto start = record_present();
-  history_.turns[id] = {start};
-  save();
+  const auto start = result_of([&] { return record_present(); });
+  // Also after a failure, or this turn's changes could be taken for the end of the one before.
+  history_.turns[id] = {start ? *start : ObjectId{}};
+  value_of(check_lease(settings_.lease.get()));
+  history_.write(folder_);
+  value_of(start);
 }
 
 TurnFiles RoomStore::record_end() {
-  const auto end = record_present();
   const auto turn = history_.turns.try_emplace(context_.open_turn).first;
+  const auto end = record_present();
   const auto start = turn->second.start;
   turn->second.end = end;
   const auto after = Checkpoint::read(objects_, end);

@@ -95,7 +95,8 @@ void Invariants::check_all_answered() {
         require(!asked.answers.empty(), "M5", "a server's request was never answered");
   for (const auto& [id, room] : rooms_)
     require(!room.held || room.held > room.retiring, "L5", "a retirement did not go on to its end");
-  require(crashes_reported_ >= crashes_, "L12", "an actor threw, and no warning said so");
+  require(crashes_reported_ + (room_died_ ? crashes_of_children_ : 0) >= crashes_, "L12",
+          "an actor threw, and no warning said so");
   require(crashes_reported_ == 0 || crashes_ > 0, "L12", "an actor threw that was not made to");
   check_ledger();
   check();

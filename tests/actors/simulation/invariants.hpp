@@ -140,6 +140,9 @@ private:
   bool host_crashed_ = false;
   std::size_t crashes_ = 0;
   std::size_t crashes_reported_ = 0;
+  /// A room reports these, unless it dies first.
+  std::size_t crashes_of_children_ = 0;
+  bool room_died_ = false;
 };
 
 } // namespace roomhost::simulation

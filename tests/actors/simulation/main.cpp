@@ -1,4 +1,5 @@
 #include "recovery.hpp"
+#include "rewinding.hpp"
 #include "simulation.hpp"
 #include "spending.hpp"
 
@@ -9,6 +10,7 @@
 namespace {
 
 using roomhost::simulation::RecoverySimulation;
+using roomhost::simulation::RewindSimulation;
 using roomhost::simulation::Simulation;
 using roomhost::simulation::SpendingSimulation;
 
@@ -43,6 +45,8 @@ Run run_seed(std::uint64_t seed, bool traced) {
     add_run<RecoverySimulation>(run, seed, traced);
   if (!run.failure)
     add_run<SpendingSimulation>(run, seed, traced);
+  if (!run.failure)
+    add_run<RewindSimulation>(run, seed, traced);
   return run;
 }
 

@@ -19,6 +19,9 @@ void Invariants::on_deliver(const Flow& flow) {
     host_crashed_ = host_crashed_ || to == "host";
     // A host that has shut down has no feed left to tell.
     crashes_reported_ += to == "host" && shut_down_ ? 1 : 0;
+    crashes_of_children_ += to != "host" && to != "room" && to != "feed" ? 1 : 0;
+  } else if (flow.as<msg::RoomDied>() != nullptr) {
+    room_died_ = true;
   } else if (flow.as<msg::Shutdown>() != nullptr) {
     shut_down_ = true;
   } else if (const auto* remove = flow.as<msg::Remove>()) {

@@ -1,13 +1,9 @@
 #include "journal_faults.hpp"
 #include "recovery.hpp"
+#include "stepping.hpp"
 
 namespace roomhost::simulation {
 namespace {
-
-void insist(bool holds, const char* breach) {
-  if (!holds)
-    throw Failure{breach};
-}
 
 /// The stored approvals of one call.
 struct Approvals {

@@ -1,4 +1,5 @@
 #include "simulation.hpp"
+#include "stepping.hpp"
 
 #include <fmt/core.h>
 
@@ -22,6 +23,7 @@ Limits tight_limits() {
   limits.start_timeout = 3s;
   limits.call_timeout = 4s;
   limits.close_timeout = 1s;
+  limits.checkpoint_timeout = limits.clone_timeout = 2s;
   limits.turn_timeout = 15s;
   limits.question_timeout = 2s;
   limits.idle_timeout = 1h;
@@ -44,6 +46,8 @@ Simulation::Simulation(std::uint64_t seed, bool traced)
   auto& world = rig_.world();
   if (chance(70))
     invariants_.use_ledger(chance(65));
+  if (chance(50))
+    world.use_checkpoints();
   // From inside a handler, where `crash_an_actor` comes only between two.
   world.on_act = [this, judge = world.on_act](const FakeWorld::Act& act) {
     if (faulty_ && chance(crash_percent_ / 3)) {
@@ -234,13 +238,7 @@ void Simulation::checkpoint() {
 }
 
 void Simulation::settle(caf::timespan duration) {
-  auto& stage = rig_.stage();
-  for (const auto end = stage.now() + duration;; stage.advance_to(*stage.next_timer())) {
-    while (take_step())
-      continue;
-    if (stage.next_timer().value_or(Time::max()) > end)
-      return;
-  }
+  run_for(rig_.stage(), duration, [this] { return take_step(); });
 }
 
 } // namespace roomhost::simulation

@@ -1,5 +1,6 @@
 #include "spending.hpp"
 #include "journal_faults.hpp"
+#include "stepping.hpp"
 
 #include <roomhost/actors/runtime/spawn.hpp>
 #include <roomhost/actors/world_messages.hpp>
@@ -100,41 +101,21 @@ void SpendingSimulation::someone_acts() {
   }
 }
 
-/// One actor takes one message, or the world ends one action. Says whether there was any.
 bool SpendingSimulation::take_step() {
-  auto& stage = rig_->stage();
-  auto& actions = rig_->actions();
-  const auto waiting = actions.waiting().size();
-  if (stage.ready() > 0 && (waiting == 0 || chance(80))) {
-    stage.step(below(stage.ready()));
-  } else if (waiting > 0) {
-    const auto action = below(waiting);
-    const auto& name = actions.waiting()[action].name;
-    if (faulty_ && chance(name == "agent: finish" ? 95 : name == "provider: reply" ? 50 : 0))
-      return true;
-    if (faulty_ && chance(fault_percent_))
-      actions.fail(action);
-    else
-      actions.release(action);
-  } else {
+  const auto lingering = [](const std::string& action) {
+    return action == "agent: finish" ? 95U : action == "provider: reply" ? 50U : 0U;
+  };
+  if (!take_random_step(*rig_, *this, faulty_ ? fault_percent_ : 0, faulty_ ? +lingering : nullptr))
     return false;
-  }
   if (++steps_ > 100'000)
     throw Failure{"it never comes to rest"};
-  stage.drain(client_->id());
+  rig_->stage().drain(client_->id());
   check_at_rest();
   return true;
 }
 
 void SpendingSimulation::settle() {
-  auto& stage = rig_->stage();
-  for (const auto end = stage.now() + std::chrono::minutes{1};;
-       stage.advance_to(*stage.next_timer())) {
-    while (take_step())
-      continue;
-    if (stage.next_timer().value_or(Time::max()) > end)
-      return;
-  }
+  run_for(rig_->stage(), std::chrono::minutes{1}, [this] { return take_step(); });
 }
 
 // -- What must hold -------------------------------------------------------------------------------

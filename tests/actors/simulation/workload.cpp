@@ -32,6 +32,9 @@ void Simulation::put(const RoomId& room) {
     if (chance(25))
       settings.platform = {"hub", stdio_server("hub"), "", "", fmt::format("{}_tab", tool_word)};
     settings.tool_names_in_activity = chance(60);
+    settings.checkpoints = chance(40);
+    if (chance(10))
+      settings.repository = {"https://git.test/r"};
     spec.workspace = chance(25) ? "/work/shared" : "/work/" + room.value;
   }
   invariants_.put(room, settings);

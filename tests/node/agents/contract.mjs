@@ -261,6 +261,35 @@ await test(
 );
 
 await test(
+  "W3, W4: its conversation goes back to a turn's very end, and into a fork of its own if that is safe",
+  withNode({}, async (node, scene) => {
+    const room = await roomIn(node, {}, { checkpoints: true });
+    // What the model is told of the earlier turns: each prompt, and each answer.
+    const heard = async (path, prompt = "SAY end") => {
+      const text = await completed(node.post(`${path}/turns`, { prompt }));
+      const told = JSON.stringify(lastRequest().body);
+      return { text, words: [...new Set(told.match(/SAY word\d|"word\d/g))].join(" ") };
+    };
+    await completed(room.turn("SAY word1"));
+    await completed(room.turn("SAY word2"));
+
+    const workspace = scene.path("workspaces/b");
+    const forked = await node.ask("POST", `${room.path}/fork`, { body: { id: "b", workspace, turn: 1 } });
+    await node.post(`${room.path}/rewind`, { turn: 1 });
+    if (["opencode", "acp"].includes(kind)) {
+      assertRefused(forked, 409, "unsupported", /cannot be forked/);
+    } else {
+      const { text, words } = await heard("/v1/rooms/b", `word3\n${shell("pwd; touch mine")}`);
+      assert.deepEqual([text.includes(workspace), words], [true, 'SAY word1 "word1 "word3'], text);
+      await node.post("/v1/rooms/b/retire");
+      assert.equal((await heard("/v1/rooms/b")).words, words);
+      assert.deepEqual([fs.readdirSync(room.workspace), filesWith(["word3"], scene.path("state/rooms/a"))], [[], []]);
+    }
+    assert.equal((await heard(room.path)).words, 'SAY word1 "word1');
+  }),
+);
+
+await test(
   "doctor starts it",
   Scene.play(async (scene) => {
     scene.configure({ agent: agentOf(kind, provider) });

@@ -14,7 +14,7 @@ const targetOf = (path, room) =>
 test(
   "each route opens to the tokens that the document names and a room token learns of no other room",
   withNode({}, async (node) => {
-    const mine = await node.room("mine");
+    const mine = await node.room("mine", { files: true });
     await node.room("theirs");
     for (const { method, path, security } of operations) {
       const ask = async (room, token) => {

@@ -184,6 +184,19 @@ async function aJournalIsRead(node, scene) {
   await stream.ended();
 }
 
+async function filesGoInAndBack(node, scene) {
+  const { path } = await node.room("files", { checkpoints: true });
+  await node.post(`${path}/turns`, { prompt: "one" });
+  await node.ok("PUT", `${path}/files/a/b`, "text");
+  const tar = { accept: "application/x-tar", "content-type": "application/x-tar" };
+  await node.ok("PUT", `${path}/files`, await node.get(`${path}/files/a`, { headers: tar }), { headers: tar });
+  await node.ok("DELETE", `${path}/files/a?recursive=true`);
+  assert.equal((await node.get(`${path}/files`)).entries[0].name, "b");
+  assert.deepEqual([(await node.get(`${path}/turns/1/diff`)).files, (await node.get(`${path}/diff`)).files.length], [[], 1]);
+  await node.post(`${path}/fork`, { id: "forked", workspace: scene.path("forked") });
+  await node.post(`${path}/rewind`, { turn: 1 });
+}
+
 async function theDocumentIsComplete(node) {
   for (const probe of ["/healthz", "/readyz"]) await node.get(probe, { token: null });
   for (const page of ["/", "/console/main.js"]) await node.get(page, { token: null });
@@ -210,6 +223,7 @@ test("every route answers as the OpenAPI document says", (t) =>
       turnsRun,
       questionsAreAnswered,
       aJournalIsRead,
+      filesGoInAndBack,
       badInputIsNamed,
       aSignInIsFinished,
       theDocumentIsComplete,

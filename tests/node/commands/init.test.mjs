@@ -29,7 +29,7 @@ async function init(scene, ...flags) {
 scenario("with nothing to go on, it writes a config that works", async (scene) => {
   const { config, stderr } = await init(scene);
   assert.deepEqual([config.mcpServers, config.agent, stderr], [{}, undefined, ""]);
-  assert.deepEqual(config.node, { maxLiveAgents: "auto" });
+  assert.deepEqual([config.node, config.checkpoints], [{ maxLiveAgents: "auto" }, true]);
   assert.equal(textOf(scene, config.$schema), schemaText);
   assert.equal((await scene.run("init", "--schema")).stdout, schemaText);
   assert.equal((await scene.run("check")).status, 0);
@@ -155,6 +155,7 @@ const relayed = (more) => ({ agent: { model: "m", provider: { api: "gemini", key
 const prices = { input: 3, output: 15, cacheRead: 0 };
 
 const valid = [
+  { mcpServers: {}, files: true, checkpoints: false, repository: { url: "https://git.example/r", ref: "main", headers: { A: "b" } } },
   { agent: { ...relayed().agent, kind: "gemini" } },
   { "//": "a note", $schema: "x", mcpServers: { "// too": 1 } },
   stdio({ args: ["a", 1], env: { A: 1, B: null }, envFile: "env", env_vars: ["HOME"], cwd: "d" }),
@@ -187,6 +188,10 @@ const valid = [
 ];
 
 const invalid = [
+  { checkpoint: true },
+  { files: ["a"] },
+  { repository: "acme/shop" },
+  { mcpServers: {}, repository: { url: "https://git.example/r", header: {} } },
   agent({ kind: "cursor" }),
   { mcpServer: {} },
   { mcpServers: { s: {} } },

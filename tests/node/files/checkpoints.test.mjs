@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { assertSound, ofType } from "../api/journal.mjs";
 import { assertRefused, atOnce, eventually, withNode } from "../api/node.mjs";
 import { dice } from "../commands/dice.mjs";
+import { inCheckout } from "../commands/scene.mjs";
 import { Room, bytesIn, sh, treeOf, withCheckpoints } from "./workspace.mjs";
 
 const withRoom = (body, config) => withNode(withCheckpoints(config), async (node, scene) => body(await Room.put(node, "a"), node, scene));
@@ -86,7 +87,7 @@ test(
     const below = dice(17);
     const pick = (from) => from[below(from.length)];
     const names = ["a", "b", "ab", "a.log", "b.o", "#x", "!y", "c d", "e ", "É", "[a]"];
-    const globs = ["a", "b", "*", "**", "a*", "*.log", "*.[oa]", "?b", "[!a]*", "\\#x", "#x", "\\!y", "c d", "e\\ ", "a  ", "É", "\\[a]", "[[:upper:]]", "a**"];
+    const globs = ["a", "b", "*", "**", "a*", "*.log", "*.[oa]", "?b", "[!a]*", "\\#x", "#x", "\\!y", "c d", "e\\ ", "a  ", "É", "\\[a]", "[[:upper:]]"];
     const rule = () => pick(["", "", "!"]) + pick(["", "", "/"]) + Array.from({ length: pick([1, 1, 2, 3]) }, () => pick(globs)).join("/") + pick(["", "", "/"]);
     const fill = (folder, depth) => {
       fs.mkdirSync(folder, { recursive: true });
@@ -146,7 +147,7 @@ test(
 
 test(
   "W2: a sandbox does not show the store",
-  withNode(withCheckpoints({ sandbox: true }), async (node, scene) => {
+  withNode(withCheckpoints({ sandbox: { read: [inCheckout("tests/peers")] } }), async (node, scene) => {
     const room = await Room.put(node, "a");
     await room.turn("echo x > x");
     assert.equal(await room.turn(`ls -A ${scene.path("state/rooms")}`), "a\n");

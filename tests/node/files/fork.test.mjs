@@ -82,6 +82,7 @@ test(
       `git init -q; echo ${other}/.git/objects > .git/objects/info/alternates`,
       `git init -q; echo ${other}/.git > .git/commondir`,
       `git init -q; git config core.worktree ${room.workspace}`,
+      `git init -q; git config core.hooksPath ${room.workspace}/hooks`,
       `git init -q; git config include.path ${other}/.git/config`,
       `git init -q; rm -r .git/refs; ln -s ${other}/.git/refs .git/refs`,
       `git init -q; ln -s ../../.. .git/up; echo 'gitdir: ../.git/up/other/.git' > sub/.git`,

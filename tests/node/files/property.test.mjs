@@ -53,7 +53,7 @@ async function play(seed, node, scene) {
   const assertAt = (room, { copy }) => assert.deepEqual(room.tree(), treeOf(copy));
   async function assertApplies(room, rest, from, to) {
     const { patch, files } = await room.get(rest);
-    for (const bytes of [patch, await room.patch(rest)]) {
+    for (const bytes of [Buffer.from(patch), await room.patch(rest)]) {
       const work = scene.path("work");
       // git leaves empty folders in the way of a file.
       sh(scene.root, `rm -rf work; cp -a ${from.copy} work; find work -mindepth 1 -depth -type d -empty -delete`);

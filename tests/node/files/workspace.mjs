@@ -83,6 +83,7 @@ export class Room {
     const workspace = this.node().scene.path(`workspaces/${id}`);
     const answer = await this.ask("POST", "/fork", { body: { id, workspace, ...more } });
     assert.equal(answer.status, 201, answer.text);
-    return new Room(this.node, { ...answer.body, path: answer.headers.location });
+    const { token, atTurn } = answer.body;
+    return new Room(this.node, { workspace, token, atTurn, path: answer.headers.location });
   }
 }

@@ -151,15 +151,19 @@ void RoomActor::admit_turns() {
   if (notices_.waiting())
     closing ? notices_.drop_waiting(leaving()) : notices_.flush();
   checkpoints_.settle(wanted() || !admission_.empty(), closing);
+  // A suspension that failed has left its turns all the same, and only a new journal finds them.
+  const bool reopens = turns_.left() && !closing;
+  if (reopens && turns_.empty() && !admission_.owes_outcome())
+    journal_.close();
   // The turns of a journal that has crashed must end before they are read from the ledger.
   if ((!closing || retirement_.needs_journal()) && turns_.empty() && !admission_.owes_outcome())
     journal_.open_if_wanted(!admission_.empty() || retirement_.needs_journal() ||
                             notices_.waiting());
   if (closing && journal_.closed() && !after_recovery_.empty())
     serve_after_recovery(leaving());
-  if (!checkpoints_.changing())
+  if (!checkpoints_.changing() && !reopens)
     journal_.conclude_recovery();
-  if (!closing && checkpoints_.clear())
+  if (!closing && !reopens && checkpoints_.clear())
     admission_.settle();
 }
 

@@ -35,6 +35,20 @@ TEST_CASE_METHOD(ResumingStory, "whoever waits for a suspended turn is told that
   CHECK(agent().prompts() == Names{"hello"}); // The model had not replied, so nothing was kept.
 }
 
+TEST_CASE_METHOD(ResumingStory, "a suspension whose close fails still leaves its turn to go on",
+                 "[J6]") {
+  send(msg::FollowJournal{room});
+  done(turn("first"));
+  auto& suspended = send(msg::Retire{.room = room, .suspends = true});
+  fail("close agent");
+  CHECK(done(suspended).outcome() == "close_failed");
+  turn("second");
+  advance(5s);
+  finish();
+  finish();
+  CHECK(agent().prompts() == Names{"first", "second"});
+}
+
 TEST_CASE_METHOD(Story, "a turn outlives its agent with no ledger too", "[J6]") {
   settings.agent = fake_agent();
   settings.agent->recovery = Recovery::resume;

@@ -20,12 +20,17 @@ void RoomNotices::add(TurnId turn, std::string_view code, const std::string& det
   if (kept.size() >= most_notices_of_a_code || kept.count(detail) >= most_equal_notices)
     return;
   kept.insert(detail);
-  waiting_.push_back({{turn, entry::notice(code, detail)}});
+  waiting_.push_back({msg::Note{turn, entry::notice(code, detail)}});
   flush();
 }
 
 void RoomNotices::store(NewEntry entry, Handler<void> stored) {
-  waiting_.push_back({{{}, std::move(entry)}, std::move(stored)});
+  waiting_.push_back({msg::Note{{}, std::move(entry)}, std::move(stored)});
+  flush();
+}
+
+void RoomNotices::when_stored(Handler<void> stored) {
+  waiting_.push_back({std::nullopt, std::move(stored)});
   flush();
 }
 
@@ -34,7 +39,8 @@ void RoomNotices::flush() {
   if (!journal)
     return;
   for (auto& [note, stored] : std::exchange(waiting_, {})) {
-    room_.actor.tell(journal, std::move(note));
+    if (note)
+      room_.actor.tell(journal, std::move(*note));
     if (stored)
       room_.actor.ask(journal, msg::AwaitStored{}, stored);
   }

@@ -14,6 +14,8 @@ public:
   void add(TurnId turn, std::string_view code, const std::string& detail);
   /// An entry of the room's own, which is never left out. `stored` is called in the room's actor.
   void store(NewEntry entry, Handler<void> stored);
+  /// Calls `stored` once the ledger has all that the journal was given.
+  void when_stored(Handler<void> stored);
   /// Some wait for the journal to open.
   bool waiting() const { return !waiting_.empty(); }
   void flush();
@@ -21,7 +23,7 @@ public:
 
 private:
   struct Waiting {
-    msg::Note note;
+    std::optional<msg::Note> note;
     /// May be empty.
     Handler<void> stored;
   };

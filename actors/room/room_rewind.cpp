@@ -129,15 +129,16 @@ void RoomCheckpoints::note_unless_noted() {
   auto* journal = journal_ledger(*room_.world);
   if (journal == nullptr)
     return note();
-  const JournalQuery last{.before = {std::numeric_limits<std::int64_t>::max()}, .limit = 1};
-  journal->read_journal(room_.id, last, then<JournalPage>([this](const Result<JournalPage>& page) {
-                          if (!page)
-                            end_change(page.error());
-                          else if (is_entry_of(*page, *unfinished_))
-                            mark_finished();
-                          else
-                            note();
-                        }));
+  const auto read = then<JournalPage>([this](const Result<JournalPage>& page) {
+    if (!page)
+      return end_change(page.error());
+    is_entry_of(*page, *unfinished_) ? mark_finished() : note();
+  });
+  // A journal that stalled may still hold the entry of the earlier try.
+  notices_.when_stored([this, journal, read](const Result<void>& stored) {
+    const JournalQuery last{.before = {std::numeric_limits<std::int64_t>::max()}, .limit = 1};
+    stored ? journal->read_journal(room_.id, last, read) : end_change(stored.error());
+  });
 }
 
 void RoomCheckpoints::note() {

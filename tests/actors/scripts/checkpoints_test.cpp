@@ -99,6 +99,18 @@ TEST_CASE_METHOD(CheckpointStory, "what comes during a rewind is served after it
   CHECK(Names(all.end() - 3, all.end()) == Names{"rewound", "turn.queued", "turn.started"});
 }
 
+TEST_CASE_METHOD(CheckpointStory, "a rewind whose entry is stored late has only that one", "[W3]") {
+  hold("append");
+  auto& rewound = rewind();
+  advance(6s);
+  CHECK(rewound.outcome() == "ok");
+  auto& started = done(start());
+  let_through("append");
+  release("append");
+  CHECK(done(started).outcome() == "ok");
+  CHECK(each(EntryType::rewound, "undo") == Names{"undo_1"});
+}
+
 TEST_CASE_METHOD(CheckpointStory, "a rewind waits for whoever holds the workspace", "[W3]") {
   auto& held = done(hold_workspace());
   auto& rewound = done(rewind());

@@ -38,6 +38,10 @@ std::uint64_t stamp_of(const FileStat& status) {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(parts.data()), sizeof parts});
 }
 
+bool is_forbidden(const Folder& from, const std::string& path) {
+  return faccessat(from.descriptor(), path.c_str(), R_OK | X_OK, 0) != 0 && errno == EACCES;
+}
+
 Descriptor open_plain_file(const Folder& folder, const std::string& name) {
   Descriptor file{openat(folder.descriptor(), name.c_str(),
                          O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};

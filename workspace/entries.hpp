@@ -19,6 +19,8 @@ FileStat stat_of(const Descriptor& file);
 /// Changes whenever the file does, unless that is within one tick of the file system's clock.
 std::uint64_t stamp_of(const FileStat& status);
 
+/// Whether that folder, or one on the way to it, may not be read.
+bool is_forbidden(const Folder& from, const std::string& path);
 /// Empty if it is gone, is no plain file, or may not be read.
 Descriptor open_plain_file(const Folder& folder, const std::string& name);
 /// Nothing if it is gone, or is no link.

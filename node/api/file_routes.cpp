@@ -79,7 +79,7 @@ void send_file(const Request& request, const OpenFile& file) {
   http.add_header("Accept-Ranges", "bytes");
   mark_as_download(http, info.name);
   http.open_download(range ? 206 : 200, "application/octet-stream", size);
-  send_bytes(request.node.file_pool, request.http, file.bytes(offset, size));
+  send_bytes(request, file.bytes(offset, size));
 }
 
 struct Archive {
@@ -174,7 +174,7 @@ void get_file(Request& request) {
     mark_as_download(http, (path.empty() ? request.room.value : path.substr(path.rfind('/') + 1)) +
                                ".tar");
     http.open_download(200, tar_type, std::nullopt);
-    send_bytes(request.node.file_pool, request.http, std::move(std::get<Archive>(found).bytes));
+    send_bytes(request, std::move(std::get<Archive>(found).bytes));
   };
   with_files<Found>(request, find, request.answering<Found>(answer));
 }

@@ -4,29 +4,32 @@ namespace roomhost::serve {
 namespace {
 
 struct Download : std::enable_shared_from_this<Download> {
-  Download(std::shared_ptr<BlockingPool> pool, httpd::ExchangePtr http, ByteSource source)
-      : pool{std::move(pool)}, http{std::move(http)}, source{std::move(source)} {}
+  Download(const Request& request, ByteSource source)
+      : node{request.node}, room{request.room}, http{request.http}, source{std::move(source)} {}
 
   void send_next() {
     if (http->over())
       return;
     const auto self = shared_from_this();
-    pool->run([self] { return self->source(); },
-              [self](Result<std::string> piece) {
-                self->http->attempt([&] { self->send(std::move(piece)); });
-              });
+    node.file_pool->run([self] { return self->source(); },
+                        [self](Result<std::string> piece) {
+                          self->http->attempt([&] { self->send(std::move(piece)); });
+                        });
   }
 
   void send(Result<std::string> piece) {
-    if (!piece)
+    if (!piece) {
+      node.log.note(LogLevel::warn, "a download was cut off: " + piece.error().detail, room);
       http->interrupt_stream();
-    else if (piece->empty())
+    } else if (piece->empty()) {
       http->end_stream();
-    else
+    } else {
       http->write({std::move(*piece)}, [self = shared_from_this()] { self->send_next(); });
+    }
   }
 
-  std::shared_ptr<BlockingPool> pool;
+  Services& node;
+  RoomId room;
   httpd::ExchangePtr http;
   ByteSource source;
 };
@@ -74,8 +77,8 @@ struct Receiving : std::enable_shared_from_this<Receiving> {
 
 } // namespace
 
-void send_bytes(std::shared_ptr<BlockingPool> pool, httpd::ExchangePtr http, ByteSource source) {
-  std::make_shared<Download>(std::move(pool), std::move(http), std::move(source))->send_next();
+void send_bytes(const Request& request, ByteSource source) {
+  std::make_shared<Download>(request, std::move(source))->send_next();
 }
 
 void receive_bytes(std::shared_ptr<BlockingPool> pool, httpd::ExchangePtr http,

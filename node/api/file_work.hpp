@@ -24,7 +24,7 @@ void with_files(const Request& request, Work work, Handler<T> done) {
 }
 
 /// Sends all that the source gives to a download that is open, as fast as the client reads.
-void send_bytes(std::shared_ptr<BlockingPool> pool, httpd::ExchangePtr http, ByteSource source);
+void send_bytes(const Request& request, ByteSource source);
 
 /// Gives the request's body to the upload, as fast as the disk takes it. A failure refuses the
 /// request.

@@ -23,6 +23,7 @@ struct Services {
   SignIns& sign_ins;
   EventIntake& intake;
   UsageStore& usage;
+  Log& log;
   std::function<std::string(const StartQueueStatus&)> render_metrics;
   /// Of the stream of every room's events.
   std::uint64_t event_origin = new_event_origin();

@@ -149,11 +149,12 @@ void copy_git_folders(const Folder& parent, const Folder& fork, const std::vecto
                       const Limits& limits, const std::stop_token& stop) {
   GitCopy git{parent.path(), limits, stop};
   git.copy(parent, fork, "", git_name);
-  for (const auto& change : changes)
-    if (const auto folder =
-            change.after.is_folder() ? if_found(parent.find(change.path)) : std::nullopt;
-        folder && folder->has(git_name))
-      git.copy(*folder, value_of(fork.find(change.path)), change.path + '/', git_name);
+  for (const auto& [path, before, after] : changes) {
+    if (!after.is_folder() || is_forbidden(parent, path))
+      continue;
+    if (const auto folder = if_found(parent.find(path)); folder && folder->has(git_name))
+      git.copy(*folder, value_of(fork.find(path)), path + '/', git_name);
+  }
   git.check_pointers(fork);
 }
 

@@ -72,7 +72,7 @@ void check_all_goes(const Folder& parent, const std::string& path, const Paths& 
 bool is_as_wanted(const Folder& folder, const std::string& name, const FileStat& status,
                   const Node& wanted, const ObjectStore& store) {
   if ((status.st_mode & S_IFMT) != (wanted.mode & S_IFMT) || wanted.is_folder())
-    return S_ISDIR(status.st_mode) && wanted.is_folder();
+    return S_ISDIR(status.st_mode) && wanted.is_folder() && !is_forbidden(folder, name);
   const auto content = S_ISLNK(status.st_mode)
                            ? link_target(folder, name)
                            : read_plain_file(folder, name, store.size_of(wanted.id));

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <fcntl.h>
-
 namespace roomhost::checkpoint {
 namespace {
 
@@ -109,8 +107,7 @@ private:
       return target ? Node{S_IFLNK, store_.add(GIT_OBJECT_BLOB, *target)} : Node{};
     }
     if (S_ISDIR(status.st_mode)) {
-      if (level.depth < deepest_folder &&
-          faccessat(folder.descriptor(), name.c_str(), R_OK | X_OK, 0) == 0)
+      if (level.depth < deepest_folder && !is_forbidden(folder, name))
         if (const auto child = if_found(folder.find_child(name)))
           return {S_IFDIR, scan(*child, {level.path + name + '/', level.rules, level.depth + 1})};
     } else if (!S_ISREG(status.st_mode)) {

@@ -343,6 +343,7 @@ private:
                      *sign_ins_,
                      intake_,
                      *store_->usage(),
+                     log_,
                      [this](const StartQueueStatus& starts) {
                        return metrics_.render(
                            {rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});

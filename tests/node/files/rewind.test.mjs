@@ -139,3 +139,28 @@ test(
     }
   }),
 );
+
+/** Permissions bind root only without these. */
+const bound = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] : [];
+
+test(
+  "W3: what is write-protected is rewound, and what cannot be read is neither lost nor in a fork's way",
+  withNode(
+    withCheckpoints(),
+    async (node) => {
+      const room = await Room.put(node, "a");
+      await room.turn("mkdir -p kept closed/in; echo a > kept/f; echo b > closed/in/f; chmod a-w kept/f kept");
+      await room.turn("chmod u+w kept; mv kept/f kept/g; chmod a-w kept; chmod 0 closed");
+      assert.match(ofType(await room.journal(), "notice")[0].detail, /: closed$/);
+      assertRefused(await room.ask("POST", "/rewind", { body: { turn: 1 } }), 409, "conflict");
+      assert.equal((await room.fork("b", { turn: 1 })).sh("cat kept/f closed/in/f"), "a\nb\n");
+      await assert.rejects(room.fetch("/files", { headers: { accept: "application/x-tar" } }));
+      await node.logged(/a download was cut off: .*closed/);
+
+      room.sh("chmod 755 closed");
+      await room.post("/rewind", { turn: 1 });
+      assert.equal(room.sh("stat -c '%n %a' kept kept/*; chmod u+w kept"), "kept 555\nkept/f 444\n");
+    },
+    { wrapper: bound },
+  ),
+);

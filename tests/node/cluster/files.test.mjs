@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { test } from "node:test";
 import { ofType } from "../api/journal.mjs";
-import { assertRefused, eventually } from "../api/node.mjs";
+import { RunningNode, assertRefused, eventually } from "../api/node.mjs";
 import { Room, sh, withCheckpoints } from "../files/workspace.mjs";
 import { Cluster, kill, shortLease } from "./cluster.mjs";
 
@@ -71,6 +71,26 @@ test(
       const fork = await through(second, made).fork("b");
       await through(second, made).post("/rewind", { turn: 0 });
       assert.deepEqual([await through(first, made).turn("ls"), await through(first, fork).turn("ls")], ["", "f\n"]);
+    },
+    { config },
+  ),
+);
+
+test(
+  "a node's checkpoints move into a cluster with its rooms",
+  Cluster.play(
+    async (cluster) => {
+      const { scene, etcd } = cluster;
+      const single = await RunningNode.start(scene);
+      const made = await single.room("a");
+      for (const prompt of ["echo 1 > f", "echo 2 > f"]) await through(single, made).turn(prompt);
+      await single.stop();
+      const flags = ["--etcd", etcd.members[0].url, "--rooms-dir", scene.path("shared")];
+      assert.equal((await scene.run("migrate", "--state", scene.path("state"), ...flags)).stdout, "copied a\n");
+
+      const room = through((await cluster.grow(1))[0], made);
+      await room.post("/rewind", { turn: 1 });
+      assert.deepEqual([room.sh("cat f"), await room.history()], ["1\n", ["echo 1 > f"]]);
     },
     { config },
   ),

@@ -68,6 +68,7 @@ TEST_CASE_METHOD(SharedIdClient, "giving up one request leaves its namesake", "[
 
   session->give_up(*given_up.channel);
   CHECK(must(real.wait(given_up.reply)).empty());
+  server.wait_to_see(real, "notifications/cancelled");
   call("release");
   CHECK(answer_to(kept) == "kept");
   CHECK(server.count("notifications/cancelled") == 1);

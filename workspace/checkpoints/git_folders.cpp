@@ -61,8 +61,8 @@ public:
     for (const auto& [file, base, target, names_repository] : pointers_) {
       const bool relative = !target.starts_with('/') && !target.starts_with('~') &&
                             !target.starts_with('%') && !target.starts_with('"');
-      const auto place = result_of(
-          [&] { return locate(fork, split_words(base + target, "/"), LastLink::follow); });
+      const auto names = split_words(base + target, "/");
+      const auto place = result_of([&] { return locate(fork, names, LastLink::follow); });
       // A repository among the recorded files has not been looked into.
       if (!relative || !place || (names_repository && place->status() && !is_copied(*place)))
         refuse_pointer(file);

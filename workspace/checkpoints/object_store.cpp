@@ -35,10 +35,10 @@ GitPointer<git_odb> database_on(Make make_backend, const std::filesystem::path& 
 }
 
 std::shared_ptr<z_stream> new_deflater() {
-  const std::shared_ptr<z_stream> stream{new z_stream{}, [](z_stream* spent) {
-                                           deflateEnd(spent);
-                                           delete spent;
-                                         }};
+  std::shared_ptr<z_stream> stream{new z_stream{}, [](z_stream* spent) {
+                                     deflateEnd(spent);
+                                     delete spent;
+                                   }};
   if (deflateInit(stream.get(), Z_BEST_SPEED) != Z_OK)
     throw std::bad_alloc{};
   return stream;

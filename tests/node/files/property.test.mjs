@@ -1,6 +1,5 @@
 // Random edits, rewinds and forks, held against plain copies and real git. SEEDS=100 runs more.
 import assert from "node:assert/strict";
-import * as fs from "node:fs";
 import { test } from "node:test";
 import { withNode } from "../api/node.mjs";
 import { dice } from "../commands/dice.mjs";

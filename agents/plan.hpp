@@ -47,9 +47,9 @@ struct ForkedFile {
   const std::string& from;
   const std::string& to;
   /// From the room's folder.
-  std::string path;
+  const std::string& path;
   /// Its first 32 KiB.
-  std::string head;
+  std::string& head;
 };
 
 /// What a checkpoint must have of an agent's conversation.

@@ -208,11 +208,17 @@ Result<void> check_settings(const RoomSettings& settings) {
                 : check_resolved_agent(settings, any);
 }
 
-Result<void> check_spec(const RoomId& room, const RoomSpec& spec) {
+Result<void> check_id_and_workspace(const RoomId& room, std::string_view workspace) {
   if (!room.valid())
     return Error{Errc::invalid_config, "a room id must match [A-Za-z0-9][A-Za-z0-9_.-]{0,127}"};
-  if (!spec.workspace.starts_with('/') || spec.workspace.find('\0') != std::string::npos)
+  if (!workspace.starts_with('/') || workspace.find('\0') != std::string::npos)
     return Error{Errc::invalid_config, "the workspace must be an absolute path"};
+  return {};
+}
+
+Result<void> check_spec(const RoomId& room, const RoomSpec& spec) {
+  if (auto checked = check_id_and_workspace(room, spec.workspace); !checked)
+    return checked;
   if (!spec.settings)
     return Error{Errc::invalid_config, "the room has no settings"};
   return check_settings(*spec.settings);

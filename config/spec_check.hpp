@@ -7,7 +7,9 @@ namespace roomhost {
 /// Refuses, with `invalid_config`, settings that no room could start with.
 Result<void> check_settings(const RoomSettings& settings);
 
-/// The same, with the room's id and workspace.
+Result<void> check_id_and_workspace(const RoomId& room, std::string_view workspace);
+
+/// Both of those.
 Result<void> check_spec(const RoomId& room, const RoomSpec& spec);
 
 /// Refuses a set of external servers, static or resolved, that a room with these settings cannot

@@ -1,6 +1,7 @@
 #include <roomhost/actors/room/room_checkpoints.hpp>
 
 #include <roomhost/agents/kinds.hpp>
+#include <roomhost/config/spec_check.hpp>
 
 #include <fmt/core.h>
 
@@ -8,11 +9,8 @@ namespace roomhost {
 namespace {
 
 Result<void> check_fork(const RoomSettings& settings, const ForkRequest& request) {
-  if (!request.id.valid())
-    return Error{Errc::invalid_request, "a room id must match [A-Za-z0-9][A-Za-z0-9_.-]{0,127}"};
-  if (!request.workspace.is_absolute() ||
-      request.workspace.native().find('\0') != std::string::npos)
-    return Error{Errc::invalid_request, "the workspace must be an absolute path"};
+  if (const auto checked = check_id_and_workspace(request.id, request.workspace.native()); !checked)
+    return Error{Errc::invalid_request, checked.error().detail};
   if (settings.agent && kind_of(*settings.agent).conversation.relocate == nullptr)
     return Error{
         Errc::unsupported,

@@ -8,9 +8,9 @@ namespace roomhost {
 /// A room's rewinds, and all that must not overlap one: starts, new turns, diffs, forks and holds
 /// on the workspace.
 ///
-///     unknown ─▶ reading ─▶ clear ─▶ finding ─▶ retiring ─▶ claiming ─▶ changing ─▶ releasing ─▶
-///     clear
-///                   └───────── one that a crash left unfinished ─────────▲
+///     unknown ─▶ reading ─▶ clear ─▶ finding ─▶ retiring
+///                   │                             │
+///                   └── left by a crash ──▶ claiming ─▶ changing ─▶ releasing ─▶ clear
 class RoomCheckpoints {
 public:
   struct Hooks {

@@ -53,11 +53,11 @@ Result<RewindRequest> rewind_asked_by(Request& request) {
     return bad_turn("turn");
   if (!undo.missing() && undo.string().empty())
     return bad_request("undo must be that of an earlier rewind");
-  for (const auto* part : {"files", "conversation"})
-    if (const auto given = (*body)[part]; !given.missing() && !given.is_true() && !given.is_false())
-      return bad_request(fmt::format("{} must be true or false", part));
-  return RewindRequest{turn_in(turn).value_or(TurnId{}), undo.string(),
-                       !(*body)["files"].is_false(), !(*body)["conversation"].is_false()};
+  const auto files = flag_in(*body, "files", true);
+  const auto conversation = flag_in(*body, "conversation", true);
+  if (!files || !conversation)
+    return files ? conversation.error() : files.error();
+  return RewindRequest{turn_in(turn).value_or(TurnId{}), undo.string(), *files, *conversation};
 }
 
 Result<ForkOrder> fork_asked_by(Request& request) {

@@ -4,8 +4,8 @@
 #include <roomhost/node/api/conditions.hpp>
 #include <roomhost/node/api/file_work.hpp>
 
+#include <boost/algorithm/hex.hpp>
 #include <boost/url/encode.hpp>
-#include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/core.h>
 
@@ -29,22 +29,16 @@ JsonObject entry_json(const FileInfo& info) {
 }
 
 /// A cursor is a name in hex, since that may be any bytes.
-std::string cursor_after(std::string_view name) {
-  std::string cursor;
-  for (const unsigned char byte : name)
-    cursor += fmt::format("{:02x}", byte);
-  return cursor;
+std::string cursor_after(const std::string& name) {
+  return boost::algorithm::hex_lower(name);
 }
 
-std::optional<std::string> name_in_cursor(std::string_view cursor) {
-  std::string name;
-  for (; !cursor.empty(); cursor.remove_prefix(2)) {
-    const auto byte = cursor.size() < 2 ? std::nullopt : whole_number(cursor.substr(0, 2), 16);
-    if (!byte)
-      return std::nullopt;
-    name += static_cast<char>(*byte);
+std::optional<std::string> name_in_cursor(const std::string& cursor) {
+  try {
+    return boost::algorithm::unhex(cursor);
+  } catch (const boost::algorithm::hex_decode_error&) {
+    return std::nullopt;
   }
-  return name;
 }
 
 void send_page(httpd::Exchange& http, const FolderPage& page) {

@@ -58,6 +58,15 @@ Result<std::size_t> Request::limit(std::size_t usual, std::size_t most) const {
   return *count;
 }
 
+Result<bool> flag_in(JsonView body, const std::string& member, bool usual) {
+  const auto given = body[member];
+  if (given.missing())
+    return usual;
+  if (!given.is_true() && !given.is_false())
+    return bad_request(member + " must be true or false");
+  return given.is_true();
+}
+
 Result<bool> Request::flag(const std::string& parameter, bool usual) const {
   const auto given = query.find(parameter);
   if (given == query.end())

@@ -97,4 +97,7 @@ inline Error bad_request(std::string detail) {
   return {Errc::invalid_request, std::move(detail)};
 }
 
+/// A member of a body that is `true` or `false`.
+Result<bool> flag_in(JsonView body, const std::string& member, bool usual);
+
 } // namespace roomhost::serve

@@ -189,14 +189,11 @@ void start_room(Request& request) {
 
 void retire_room(Request& request) {
   const auto body = request.object_with({"drain"});
-  if (!body)
-    return request.http->refuse(body.error());
-  const auto drain = (*body)["drain"];
-  if (!drain.missing() && !drain.is_true() && !drain.is_false())
-    return request.http->refuse(bad_request("drain must be true or false"));
-  request.cancel_when_gone(
-      request.node.host.retire(request.room, drain.is_true() ? RetireMode::drain : RetireMode::now,
-                               then_show_room(request)));
+  const auto drain = body ? flag_in(*body, "drain", false) : body.error();
+  if (!drain)
+    return request.http->refuse(drain.error());
+  request.cancel_when_gone(request.node.host.retire(
+      request.room, *drain ? RetireMode::drain : RetireMode::now, then_show_room(request)));
 }
 
 void reset_room(Request& request) {

@@ -1,27 +1,12 @@
 #include <roomhost/node/service/rooms.hpp>
 
 #include <roomhost/config/room_spec.hpp>
-#include <roomhost/transport/files/folder.hpp>
+#include <roomhost/transport/files/staging.hpp>
 #include <roomhost/transport/room_queues.hpp>
 
 // How a node makes a fork: the host makes its folders, and only then is the room stored.
 
 namespace roomhost::serve {
-namespace {
-
-/// It was empty before the fork.
-Result<void> empty_workspace(const std::filesystem::path& path) {
-  const auto workspace = Folder::open(path);
-  const auto names = workspace ? workspace->names() : workspace.error();
-  if (!names)
-    return names.error();
-  for (const auto& name : *names)
-    if (auto erased = name == "lost+found" ? Result<void>{} : workspace->erase(name); !erased)
-      return erased;
-  return {};
-}
-
-} // namespace
 
 void Rooms::fork(ForkOrder order, Handler<NewFork> done) {
   if (find(order.id))
@@ -68,7 +53,8 @@ void Rooms::store_fork(const RoomId& id, const StoredSpec& spec, const Forked& f
       return done(token.error());
     pool_.run(
         [state_dir = parts_.state_dir, id, workspace = forked.spec.workspace] {
-          const auto emptied = empty_workspace(workspace);
+          const auto folder = Folder::open(workspace);
+          const auto emptied = folder ? discard_published(*folder) : folder.error();
           return emptied ? erase_room_folder(state_dir, id) : emptied;
         },
         [done, error = token.error()](const Result<void>&) { done(error); });

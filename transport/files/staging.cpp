@@ -1,7 +1,5 @@
 #include <roomhost/transport/files/staging.hpp>
 
-#include <algorithm>
-
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -10,6 +8,14 @@ namespace {
 
 /// The staging folder's name once it is complete.
 constexpr const char* staged_name = ".roomhost-staged";
+
+Result<std::vector<std::string>> content_of(const Folder& workspace) {
+  auto names = workspace.names();
+  // A new file system has that one.
+  if (names)
+    std::erase(*names, "lost+found");
+  return names;
+}
 
 Result<void> move_staged_up(const Folder& workspace) {
   const auto staged = workspace.find(staged_name);
@@ -31,11 +37,10 @@ Result<bool> begin_staging(const Folder& workspace) {
   auto tidied = move_staged_up(workspace);
   if (tidied && workspace.has(staging_name))
     tidied = discard_staging(workspace);
-  const auto names = tidied ? workspace.names() : tidied.error();
+  const auto names = tidied ? content_of(workspace) : tidied.error();
   if (!names)
     return names.error();
-  // A new file system has that one.
-  if (std::ranges::any_of(*names, [](const auto& name) { return name != "lost+found"; }))
+  if (!names->empty())
     return false;
   if (mkdirat(workspace.descriptor(), staging_name, S_IRWXU) != 0)
     return storage_error("create", workspace.path() / staging_name, errno);
@@ -50,6 +55,16 @@ Result<void> publish_staging(const Folder& workspace) {
 
 Result<void> discard_staging(const Folder& workspace) {
   return workspace.erase(staging_name);
+}
+
+Result<void> discard_published(const Folder& workspace) {
+  const auto names = content_of(workspace);
+  if (!names)
+    return names.error();
+  for (const auto& name : *names)
+    if (auto erased = workspace.erase(name); !erased)
+      return erased;
+  return {};
 }
 
 } // namespace roomhost

@@ -14,5 +14,7 @@ inline constexpr const char* staging_name = ".roomhost-staging";
 Result<bool> begin_staging(const Folder& workspace);
 Result<void> publish_staging(const Folder& workspace);
 Result<void> discard_staging(const Folder& workspace);
+/// Leaves the workspace as empty as it was before.
+Result<void> discard_published(const Folder& workspace);
 
 } // namespace roomhost

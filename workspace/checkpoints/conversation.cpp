@@ -86,17 +86,17 @@ private:
   std::size_t files_ = 0;
 };
 
-/// `adapt` may change a file's path and its first piece, and says whether the file is wanted.
-void write_conversation(const Folder& room_folder, const ObjectStore& store,
-                        const ObjectId& conversation,
-                        const std::function<bool(std::string& path, std::string& head)>& adapt) {
+/// `adapt` may change a file's first piece, and says whether the file is wanted.
+void write_conversation(
+    const Folder& room_folder, const ObjectStore& store, const ObjectId& conversation,
+    const std::function<bool(const std::string& path, std::string& head)>& adapt) {
   const auto tree = store.read(conversation);
   const auto files = entries_of(tree.bytes());
   auto written_at = std::time(nullptr) - std::ssize(files);
   for (const auto& [entry, node] : files) {
     const auto space = entry.find(' ');
     const auto mode = static_cast<mode_t>(whole_number(entry.substr(0, space)).value_or(0));
-    std::string path{entry.substr(entry.find(' ', space + 1) + 1)};
+    const std::string path{entry.substr(entry.find(' ', space + 1) + 1)};
     const auto list = store.read(node.id);
     const auto pieces = entries_of(list.bytes());
     std::string head{pieces.empty() ? "" : store.read(pieces.front().node.id).bytes()};
@@ -142,20 +142,19 @@ void restore_conversation(const Folder& room_folder, const ObjectStore& store,
 void copy_conversation(const Folder& room_folder, const ObjectStore& store,
                        const ObjectId& conversation, const std::string& from,
                        const std::string& to) {
-  write_conversation(room_folder, store, conversation, [&](std::string& path, std::string& head) {
-    for (const auto& kind : agent_kinds()) {
-      const auto& [paths, relocate] = kind.conversation;
-      if (relocate == nullptr ||
-          std::ranges::none_of(paths, [&](auto own) { return is_within(path, own); }))
-        continue;
-      ForkedFile file{from, to, std::move(path), std::move(head)};
-      relocate(file);
-      path = std::move(file.path);
-      head = std::move(file.head);
-      return true;
-    }
-    return path == conversations_name;
-  });
+  write_conversation(
+      room_folder, store, conversation, [&](const std::string& path, std::string& head) {
+        for (const auto& kind : agent_kinds()) {
+          const auto& [paths, relocate] = kind.conversation;
+          if (relocate == nullptr ||
+              std::ranges::none_of(paths, [&](auto own) { return is_within(path, own); }))
+            continue;
+          ForkedFile file{from, to, path, head};
+          relocate(file);
+          return true;
+        }
+        return path == conversations_name;
+      });
 }
 
 } // namespace roomhost::checkpoint

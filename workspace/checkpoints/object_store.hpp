@@ -58,7 +58,6 @@ public:
   ObjectId add(git_object_t type, std::string_view content);
   /// Puts all that was added on disk. Only then can it be read.
   void flush();
-  /// Any number of threads may read.
   Object read(const ObjectId& id) const;
   std::size_t size_of(const ObjectId& id) const;
   git_odb* database() const { return database_.get(); }

@@ -54,9 +54,8 @@ Result<std::string> stdin_piece() {
 
 Result<void> put_bytes(NodeClient& node, const RoomPath& to, const char* type, ByteSource bytes,
                        std::optional<std::size_t> length) {
-  const auto answer =
-      node.ask({"PUT", to.route(), "", {{"Content-Type", type}}, std::move(bytes), length});
-  return answer ? Result<void>{} : answer.error();
+  return quietly(
+      node.ask({"PUT", to.route(), "", {{"Content-Type", type}}, std::move(bytes), length}));
 }
 
 bool is_room_folder(NodeClient& node, const RoomPath& path) {
@@ -118,11 +117,8 @@ public:
   Result<void> add(std::string_view piece) { return upload_->append(piece); }
 
   Result<void> finish() {
-    const auto outcome = [](const auto& result) {
-      return result ? Result<void>{} : result.error();
-    };
-    return unpacks_ ? outcome(files_->unpack("", *upload_))
-                    : outcome(files_->write(name_, *upload_));
+    return unpacks_ ? quietly(files_->unpack("", *upload_))
+                    : quietly(files_->write(name_, *upload_));
   }
 
 private:

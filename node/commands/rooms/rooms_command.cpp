@@ -26,10 +26,6 @@ namespace {
 
 constexpr std::size_t most_input_bytes = 256 * mib;
 
-Result<void> quietly(const Result<Json>& answer) {
-  return answer ? Result<void>{} : answer.error();
-}
-
 std::string query_parameter(std::string_view name, std::string_view value) {
   return fmt::format("{}={}", name, boost::urls::encode(value, boost::urls::unreserved_chars));
 }

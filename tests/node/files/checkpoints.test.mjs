@@ -6,9 +6,8 @@ import { assertSound, ofType } from "../api/journal.mjs";
 import { assertRefused, atOnce, eventually, withNode } from "../api/node.mjs";
 import { dice } from "../commands/dice.mjs";
 import { inCheckout } from "../commands/scene.mjs";
-import { Room, bytesIn, sh, treeOf, withCheckpoints } from "./workspace.mjs";
+import { Room, bytesIn, sh, treeOf, withCheckpoints, withRoom } from "./workspace.mjs";
 
-const withRoom = (body, config) => withNode(withCheckpoints(config), async (node, scene) => body(await Room.put(node, "a"), node, scene));
 const lines = ({ files }) => files.map((file) => `${file.status} ${file.oldPath ? `${file.oldPath} > ` : ""}${file.path} +${file.additions} -${file.deletions}`);
 
 test(

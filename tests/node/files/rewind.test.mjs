@@ -4,9 +4,7 @@ import * as fs from "node:fs";
 import { test } from "node:test";
 import { assertSound, ofType } from "../api/journal.mjs";
 import { RunningNode, assertRefused, atOnce, eventually, withAgent, withNode } from "../api/node.mjs";
-import { Room, sh, withCheckpoints } from "./workspace.mjs";
-
-const withRoom = (body, config) => withNode(withCheckpoints(config), async (node, scene) => body(await Room.put(node, "a"), node, scene));
+import { Room, sh, withCheckpoints, withRoom } from "./workspace.mjs";
 
 test(
   "W3, W4: real OMP's files and conversation go back, forward and into a fork",

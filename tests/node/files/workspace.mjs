@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { wholeJournal } from "../api/journal.mjs";
+import { withNode } from "../api/node.mjs";
 import { inCheckout } from "../commands/scene.mjs";
 
 export const shellAgent = {
@@ -87,3 +88,5 @@ export class Room {
     return new Room(this.node, { workspace, token, atTurn, path: answer.headers.location });
   }
 }
+
+export const withRoom = (body, config) => withNode(withCheckpoints(config), async (node, scene) => body(await Room.put(node, "a"), node, scene));

@@ -14,10 +14,13 @@ if(NOT ROOMHOST_SANITIZE AND NOT ROOMHOST_SANITIZE_THREADS)
   target_compile_definitions(roomhost_node PRIVATE ROOMHOST_JEMALLOC)
 endif()
 
-# The OpenAPI document is built into the program.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS api/openapi.json)
-file(READ api/openapi.json openapi)
-string(CONFIGURE "${openapi}" openapi @ONLY)
+# The OpenAPI document is built into the program. The tests and the clients' generators read the file.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  describe_api.cmake api/openapi.json ../config/schema.json)
+execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND ${CMAKE_COMMAND}
+  -D OUTPUT=${CMAKE_CURRENT_BINARY_DIR}/openapi.json -D PROJECT_VERSION=${PROJECT_VERSION}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/describe_api.cmake)
+file(READ ${CMAKE_CURRENT_BINARY_DIR}/openapi.json openapi)
 configure_file(api/description.cpp.in description.cpp @ONLY)
 target_sources(roomhost_node PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/description.cpp)
 

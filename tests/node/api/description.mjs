@@ -1,13 +1,15 @@
 // Holds answers against the OpenAPI document. Every answer that any test gets passes through here.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import Ajv from "ajv/dist/2020.js";
 import { inCheckout } from "../commands/scene.mjs";
 
+/** What the build makes, and the node serves. */
+export const descriptionText = readFileSync(inCheckout("build/node/openapi.json"), "utf8");
+
 // A member that the document does not name is a fault too.
-export const description = JSON.parse(
-  readFileSync(inCheckout("node/api/openapi.json"), "utf8"),
-  (_, value) => (value?.properties ? { ...value, additionalProperties: false } : value),
+export const description = JSON.parse(descriptionText, (_, value) =>
+  value?.properties ? { additionalProperties: false, ...value } : value,
 );
 
 export const operations = Object.entries(description.paths).flatMap(([path, item]) =>
@@ -19,22 +21,34 @@ export const operations = Object.entries(description.paths).flatMap(([path, item
 /** The operations that have been seen to succeed. */
 export const exercised = new Set();
 
-const ajv = new AjvJsonSchemaValidator();
+// Ajv picks a union's member by its const, and refuses a mapping.
+const forAjv = (schema) =>
+  JSON.parse(JSON.stringify(schema), (key, value) => (key === "mapping" ? undefined : key === "$ref" ? `api${value}` : value));
+
+const ajv = new Ajv({ strict: false, validateSchema: false, validateFormats: false, discriminator: true });
+ajv.addSchema({ components: forAjv(description.components) }, "api");
 const validators = new Map();
 
 function assertFits(schema, value) {
-  const key = JSON.stringify(schema);
-  if (!validators.has(key))
-    validators.set(key, ajv.getValidator({ ...schema, components: description.components }));
-  const { valid, errorMessage } = validators.get(key)(value);
-  assert(valid, `${JSON.stringify(value).slice(0, 2000)} is not as documented: ${errorMessage}`);
+  if (!validators.has(schema)) validators.set(schema, ajv.compile(forAjv(schema)));
+  const fits = validators.get(schema);
+  if (fits(value)) return;
+  const faults = fits.errors.map((fault) => `${fault.instancePath} ${fault.message} ${JSON.stringify(fault.params)}`);
+  assert.fail(`${JSON.stringify(value).slice(0, 2000)} is not as documented: ${faults.join("; ")}`);
 }
 
-export const assertEvent = (event) => assertFits({ $ref: "#/components/schemas/Event" }, event);
+const asserting = (name) => assertFits.bind(null, { $ref: `#/components/schemas/${name}` });
 
-export const assertEntry = (entry) => assertFits({ $ref: "#/components/schemas/Entry" }, entry);
+export const assertEvent = asserting("Event");
+export const assertEntry = asserting("Entry");
+export const assertSpec = asserting("RoomSpec");
+export const assertWebhook = asserting("WebhookEvent");
 
-export function assertAnswer(method, target, { status, headers, body }) {
+/** By the name of each event of a journal's stream that is no entry. */
+export const assertSignal = { delta: asserting("Delta"), synced: asserting("Synced"), pruned: asserting("Pruned") };
+
+/** `sent` is the request's body. A spec that the node took must be a documented one, unless it was sent as text. */
+export function assertAnswer(method, target, { status, headers, body }, sent) {
   const fits = (path) => new RegExp(`^${path.replace("{path}", "[^?]+").replace(/{\w+}/g, "[^/?]+")}(\\?|$)`).test(target);
   const operation = operations.find((each) => each.method === method && fits(each.path));
   const { responses } = description.components;
@@ -45,5 +59,7 @@ export function assertAnswer(method, target, { status, headers, body }) {
   const type = headers["content-type"]?.split(";")[0];
   assert(type ? type in content : Object.keys(content).length === 0, `${target} sent ${type}`);
   if (type?.endsWith("json")) assertFits(content[type].schema, body);
-  if (status < 400) exercised.add(operation.operationId);
+  if (status >= 400) return;
+  exercised.add(operation.operationId);
+  if (operation.operationId === "putRoom" && typeof sent === "object") assertSpec(JSON.parse(JSON.stringify(sent)));
 }

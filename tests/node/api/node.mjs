@@ -8,7 +8,7 @@ import { connect } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
 import { urlToHttpOptions } from "node:url";
 import { Scene, program, until } from "../commands/scene.mjs";
-import { assertAnswer, assertEntry, assertEvent } from "./description.mjs";
+import { assertAnswer, assertEntry, assertEvent, assertSignal } from "./description.mjs";
 
 export function assertRefused(answer, status, code, detail = /./) {
   assert.deepEqual([answer.status, answer.body?.code], [status, code], answer.text);
@@ -37,8 +37,11 @@ class Stream {
       for (const frame of frames.filter((each) => !each.startsWith(":"))) {
         const event = JSON.parse(/^data: (.*)/m.exec(frame)[1]);
         if (event.seq) assertEntry(event);
-        else if (response.req.path.includes("/journal")) event.type = /^event: (.*)/m.exec(frame)[1];
-        else if (!event.jsonrpc) assertEvent(event);
+        else if (response.req.path.includes("/journal")) {
+          const type = /^event: (.*)/m.exec(frame)[1];
+          assertSignal[type](event);
+          event.type = type;
+        } else if (!event.jsonrpc) assertEvent(event);
         this.events.push(event);
         this.ids.push(Number(/^id: (.*)/m.exec(frame)?.[1]));
       }
@@ -109,7 +112,7 @@ export class RunningNode {
       for await (const piece of response) answer.text += piece;
       if (answer.headers["content-type"]?.endsWith("json")) answer.body = JSON.parse(answer.text);
     }
-    if (method !== "OPTIONS") assertAnswer(method, path, answer);
+    if (method !== "OPTIONS") assertAnswer(method, path, answer, body);
     return answer;
   }
 

@@ -2,7 +2,6 @@
 
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/api/ignored.hpp>
-#include <roomhost/node/service/tokens.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <boost/url/parse.hpp>
@@ -14,14 +13,6 @@ namespace {
 
 /// Of the log, for requests that need no token.
 constexpr std::size_t strangers_lines_per_minute = 20;
-
-std::string_view bearer_token(const httpd::Exchange& http) {
-  constexpr std::string_view scheme = "bearer ";
-  const auto credentials = http.header("Authorization");
-  return to_lower(credentials.substr(0, scheme.size())) == scheme
-             ? trim(credentials.substr(scheme.size()))
-             : std::string_view{};
-}
 
 /// Such a target is valid as it stands, and has no query.
 bool is_plain_path(std::string_view target) {
@@ -74,15 +65,6 @@ Result<void> check_needs(Needs needs, const RoomId& id, const Room* room) {
   return {};
 }
 
-/// Whatever a room's token has under way ends with the token.
-void end_with_token(const Request& request) {
-  auto cut_off = [http = request.http.get()] {
-    http->cut_off({Errc::unauthorized, "the token has been replaced, or its room deleted"});
-  };
-  request.http->hold(
-      std::make_shared<std::stop_callback<decltype(cut_off)>>(request.grant, cut_off));
-}
-
 } // namespace
 
 std::vector<RouteLabel> Api::labels() {
@@ -116,13 +98,12 @@ Result<const Route*> Api::route(Request& request) {
 void Api::dispatch(const httpd::ExchangePtr& http, bool admin) {
   Request request{services_, http};
   const auto found = Api::route(request);
-  const auto is_admin = found ? authorize(*found, request, admin) : found.error();
-  if (!is_admin)
-    return http->refuse(is_admin.error());
+  if (const auto allowed = found ? authorize(*found, request, admin) : found.error(); !allowed)
+    return http->refuse(allowed.error());
   const auto* route = *found;
   if (!route)
     return refuse_unrouted(*http, http->target().substr(0, http->target().find('?')));
-  if (!charge(*route, request, *is_admin))
+  if (!charge(*route, request, request.admin))
     return;
   if (route->method == "GET" || route->is_upload())
     return handle(*route, request);
@@ -179,49 +160,30 @@ bool Api::may_log_for_a_stranger() {
   return ++strangers_lines_ <= strangers_lines_per_minute;
 }
 
-Result<bool> Api::identify(const Route* route, const Request& request) const {
-  auto& rooms = services_.rooms;
-  const auto hash = sha256_hex(bearer_token(*request.http));
-  if (same_hash(hash, admin_hash_))
-    return true;
-  const auto* room = rooms.find(request.room);
-  if (room && route->access == Access::tenant && same_hash(hash, room->stored.token_hash))
-    return false;
-  if (!rooms.any_has_token(hash))
-    return Error{Errc::unauthorized, "this needs Authorization: Bearer with a valid token"};
-  // The same words, whether or not the room is there.
-  if (route)
-    return Error{Errc::forbidden, "a room's token does not open this"};
-  return false;
-}
-
-Result<bool> Api::authorize(const Route* route, Request& request, bool admin) const {
+Result<void> Api::authorize(const Route* route, Request& request, bool admin) const {
   if (route && route->access == Access::anyone)
-    return false;
-  if (!admin) {
-    const auto identity = identify(route, request);
-    if (!identity)
-      return identity.error();
-    admin = *identity;
-  }
+    return {};
+  const auto identity = admin ? Identity{true} : identify(route, request);
+  if (!identity)
+    return identity.error();
+  request.admin = identity->admin;
   if (!route)
-    return admin;
+    return {};
   auto& rooms = services_.rooms;
   auto* room = rooms.find(request.room);
   if (room) {
     rooms.make_known(*room);
-    request.grant = room->grant(admin);
+    request.grant = room->grant(request.admin);
     if (const auto* settings = room->settings())
       request.json_depth = settings->limits.json_depth;
   }
-  if (!admin)
-    end_with_token(request);
+  if (!request.admin)
+    end_with_token(request, *identity);
   if (auto met = check_needs(route->needs, request.room, room); !met)
-    return met.error();
-  if (route->needs == Needs::workspace && !admin && !room->settings()->files)
-    return Error{Errc::forbidden,
-                 R"(a room's token opens this only if its spec has "files": true)"};
-  return admin;
+    return met;
+  const bool from_admin = identity->scoped ? identity->scoped->made_by_admin : request.admin;
+  return route->needs == Needs::workspace && !from_admin ? check_file_access(*room)
+                                                         : Result<void>{};
 }
 
 } // namespace roomhost::serve

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/node/api/gate.hpp>
-#include <roomhost/node/api/routes.hpp>
+#include <roomhost/node/api/identity.hpp>
 #include <roomhost/node/service/metrics.hpp>
 
 namespace roomhost::serve {
@@ -23,8 +23,9 @@ public:
   bool lets_in(httpd::Exchange& http) const { return gate_.lets_in(http); }
   /// Null if there is none. It gives the request the parameters of its path and its query.
   static Result<const Route*> route(Request& request);
-  /// Whether the request has the admin's token, or else its room's.
-  Result<bool> identify(const Route* route, const Request& request) const;
+  Result<Identity> identify(const Route* route, const Request& request) const {
+    return serve::identify(route, request, admin_hash_);
+  }
   /// Counts the request against its room and token. Past their share, it refuses and returns false.
   static bool charge(const Route& route, const Request& request, bool admin);
   /// Names what the route will ignore, in the response and the log. For a route that ignores
@@ -34,8 +35,7 @@ public:
   void dispatch(const httpd::ExchangePtr& http, bool admin);
 
 private:
-  /// Yields whether it is the admin.
-  Result<bool> authorize(const Route* route, Request& request, bool admin) const;
+  Result<void> authorize(const Route* route, Request& request, bool admin) const;
   void handle(const Route& route, Request& request);
   bool may_log_for_a_stranger();
 

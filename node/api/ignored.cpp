@@ -44,13 +44,18 @@ bool is_among(std::string_view words, std::string_view word) {
 }
 
 /// Of a parameter that is repeated, only the first counts, unless the route takes them all.
-void add_query(IgnoredNames& names, const Takes& takes, std::string_view target) {
-  const auto url = boost::urls::parse_origin_form(target);
+void add_query(IgnoredNames& names, const Route& route, const Request& request) {
+  const auto url = boost::urls::parse_origin_form(request.http->target());
+  const auto& takes = route.takes;
+  const auto is_taken = [&](const std::string& key) {
+    return is_among(takes.query, key) ||
+           (key == token_parameter && route.scope == Scope::read && request.has_token_in_query());
+  };
   std::set<std::string> seen;
   for (const auto& parameter : url->params())
     if ((!parameter.key.empty() || parameter.has_value) &&
         !is_among(takes.repeated, parameter.key) &&
-        (!is_among(takes.query, parameter.key) || !seen.insert(parameter.key).second))
+        (!is_taken(parameter.key) || !seen.insert(parameter.key).second))
       names.add("query.", parameter.key);
 }
 
@@ -85,7 +90,7 @@ void add_item_members(IgnoredNames& names, const Takes& takes, Request& request)
 std::string ignored_input(const Route& route, Request& request) {
   IgnoredNames names;
   if (!request.query.empty())
-    add_query(names, route.takes, request.http->target());
+    add_query(names, route, request);
   if (!route.takes.body)
     add_unread_body(names, request);
   else if (!route.takes.list.empty())

@@ -16,6 +16,7 @@ class McpEndpoint;
 
 /// What the routes work with.
 struct Services {
+  boost::asio::io_context& loop;
   Host& host;
   Rooms& rooms;
   TurnHistory& turns;
@@ -40,7 +41,16 @@ struct Services {
   WorkspaceCheck admit_workspace;
   /// Set in a cluster.
   RoomOwner own_room;
+  /// Signs scoped tokens, with the hash of their room's token. Every node of a cluster has the
+  /// same.
+  std::string signing_secret;
+
+  std::string signing_key(const Room& room) const {
+    return signing_secret + room.stored.token_hash;
+  }
 };
+
+inline const std::string token_parameter = "access_token";
 
 /// A request that was let in, with all of its body.
 struct Request {
@@ -50,12 +60,18 @@ struct Request {
   RoomId room;
   std::string argument;
   std::map<std::string, std::string> query;
+  bool admin = false;
   /// Set when the room exists.
   Grant grant;
   std::size_t json_depth = Json::default_depth;
   std::string body;
   /// The body, if it has been parsed already.
   std::optional<Result<Json>> parsed;
+
+  /// As `EventSource` must send it. `Authorization` comes first.
+  bool has_token_in_query() const {
+    return query.contains(token_parameter) && http->header("Authorization").empty();
+  }
 
   /// Whether that header lists the word, whatever else it lists.
   bool mentions(std::string_view header, std::string_view word) const;

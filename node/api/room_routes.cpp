@@ -200,11 +200,4 @@ void reset_room(Request& request) {
   request.node.host.reset(request.room, then_show_room(request));
 }
 
-void rotate_token(Request& request) {
-  request.node.rooms.rotate_token(
-      request.room, request.answering<std::string>([](Exchange& http, const std::string& token) {
-        http.respond_json(200, JsonObject{}.add("token", token).take());
-      }));
-}
-
 } // namespace roomhost::serve

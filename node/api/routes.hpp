@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/node/api/request.hpp>
+#include <roomhost/node/service/scoped_token.hpp>
 
 #include <span>
 
@@ -43,6 +44,8 @@ struct Route {
   /// As the OpenAPI document spells it.
   std::string_view path;
   Access access;
+  /// What opens it to a scoped token, if anything does.
+  std::optional<Scope> scope;
   Needs needs;
   void (*handle)(Request& request);
   Takes takes;
@@ -95,7 +98,9 @@ void delete_room(Request& request);
 void start_room(Request& request);
 void retire_room(Request& request);
 void reset_room(Request& request);
+
 void rotate_token(Request& request);
+void create_token(Request& request);
 
 void post_turn(Request& request);
 void list_turns(Request& request);

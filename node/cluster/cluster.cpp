@@ -138,7 +138,7 @@ void Cluster::take(const httpd::ExchangePtr& http) {
     return parts_.api.dispatch(http, false);
   if (auto health = session_.health(); !health) {
     // The cause names etcd's addresses.
-    if (const auto admin = parts_.api.identify(*route, request); !admin || !*admin)
+    if (const auto who = parts_.api.identify(*route, request); !who || !who->admin)
       health.error().detail = "the node is out of touch with its cluster";
     return http->refuse(health.error());
   }
@@ -152,11 +152,11 @@ void Cluster::take(const httpd::ExchangePtr& http) {
 
 /// A token that this node does not know may have been made a moment ago, on another.
 void Cluster::admit(const serve::Route* route, const serve::Request& request, bool caught_up) {
-  const auto admin = parts_.api.identify(route, request);
-  if (admin)
-    return route_request(route, request, {*admin});
-  if (caught_up || request.http->header("Authorization").empty())
-    return request.http->refuse(admin.error());
+  const auto identity = parts_.api.identify(route, request);
+  if (identity)
+    return route_request(route, request, {identity->admin});
+  if (caught_up || serve::token_of(request).empty())
+    return request.http->refuse(identity.error());
   parts_.cluster_view.mirror().catch_up([this, route, request](const Result<void>& current) {
     if (current)
       admit(route, request, true);

@@ -25,11 +25,11 @@ Purpose purpose_of(const Context& context, const LeasedExchange& exchange,
                    const serve::Route& route) {
   if (route.needs == serve::Needs::sound_room || route.path == serve::callback_path)
     return Purpose::work;
+  if (route.handle == serve::show_room_usage || route.handle == serve::create_token)
+    return Purpose::read_anywhere;
   // Only its owner knows that no rewind is under way.
   if (route.method != "GET" || route.needs == serve::Needs::workspace)
     return Purpose::change;
-  if (route.handle == serve::show_room_usage)
-    return Purpose::read_anywhere;
   if (context.node.turns.journal() != nullptr) {
     if (route.handle == serve::show_journal)
       return to_lower(exchange.header("Accept")).find("text/event-stream") != std::string::npos

@@ -330,6 +330,12 @@ void add_rooms(CLI::App& app, ChosenCommand& chosen) {
   add(RoomsAction::retire, "retire", "End a room's processes and connections")
       .add_flag("--drain", options.drain, "Let its work finish first");
   add(RoomsAction::token, "token", "Replace a room's token");
+  auto& grant = add(RoomsAction::grant, "grant", "Make a token with only some of a room's rights");
+  grant.add_option("SCOPES", options.scopes, "Of read, prompt, answer, tools and files")
+      ->type_name("")
+      ->delimiter(',')
+      ->required();
+  add_number(grant, "--expires-in", "MS", options.expires_in_ms, 1, "Its life (default: an hour)");
   add(RoomsAction::erase, "delete", "Erase a room with its turns and its conversation");
   add_text(add(RoomsAction::events, "events", "Follow one room's events, or every room's"),
            "--after", "EVENT_ID", options.after, "Start after that event; 0 for all that is kept");

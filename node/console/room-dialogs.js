@@ -37,19 +37,24 @@ export function askToAct(title, { errorBanner, act, submit, busy, back }, ...con
   let dialog = openDialog(title, body);
 }
 
-/** @param {string} id @param {string} token */
-export function showToken(id, token) {
+/** @param {string} title @param {string} token @param {string} hint */
+export function showSecret(title, token, hint) {
   const field = h("input", { class: "code", readonly: true, value: token });
   const dialog = openDialog(
-    `The room ${id} is made`,
+    title,
     h(
       "div",
       { class: "stack" },
-      labelled("Its token", field, "It opens this room alone, and is shown only this once."),
+      labelled("Its token", field, hint),
       h("div", { class: "buttons" }, button("Done", () => dialog.close(), "primary")),
     ),
   );
   field.select();
+}
+
+/** @param {string} id @param {string} token */
+export function showToken(id, token) {
+  showSecret(`The room ${id} is made`, token, "It opens this room alone, and is shown only this once.");
 }
 
 /** The fields for a new room's id and workspace. `suggest` gives the workspace for an empty field. @param {Api} api */

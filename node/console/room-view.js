@@ -11,6 +11,7 @@ import { Spec } from "./spec.js";
 import { isDown, summaryOf } from "./summary.js";
 import { Tabs } from "./tabs.js";
 import { Timeline } from "./timeline.js";
+import { askForScopedToken } from "./token-dialog.js";
 import { Tools } from "./tools.js";
 import { Turns } from "./turns.js";
 import { ErrorBanner, badge, button, cause, emptyState, outsideLink } from "./widgets.js";
@@ -96,6 +97,7 @@ export class RoomView {
           "div",
           { class: "buttons" },
           ...this.#actions.map(({ element }) => element),
+          button("Grant", () => askForScopedToken(api, id)),
           button("Delete", () => confirmDeletion(api, id, deleted), "danger"),
         ),
         this.#facts.element,

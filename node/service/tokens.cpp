@@ -5,8 +5,7 @@
 
 #include <fmt/format.h>
 #include <openssl/crypto.h>
-
-#include <array>
+#include <openssl/hmac.h>
 
 #include <fcntl.h>
 
@@ -28,6 +27,15 @@ Result<void> write_token_file(const std::filesystem::path& file, const std::stri
 
 bool same_hash(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+std::array<unsigned char, 32> hmac_sha256(std::string_view key, std::string_view text) {
+  std::array<unsigned char, 32> digest{};
+  if (!HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+            reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data(),
+            nullptr))
+    throw std::bad_alloc{};
+  return digest;
 }
 
 Result<std::string> checked_token(std::string_view text, std::string_view source) {

@@ -94,6 +94,8 @@ public:
           node_.ask({"POST", room_ + "/retire", JsonObject{}.add("drain", options_.drain).take()}));
     case RoomsAction::token:
       return print_json_line(node_.ask({"POST", room_ + "/token"}));
+    case RoomsAction::grant:
+      return grant();
     case RoomsAction::erase:
       return quietly(node_.ask({"DELETE", room_}));
     case RoomsAction::usage:
@@ -125,6 +127,12 @@ private:
     if (options_.only_if_new)
       call.headers["If-None-Match"] = "*";
     return print_json_line(node_.ask(std::move(call)));
+  }
+
+  Result<void> grant() {
+    JsonObject body;
+    body.add("scopes", options_.scopes).add("expiresInMs", options_.expires_in_ms);
+    return print_json_line(node_.ask({"POST", room_ + "/tokens", body.take()}));
   }
 
   Result<void> fork() {

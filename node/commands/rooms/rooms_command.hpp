@@ -15,6 +15,7 @@ enum class RoomsAction {
   cancel,
   retire,
   token,
+  grant,
   erase,
   events,
   usage,
@@ -35,6 +36,8 @@ struct RoomsOptions {
   std::string after;
   /// Each is `NAME:VALUE`.
   std::vector<std::string> labels;
+  std::vector<std::string> scopes;
+  std::optional<std::int64_t> expires_in_ms;
   std::string group_by;
   std::string since;
   std::string until;

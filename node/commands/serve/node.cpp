@@ -35,6 +35,10 @@ public:
 
   Result<void> run() {
     services_.storage_health = [this] { return store_->health(); };
+    // So that a copy of the store signs nothing. The nodes of a cluster may have different admin
+    // tokens, and whoever reads their etcd has their keys anyway.
+    if (!parts_.cluster_view)
+      services_.signing_secret = parts_.admin_hash;
     services_.file_pool = std::make_shared<BlockingPool>(loop_, file_threads);
     services_.admit_workspace = [rules = rules_, lease = store_->lease()](const auto& workspace) {
       const auto held = check_lease(lease.get());
@@ -336,7 +340,8 @@ private:
   Rooms rooms_{{loop_, host_, *store_, changes_, *rules_, log_, parts_.rooms_dir}};
   TurnHistory turns_{host_, *store_};
   McpEndpoint mcp_{loop_};
-  Services services_{host_,
+  Services services_{loop_,
+                     host_,
                      rooms_,
                      turns_,
                      mcp_,

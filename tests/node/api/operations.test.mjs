@@ -147,6 +147,10 @@ test(
     await events.printed(/turn.ended/);
     await rooms("retire", "a", "--drain");
     assert.equal(JSON.parse(await rooms("show", "a")).state, "idle");
+    const granted = JSON.parse(await rooms("grant", "a", "read,prompt", "--expires-in", "600000"));
+    await node.post("/v1/rooms/a/cancel", undefined, { token: granted.token });
+    assert(Date.parse(granted.expiresAt) <= Date.now() + 600_000);
+    assertExit(await scene.run("rooms", "grant", "a", "write"), 2, /"write", which is none of read/);
     assert.notEqual(JSON.parse(await rooms("token", "a")).token, token);
     await rooms("delete", "a");
     assert.equal((await events.ended()).status, 0);

@@ -33,6 +33,7 @@ async function roomsComeAndGo(node, scene) {
   );
   assert.deepEqual(await node.get("/v1/rooms/new/turns"), { turns: [], next: null });
   assert.equal((await node.post("/v1/rooms/new/retire", { drain: true })).state, "idle");
+  await node.post("/v1/rooms/new/tokens", { scopes: ["read"] });
   assert.notEqual((await node.post("/v1/rooms/new/token")).token, made.body.token);
 
   fs.writeFileSync(`${workspace}/kept`, "");

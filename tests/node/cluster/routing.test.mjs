@@ -39,6 +39,29 @@ test(
 );
 
 test(
+  "I1: any node takes a scoped token, and its streams end on all",
+  Cluster.play(async (cluster) => {
+    const nodes = await cluster.grow(2);
+    const room = await nodes[0].room("a");
+    const grant = async (node, scopes, expiresInMs) =>
+      (await node.post(`${room.path}/tokens`, { scopes, expiresInMs })).token;
+    const watch = (token) =>
+      Promise.all(nodes.map((node) => node.get(`${room.path}/events?access_token=${token}`, { token: null })));
+    const [reader, caller] = [await grant(nodes[1], ["read"]), await grant(nodes[0], ["tools"])];
+    const streams = await watch(reader);
+    for (const node of nodes) {
+      await node.get(`${room.path}/tools`, { token: caller });
+      assertRefused(await node.ask("GET", `${room.path}/tools`, { token: reader }), 403, "forbidden");
+    }
+    for (const stream of await watch(await grant(nodes[0], ["read"], 2000))) await stream.ended();
+    assert(streams.every((stream) => !stream.closed));
+    await nodes[1].post(`${room.path}/token`);
+    for (const stream of streams) await stream.ended();
+    for (const node of nodes) assertRefused(await node.ask("GET", room.path, { token: reader }), 401, "unauthorized");
+  }),
+);
+
+test(
   "of several nodes that are asked to create one room, one does, and any keeps its secrets",
   Cluster.play(async (cluster) => {
     const nodes = await cluster.grow(2);

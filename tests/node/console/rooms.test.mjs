@@ -74,6 +74,19 @@ async function aRoomIsMadeUsedAndDeletedByKeyboard(ui, node, scene) {
   assert.equal((await node.ask("GET", "/v1/rooms/made")).status, 404);
 }
 
+async function accessIsGranted(ui, node) {
+  const { path } = await node.room("shared");
+  await ui.visit("shared");
+  await ui.click("Grant");
+  await ui.page.getByLabel("Prompt, steer and cancel").check();
+  await ui.click("Make a token");
+  const token = await ui.page.getByLabel("Its token").inputValue();
+  await ui.click("Done");
+  await node.get(path, { token });
+  await node.post(`${path}/cancel`, undefined, { token });
+  assert.equal((await node.ask("GET", `${path}/tools`, { token })).status, 403);
+}
+
 async function lookingStartsNothing(ui, node) {
   const { path } = await node.room("asleep", { mcpServers: { s: { command: "x", env: { K: "hush" } } } });
   await ui.visit("asleep");
@@ -231,6 +244,7 @@ test(
     onlyTheAdminGetsIn,
     thePolicyRefusesMarkupAndInlineCode,
     aRoomIsMadeUsedAndDeletedByKeyboard,
+    accessIsGranted,
     lookingStartsNothing,
     theOpenRoomIsNotOpenedAgain,
     aToolIsTriedAndCancelled,

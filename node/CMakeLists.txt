@@ -1,11 +1,12 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(ZLIB REQUIRED)
 # Debian's CMake package also demands the libraries of its HTTP server and client, which are not used.
 find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
 
 roomhost_layer(node EXCLUDE "^main.cpp")
 target_link_libraries(roomhost_node
   PUBLIC roomhost::actors roomhost::storage roomhost::workspace roomhost_config_file
-  PRIVATE Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto ${PROMETHEUS_CORE_LIBRARY})
+  PRIVATE Boost::json Boost::url CLI11::CLI11 OpenSSL::Crypto ZLIB::ZLIB ${PROMETHEUS_CORE_LIBRARY})
 
 # A call makes some seventy small allocations: see docs/performance.md. Sanitizers bring their own.
 if(NOT ROOMHOST_SANITIZE AND NOT ROOMHOST_SANITIZE_THREADS)

@@ -10,13 +10,16 @@
 //                        several run in order, and each result is reported as "RESULT: <text>"
 //   ALSO <tool> [json]   call that one too, in parallel with the CALL above it
 //   SAY <text>           answer with that text
+//   NOTE <text>          say that text before the call that comes next
+//   QUIET                report no result from here on
 //   THINK <text>         reason with that text before the reply that comes next
 //   FILL <n>             answer with n characters, "0123456789" over and over
 //   TOOLS                answer "TOOLS: a, b", the tools that were offered as functions
 //   DISCOVERABLE         answer "DISCOVERABLE: a, b", those that the system prompt only lists
 //   HISTORY              answer "HISTORY: a | b", the first line of each earlier user message
 //   SLEEP <ms>           stall before whatever comes next
-//   STREAM <n>           send text and a call's arguments in pieces of n characters, not whole
+//   STREAM <n> [ms]      send text and a call's arguments in pieces of n characters, not whole,
+//                        and that long apart
 //   WAIT <file>          send the answer up to here, and the rest once that file exists
 //   USAGE <in> [out]     report that many prompt and completion tokens, not 10 and 5
 //   FAIL <status> [n]    answer with that HTTP status; with n, only the first n times
@@ -27,6 +30,7 @@
 // A turn that roomhost resumes goes on with its script, and repeats each call that has no result.
 // Any other message is answered with "ECHO: <message>". With SCRIPTED_MODEL_LOG=<file>, each
 // request's body is appended to that file as one line, with its Authorization header added.
+// With SCRIPTED_MODEL_SCRIPTS=<module>, that module's `scriptFor(message)` gives each message's script.
 import { appendFileSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -50,13 +54,20 @@ import { setTimeout as sleep } from "node:timers/promises";
  * @property {Call[]} [calls]
  * @property {(string | { waitFor: string })[]} [answer]
  * @property {string} [thought]
+ * @property {string} [note]
  * @property {number} [delay]
  * @property {number} [pieceLength]
+ * @property {number} [pieceMs]
  * @property {{ input: number, output: number }} [usage]
  */
 
 const usualUsage = { input: 10, output: 5 };
 const pollMs = 20;
+
+/** @type {{ scriptFor: (message: string) => string }} */
+const { scriptFor } = process.env.SCRIPTED_MODEL_SCRIPTS
+  ? await import(process.env.SCRIPTED_MODEL_SCRIPTS)
+  : { scriptFor: String };
 
 /** How often FAIL has fired, by script. @type {Map<string, number>} */
 const failures = new Map();
@@ -144,7 +155,8 @@ function nextReply(chat) {
   const answer = [];
   const calls = [];
   let done = 0;
-  for (const { verb, all, first, rest } of script.split("\n").map(directiveOf)) {
+  let quiet = false;
+  for (const { verb, all, first, rest } of scriptFor(script).split("\n").map(directiveOf)) {
     if (calls.length > 0 && verb !== "ALSO") break;
     const due = done === results.length; // False for the lines that an earlier request played.
     const calling = verb === "CALL" || verb === "ALSO";
@@ -156,6 +168,9 @@ function nextReply(chat) {
       answer.push({ waitFor: all });
     } else if (verb === "STREAM") {
       manner.pieceLength = Number(first);
+      manner.pieceMs = Number(rest);
+    } else if (verb === "QUIET") {
+      quiet = true;
     } else if (verb === "USAGE") {
       manner.usage = { input: Number(first), output: Number(rest || usualUsage.output) };
     } else if (verb === "TOOLS") {
@@ -167,6 +182,8 @@ function nextReply(chat) {
       answer.push(`HISTORY: ${earlier.join(" | ")}`);
     } else if (verb === "THINK" && due) {
       manner.thought = all;
+    } else if (verb === "NOTE" && due) {
+      manner.note = all;
     } else if (verb === "SLEEP" && due) {
       manner.delay = (manner.delay ?? 0) + (Number(first) || 0);
     } else if (verb === "FAIL" && due) {
@@ -174,7 +191,8 @@ function nextReply(chat) {
       failures.set(script, times);
       if (!rest || times <= Number(rest)) return { ...manner, status: Number(first) };
     } else if (calling && !due) {
-      answer.push(`RESULT: ${results[done++]}`);
+      if (!quiet) answer.push(`RESULT: ${results[done]}`);
+      ++done;
     } else if (calling) {
       const call = callOf(tools, first, rest || "{}");
       if (!call) return { ...manner, answer: [...answer, `ERROR: no single tool matches ${first}`] };
@@ -198,8 +216,9 @@ function piecesOf(text, length) {
 }
 
 /** @param {Reply} reply @param {string} id @param {Response} response */
-async function* deltasOf({ calls = [], answer = [], thought, pieceLength }, id, response) {
+async function* deltasOf({ calls = [], answer = [], thought, note, pieceLength }, id, response) {
   if (thought) yield* piecesOf(thought, pieceLength).map((piece) => ({ reasoning_content: piece }));
+  if (note) yield* piecesOf(note, pieceLength).map((content) => ({ content }));
   for (const [index, { name, arguments: all }] of calls.entries()) {
     const [first, ...others] = piecesOf(all, pieceLength);
     const call = { index, id: `call_${id}_${index}`, type: "function" };
@@ -233,6 +252,7 @@ async function* eventsOf(response, model, reply) {
   for await (const delta of deltasOf(reply, id, response)) {
     yield event({ choices: [{ index: 0, delta: { role, ...delta }, finish_reason: null }] });
     role = undefined;
+    if (reply.pieceMs) await sleep(reply.pieceMs);
   }
   const reason = reply.calls ? "tool_calls" : "stop";
   yield event({ choices: [{ index: 0, delta: {}, finish_reason: reason }] });

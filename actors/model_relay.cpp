@@ -2,6 +2,7 @@
 
 #include <roomhost/actors/budget.hpp>
 #include <roomhost/actors/runtime/spawn.hpp>
+#include <roomhost/actors/spans.hpp>
 
 #include <deque>
 
@@ -10,6 +11,23 @@ namespace {
 
 /// So also how many can pass a budget.
 constexpr std::size_t most_under_way = 8;
+
+std::string_view error_type_of(const model_request::Ended& ended) {
+  using enum model_request::Ended::Trouble;
+  switch (ended.trouble) {
+  case key_refused:
+    return name_of(Errc::credentials_refused);
+  case rate_limited:
+    return "rate_limited";
+  case provider_failed:
+    return "provider_failed";
+  case none:
+    break;
+  }
+  if (ended.left)
+    return name_of(Errc::cancelled);
+  return ended.detail.empty() ? "" : "request_refused";
+}
 
 class ModelRelayActor final : public ResourceOwner {
 public:
@@ -36,6 +54,7 @@ public:
       stop_all({Errc::cancelled, "another turn has begun"});
     turn_ = std::move(meter.turn);
     turn_spent_ = meter.spent;
+    turn_trace_ = std::move(meter.trace);
     turn_stopped_ = false;
   }
 
@@ -68,6 +87,7 @@ private:
     msg::ModelUser turn;
     /// It only counts tokens.
     bool free = !usage;
+    OpenSpan span;
   };
 
   static Error turn_is_over() { return {Errc::cancelled, "the turn was stopped"}; }
@@ -86,7 +106,7 @@ private:
     request->second.usage = counted.usage;
     // The agent may act on a reply before its last byte, so the count must not wait for that.
     if (!counted.usage.estimated)
-      charge(counted.id, request->second);
+      charge(counted.id, request->second, {});
   }
 
   void take(model_request::Ended& ended) {
@@ -98,7 +118,7 @@ private:
     auto& request = gone.mapped();
     if (request.usage)
       request.usage = ended.usage.value_or(Usage{});
-    charge(ended.id, request);
+    charge(ended.id, request, error_type_of(ended));
     const auto detail = "the model's provider " + ended.detail;
     if (!request.free && !ended.detail.empty())
       tell(request.turn, msg::ModelFailed{detail});
@@ -118,21 +138,33 @@ private:
     if (allowed)
       allowed = check_turn_budget(budget_, turn_spent_);
     if (!allowed) {
+      begin_span(arrived).end(name_of(allowed.error().code));
       tell(turn_, msg::ModelDenied{allowed.error()});
       return relay_->stop(arrived.id, allowed.error());
     }
-    const auto& request = under_way_[arrived.id] = {arrived.model, arrived.estimate, turn_};
+    auto& request = under_way_[arrived.id] = {arrived.model, arrived.estimate, turn_};
+    request.span = begin_span(arrived);
     if (request.usage)
       report(arrived.id, request, true);
     relay_->pass(arrived.id);
   }
 
+  /// One that only counts tokens has none.
+  OpenSpan begin_span(const model_request::Arrived& arrived) const {
+    const auto* tracer = context().world->tracer();
+    if (tracer == nullptr || !arrived.estimate)
+      return {};
+    return spans::begin_model_request({*tracer, context().room_id, turn_trace_},
+                                      setup_.options.provider, arrived.model);
+  }
+
   /// Once for each request.
-  void charge(ModelRequestId id, Request& request) {
+  void charge(ModelRequestId id, Request& request, std::string_view error_type) {
     if (!request.usage)
       return;
     const auto usage = report(id, request, false);
     request.usage.reset();
+    spans::end_model_request(request.span, usage, error_type);
     *room_spent_ += usage;
     if (request.turn == turn_)
       turn_spent_ += usage;
@@ -148,7 +180,7 @@ private:
 
   void stop_all(const Error& why) {
     for (auto& [id, request] : std::exchange(under_way_, {})) {
-      charge(id, request);
+      charge(id, request, name_of(why.code));
       relay_->stop(id, why);
     }
     for (const auto& request : std::exchange(waiting_, {}))
@@ -167,6 +199,7 @@ private:
   std::optional<Usage> room_spent_;
   Usage turn_spent_;
   msg::ModelUser turn_;
+  TraceContext turn_trace_;
   bool turn_stopped_ = false;
 };
 

@@ -40,6 +40,8 @@ struct Ended {
   Trouble trouble = Trouble::none;
   /// A clause with the provider as its subject: "answered HTTP 429: slow down".
   std::string detail;
+  /// The agent did not wait for the end.
+  bool left = false;
 };
 
 /// A request with the stand-in key failed its check, and was answered with this.

@@ -28,13 +28,14 @@ class SystemWorld final : public World {
 public:
   SystemWorld(boost::asio::io_context& loop, HostContext host_context,
               std::shared_ptr<Ledger> ledger, std::shared_ptr<SignIns> sign_ins, bool sweeps,
-              const CheckpointsFactory& checkpoints)
+              const CheckpointsFactory& checkpoints, std::shared_ptr<const Tracer> tracer)
       : loop_{loop}, lease_{ledger ? ledger->lease() : nullptr},
         launcher_{std::make_shared<Launcher>(loop, std::move(host_context), lease_)},
         claims_{std::make_shared<BlockingPool>(loop)}, files_{loop,
                                                               launcher_->host_context.state_dir,
                                                               lease_},
-        http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)} {
+        http_{loop, lease_, std::move(sign_ins)}, ledger_{std::move(ledger)}, tracer_{std::move(
+                                                                                  tracer)} {
     if (sweeps && !launcher_->host_context.state_dir.empty())
       files_.sweep();
     if (checkpoints && !launcher_->host_context.state_dir.empty())
@@ -98,6 +99,7 @@ public:
   }
 
   RoomLedger* ledger() const override { return dynamic_cast<RoomLedger*>(ledger_.get()); }
+  const Tracer* tracer() const override { return tracer_.get(); }
 
   Result<std::shared_ptr<ModelRelay>> relay_model(const ModelRelayOptions& options,
                                                   const ModelSink& sink) override {
@@ -141,6 +143,7 @@ private:
   RoomFiles files_;
   HttpWorld http_;
   std::shared_ptr<Ledger> ledger_;
+  std::shared_ptr<const Tracer> tracer_;
   std::shared_ptr<BlockingPool> clones_ = std::make_shared<BlockingPool>(loop_);
   std::shared_ptr<Checkpoints> checkpoints_;
 };
@@ -171,12 +174,13 @@ std::filesystem::path default_guard() {
 std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, HostContext host_context,
                                          std::shared_ptr<Ledger> ledger,
                                          std::shared_ptr<SignIns> sign_ins, bool sweeps,
-                                         const CheckpointsFactory& checkpoints) {
+                                         const CheckpointsFactory& checkpoints,
+                                         std::shared_ptr<const Tracer> tracer) {
   if (!sign_ins)
     sign_ins = std::make_shared<SignIns>(loop, host_context.state_dir, host_context.environment,
                                          SignInOptions{});
   return std::make_shared<SystemWorld>(loop, std::move(host_context), std::move(ledger),
-                                       std::move(sign_ins), sweeps, checkpoints);
+                                       std::move(sign_ins), sweeps, checkpoints, std::move(tracer));
 }
 
 } // namespace roomhost

@@ -26,6 +26,7 @@ std::shared_ptr<World> make_system_world(boost::asio::io_context& loop, HostCont
                                          std::shared_ptr<Ledger> ledger = nullptr,
                                          std::shared_ptr<SignIns> sign_ins = nullptr,
                                          bool sweeps = false,
-                                         const CheckpointsFactory& checkpoints = nullptr);
+                                         const CheckpointsFactory& checkpoints = nullptr,
+                                         std::shared_ptr<const Tracer> tracer = nullptr);
 
 } // namespace roomhost

@@ -14,6 +14,7 @@ namespace roomhost {
 class Checkpoints;
 struct FunctionCall;
 class RoomLedger;
+class Tracer;
 
 /// The hold on a workspace that one generation has. The process trees launched under it share it,
 /// so it is free only once they are gone as well.
@@ -174,6 +175,9 @@ public:
     done(Error{Errc::repository_failed, "this host cannot clone a repository"});
     return nullptr;
   }
+
+  /// Null while tracing is off. It never changes.
+  virtual const Tracer* tracer() const { return nullptr; }
 };
 
 } // namespace roomhost

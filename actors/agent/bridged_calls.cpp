@@ -70,8 +70,11 @@ void BridgedCalls::on(const step::ToolCancelled& cancelled) {
 }
 
 void BridgedCalls::on(const msg::CallCleared& cleared) {
-  if (const auto call = calls_.find(cleared.call); call != calls_.end())
-    actor_.tell(context_.room, msg::AgentCall{std::move(call->second.unsent)});
+  const auto call = calls_.find(cleared.call);
+  if (call == calls_.end())
+    return;
+  call->second.unsent.trace = cleared.trace;
+  actor_.tell(context_.room, msg::AgentCall{std::move(call->second.unsent), cleared.id});
 }
 
 void BridgedCalls::on(msg::CallRemark& remark) {

@@ -37,12 +37,14 @@ void UpstreamCalls::send(Pending& pending) {
   const auto& call = pending.call;
   mcp::RelayedRequest request{call.method, call.tool, call.arguments, call.wants_progress,
                               call.context.get()};
+  if (call.trace)
+    request.trace = &call.trace;
   if (pending.rounds) {
     request.input_responses = pending.rounds->responses;
     request.request_state = pending.rounds->state;
   }
   if (call.method == Method::call_tool && pending.session == 0) {
-    pending.request = {call.call.value * 2};
+    pending.request = msg::first_request_of(call.call);
   } else {
     pending.request = upstream_.next_request();
     odd_requests_[pending.request] = call.call;

@@ -49,8 +49,9 @@ class SystemEngine final : public HostEngine {
 public:
   SystemEngine(HostOptions options, boost::asio::io_context* loop, caf::actor_system* system)
       : has_state_folder_{!options.state_dir.empty()}, loop_{loop} {
-    auto world = make_system_world(loop_.get(), host_context_of(options), options.ledger,
-                                   options.sign_ins, options.sweep_overlays, options.checkpoints);
+    auto world =
+        make_system_world(loop_.get(), host_context_of(options), options.ledger, options.sign_ins,
+                          options.sweep_overlays, options.checkpoints, options.tracer);
     has_checkpoints_ = world->checkpoints() != nullptr;
     host_ =
         spawn_host(system != nullptr ? *system : own_system_.emplace(loop_.get()).get(),

@@ -15,9 +15,10 @@ void FacadeActor::settle() {
 
 void FacadeActor::call(RoomId&& room, Ticket ticket, CallRequest&& request,
                        Handler<ToolResult>&& done) {
-  tell(setup_.host, msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
-                              std::move(request.arguments), request.on_progress != nullptr,
-                              request.method, std::move(request.context)});
+  tell(setup_.host,
+       msg::Call{room, ticket, handle<msg::Caller>(), std::move(request.tool),
+                 std::move(request.arguments), request.on_progress != nullptr, request.method,
+                 std::move(request.context), nullptr, std::move(request.trace)});
   auto& open = open_[ticket];
   open.room = std::move(room);
   open.done = std::move(done);
@@ -29,6 +30,7 @@ void FacadeActor::turn(RoomId room, Ticket ticket, TurnRequest request, Handler<
   msg::Turn turn{room, ticket, std::move(request.prompt), request.turn};
   turn.idempotency_key = std::move(request.idempotency_key);
   turn.metadata = std::move(request.metadata);
+  turn.trace = std::move(request.trace);
   if (request.on_accepted)
     turn.submitter = handle<Accepts<msg::TurnAccepted>>();
   if (request.on_events)

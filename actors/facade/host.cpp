@@ -140,7 +140,11 @@ Operation Host::start_queue(Handler<StartQueueStatus> done) {
 }
 
 Operation Host::start(RoomId room, Handler<void> done) {
-  return impl_->request(msg::Start{std::move(room)}, std::move(done));
+  return start(std::move(room), TraceContext{}, std::move(done));
+}
+
+Operation Host::start(RoomId room, TraceContext trace, Handler<void> done) {
+  return impl_->request(msg::Start{std::move(room), {}, std::move(trace)}, std::move(done));
 }
 
 Operation Host::retire(RoomId room, RetireMode mode, Handler<void> done) {
@@ -152,7 +156,11 @@ Operation Host::shutdown(Millis drain, Handler<void> done) {
 }
 
 Operation Host::tools(RoomId room, Handler<ToolList> done) {
-  return impl_->request(msg::ListTools{std::move(room)}, std::move(done));
+  return tools(std::move(room), TraceContext{}, std::move(done));
+}
+
+Operation Host::tools(RoomId room, TraceContext trace, Handler<ToolList> done) {
+  return impl_->request(msg::ListTools{std::move(room), {}, std::move(trace)}, std::move(done));
 }
 
 Operation Host::call(RoomId room, CallRequest request, Handler<ToolResult> done) {
@@ -217,7 +225,12 @@ Operation Host::recover(RoomId room, Handler<void> done) {
 }
 
 Operation Host::messages(RoomId room, Handler<Json> done) {
-  return impl_->request(msg::ReadConversation{std::move(room)}, std::move(done));
+  return messages(std::move(room), TraceContext{}, std::move(done));
+}
+
+Operation Host::messages(RoomId room, TraceContext trace, Handler<Json> done) {
+  return impl_->request(msg::ReadConversation{std::move(room), {}, std::move(trace)},
+                        std::move(done));
 }
 
 Operation Host::reset(RoomId room, Handler<void> done) {

@@ -8,6 +8,7 @@
 #include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/messages/tool.hpp>
+#include <roomhost/messages/tracer.hpp>
 #include <roomhost/transport/checkpoints.hpp>
 
 #include <functional>
@@ -55,6 +56,8 @@ struct HostOptions {
   std::size_t max_live_agents = 0;
   /// Needed by rooms with `checkpoints`: see `git_checkpoints` in <roomhost/workspace.hpp>.
   CheckpointsFactory checkpoints;
+  /// When set, its sink gets a span for each start, turn, model request and tool call.
+  std::shared_ptr<const Tracer> tracer;
 };
 
 /// Something that was asked of a host. Dropping it changes nothing. Like a `Receipt` and a sink's
@@ -109,6 +112,8 @@ struct CallRequest {
   /// What the caller can take. Set `on_aside` with it.
   std::shared_ptr<const CallContext> context;
   std::function<void(Aside)> on_aside;
+  /// The parent of its span. None: that in the `meta` of `context`, if any.
+  TraceContext trace;
 };
 
 struct ListenRequest {
@@ -133,6 +138,8 @@ struct TurnRequest {
   std::function<void(TurnId turn, bool joined)> on_accepted;
   /// An object of at most 4 KiB, for the journal.
   Json metadata;
+  /// The parent of its span.
+  TraceContext trace;
 };
 
 /// Runs rooms on one event loop with one thread.
@@ -316,6 +323,13 @@ public:
 
   /// The same for what the room's servers say outside any call, and for changes to its tools.
   Operation listen(ListenRequest request, Handler<void> done);
+
+  // -- Traces -------------------------------------------------------------------------------------
+
+  /// As above, with the parent for the span of the start that each may cause.
+  Operation start(RoomId room, TraceContext trace, Handler<void> done);
+  Operation tools(RoomId room, TraceContext trace, Handler<ToolList> done);
+  Operation messages(RoomId room, TraceContext trace, Handler<Json> done);
 
 private:
   friend class EventReader;

@@ -121,6 +121,10 @@ Json to_json(const TurnProgress& progress, bool resumes) {
   out.add("questionsAsked", progress.questions_asked).add("toolsUsed", progress.tools_used);
   out.add("model", progress.model).add("usage", to_json(progress.usage));
   out.add("modelRequests", requests);
+  if (resumes && progress.trace)
+    out.add("traceparent", progress.trace.traceparent());
+  if (resumes && progress.trace.state)
+    out.add("tracestate", *progress.trace.state);
   return out.add("questions", questions).add("calls", calls).json();
 }
 
@@ -128,16 +132,18 @@ TurnProgress progress_in(TurnId turn, const Json& json) {
   const auto count = [&](std::string_view key) -> std::uint64_t {
     return json[key].integer().value_or(0);
   };
-  TurnProgress progress{.begun = json["begun"].is_true(),
-                        .in_conversation = json["inConversation"].is_true(),
-                        .interrupted = json["interrupted"].is_true(),
-                        .cancelled = json["cancelled"].is_true(),
-                        .ended = json["ended"].is_true(),
-                        .resumes = static_cast<unsigned>(count("resumes")),
-                        .questions_asked = count("questionsAsked"),
-                        .tools_used = count("toolsUsed"),
-                        .model = json["model"].string(),
-                        .usage = usage_in(json["usage"])};
+  TurnProgress progress{
+      .begun = json["begun"].is_true(),
+      .in_conversation = json["inConversation"].is_true(),
+      .interrupted = json["interrupted"].is_true(),
+      .cancelled = json["cancelled"].is_true(),
+      .ended = json["ended"].is_true(),
+      .resumes = static_cast<unsigned>(count("resumes")),
+      .questions_asked = count("questionsAsked"),
+      .tools_used = count("toolsUsed"),
+      .model = json["model"].string(),
+      .usage = usage_in(json["usage"]),
+      .trace = TraceContext::parse(json["traceparent"].string(), json["tracestate"].string())};
   for (const auto& call : json["calls"].elements())
     progress.calls.push_back(call_record_in(call));
   for (const auto& open : json["questions"].elements())

@@ -2,6 +2,7 @@
 
 #include <roomhost/messages/journal.hpp>
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/trace_context.hpp>
 
 // How far a turn has come: what must be closed, or taken up again, if it is cut off now. It is
 // stored with the entries that it follows from, so the two always agree.
@@ -67,6 +68,8 @@ struct TurnProgress {
   std::vector<CallRecord> calls;
   std::vector<OpenQuestion> questions;
   std::vector<OpenModelRequest> model_requests;
+  /// The parent of its span, so that a turn which resumes on another host stays in its trace.
+  TraceContext trace;
 
   Usage usage_with_estimates() const;
   /// Nothing of it is left to close.

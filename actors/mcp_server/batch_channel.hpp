@@ -16,6 +16,8 @@ public:
   bool streams() const override { return client_->streams(); }
   void send(std::string message, Urgency urgency) override;
   void reply(ClientReply reply) override;
+  const OpenSpan* span() const override { return client_->span(); }
+  bool names_tools() const override { return client_->names_tools(); }
 
 private:
   void collect(JsonView answer);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/tool.hpp>
+#include <roomhost/messages/tracer.hpp>
 
 #include <set>
 
@@ -51,6 +52,11 @@ public:
   virtual void send(std::string message, Urgency urgency) = 0;
   /// Called once for each message that came this way, maybe before the session has returned.
   virtual void reply(ClientReply reply) = 0;
+
+  /// The span of the HTTP request, if it has one. Each MCP request in it then gets one too.
+  virtual const OpenSpan* span() const { return nullptr; }
+  /// Whether those may name a tool.
+  virtual bool names_tools() const { return false; }
 };
 
 using ClientChannelPtr = std::shared_ptr<ClientChannel>;

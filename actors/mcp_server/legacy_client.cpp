@@ -88,6 +88,7 @@ void LegacyClient::call(Method method, const ClientMessage& message,
 
   const auto request =
       requests_.admit(RoomRequest::Kind::call, message, channel, revision_, method);
+  call->trace = request->span.context();
   const std::weak_ptr weak = request;
   if (!request->progress_token.empty())
     call->on_progress = [weak](const Json& progress) {
@@ -107,6 +108,7 @@ void LegacyClient::call(Method method, const ClientMessage& message,
 
 void LegacyClient::end_call(const RoomRequestPtr& call, Result<ToolResult> done) {
   withdraw_inputs(*call);
+  call->end_span(done);
   if (!done)
     for (const auto& each : JsonView{done.error().upstream}["data"]["elicitations"].elements())
       expect_completion(each["elicitationId"]);

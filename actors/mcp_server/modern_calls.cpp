@@ -101,6 +101,7 @@ void ModernCalls::run(const RoomRequestPtr& request, const ClientMessage& messag
   const auto call = std::make_shared<Call>(asked);
   call->request = request;
   request->work = call;
+  asked.trace = request->span.context();
   const std::weak_ptr weak = call;
   if (!request->progress_token.empty())
     asked.on_progress = [weak](const Json& progress) {
@@ -172,6 +173,8 @@ void ModernCalls::advance(const CallPtr& call) {
     return;
   call->request.reset();
   request->work = nullptr;
+  if (call->ended)
+    request->end_span(*call->ended);
   const auto& asked = request->asked;
   requests_.finish(
       request, call->ended

@@ -94,14 +94,17 @@ void ModernClient::call_after_listing(const RoomRequestPtr& request, const Clien
     const auto wanted = weak.lock();
     if (!wanted)
       return;
-    if (!tools)
+    if (!tools) {
+      wanted->end_span(tools.error());
       return requests_.finish(wanted, mcp_answer::outcome(wanted->asked, tools.error()));
+    }
     tools_ = *tools;
     if (const auto same = check_mirrored_arguments(**tools, message, *wanted->channel); !same)
       return requests_.finish(wanted, header_refusal(message.id, same.error()));
     calls_.run(wanted, message, std::move(call));
   };
-  request->operation = requests_.host().tools(requests_.room(), std::move(then));
+  request->operation =
+      requests_.host().tools(requests_.room(), request->span.context(), std::move(then));
 }
 
 } // namespace roomhost

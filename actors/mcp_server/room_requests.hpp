@@ -16,6 +16,8 @@ struct RoomRequest {
 
   /// Sends the server's progress on, if the client asked for it.
   void report(JsonView progress) const;
+  /// Ends its span with what the room answered, which says more than the reply may.
+  void end_span(const Result<ToolResult>& outcome);
 
   Kind kind = Kind::call;
   mcp_answer::Asked asked;
@@ -26,6 +28,7 @@ struct RoomRequest {
   Operation operation;
   /// Dropped with the request.
   std::shared_ptr<void> work;
+  OpenSpan span;
 };
 
 using RoomRequestPtr = std::shared_ptr<RoomRequest>;

@@ -48,24 +48,25 @@ void CallTable::start(RoomGeneration& generation, Client client, msg::Call&& cal
   start_found(generation, found, {.client = std::move(client)}, std::move(call));
 }
 
-void CallTable::start_for_agent(RoomGeneration& generation, msg::Call&& call, TurnId turn) {
+void CallTable::start_for_agent(RoomGeneration& generation, msg::AgentCall&& asked, TurnId turn) {
+  auto& call = asked.call;
   const auto* catalog = generation.roster()->catalog();
   const auto* found = catalog != nullptr ? catalog->by_agent_name(call.tool) : nullptr;
   Entry entry{.client = {room_.actor, call}, .from_agent = true, .turn = turn};
-  start_found(generation, found, std::move(entry), std::move(call));
+  start_found(generation, found, std::move(entry), std::move(call), asked.id);
 }
 
 void CallTable::start_found(RoomGeneration& generation, const Catalog::Entry* found, Entry&& entry,
-                            msg::Call&& call) {
+                            msg::Call&& call, std::string_view journal_id) {
   if (found == nullptr) {
     generation.tell_connections(msg::Revive{}); // It may belong to a server that has never come up.
-    const Error unknown{Errc::unknown_tool, "the room has no tool named " + in_quotes(call.tool)};
-    return room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, unknown});
+    return room_.refuse(call,
+                        {Errc::unknown_tool, "the room has no tool named " + in_quotes(call.tool)});
   }
   entry.server = found->server;
   entry.tool = entry.from_agent ? found->tool->agent_name : found->tool->name;
   call.tool = found->tool->tool;
-  launch(generation, std::move(entry), std::move(call));
+  launch(generation, std::move(entry), std::move(call), journal_id);
 }
 
 void CallTable::start_at(RoomGeneration& generation, std::size_t server, Client client,
@@ -117,8 +118,20 @@ void CallTable::end_browsing(Entry& entry, Result<void> outcome) const {
         {outcome.error().code, "a sign-in page was not opened: " + outcome.error().detail}});
 }
 
+OpenSpan CallTable::begin_span(CallId id, const msg::Call& call, const ServerSpec& server,
+                               std::string_view journal_id) const {
+  const auto place = room_.span_under(call.trace);
+  const auto method = name_of(call.method);
+  if (call.method != Method::call_tool)
+    return spans::begin_sent(place, {method, call.arguments["name"].string()}, &server);
+  const auto request = std::to_string(msg::first_request_of(id).value);
+  return spans::begin_sent(place, {method, call.tool, call.arguments, request, journal_id},
+                           &server);
+}
+
 /// `call` is in the server's own names.
-void CallTable::launch(RoomGeneration& generation, Entry&& entry, msg::Call&& call) {
+void CallTable::launch(RoomGeneration& generation, Entry&& entry, msg::Call&& call,
+                       std::string_view journal_id) {
   const auto& limits = generation.settings()->limits;
   const auto& server = generation.roster()->servers()[entry.server];
   CallDeadline deadline{limits.call_timeout, "limits.callTimeoutMs"};
@@ -131,6 +144,9 @@ void CallTable::launch(RoomGeneration& generation, Entry&& entry, msg::Call&& ca
   entry.caller = std::move(call.caller);
   entry.argument_bytes = entry.browser ? 0 : call.arguments.text().size();
   entry.started = room_.actor.now();
+  // A sign-in's URL is a secret, and nobody's trace has asked for the browser.
+  if (room_.tracer != nullptr && !entry.browser)
+    entry.span = begin_span(id, call, server.entry.spec, journal_id);
   entry.actor = spawn_call(room_.actor.system(), {room_.actor.handle<msg::Supervisor>(),
                                                   server.connection,
                                                   {id,
@@ -139,7 +155,8 @@ void CallTable::launch(RoomGeneration& generation, Entry&& entry, msg::Call&& ca
                                                    std::move(call.arguments),
                                                    call.wants_progress,
                                                    call.method,
-                                                   std::move(call.context)},
+                                                   std::move(call.context),
+                                                   entry.span.context_to_send()},
                                                   deadline});
   room_.actor.monitor(entry.actor.address());
   actors_.emplace(entry.actor.id(), id);
@@ -154,6 +171,7 @@ void CallTable::leave(const Departure& departure) {
     if (!departure.of(call->second.client))
       continue;
     auto entry = remove(call->first, CallOutcome::cancelled);
+    entry.span.end(name_of(Errc::cancelled));
     room_.actor.tell(entry.actor, msg::AbortCall{});
     if (entry.browser)
       end_browsing(entry, Error{Errc::cancelled, "the request was cancelled"});
@@ -164,6 +182,7 @@ void CallTable::fence() {
   while (!pending_.empty()) {
     const auto id = pending_.begin()->first;
     auto entry = remove(id, CallOutcome::retired);
+    entry.span.end(name_of(Errc::generation_retired));
     room_.actor.tell(entry.actor, msg::AbortCall{});
     if (!entry.from_agent)
       answer(id, std::move(entry),
@@ -190,6 +209,8 @@ void CallTable::on(msg::CallFinished& finished) {
   auto& result = finished.result;
   auto entry = remove(finished.call, outcome_of(result),
                       result ? std::nullopt : std::optional{result.error()});
+  if (entry.span)
+    spans::end_sent(entry.span, result);
   answer(finished.call, std::move(entry), std::move(result));
 }
 

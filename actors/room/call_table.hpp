@@ -26,7 +26,7 @@ public:
 
   /// Each starts the call, or answers with the reason why not.
   void start(RoomGeneration& generation, Client client, msg::Call&& call);
-  void start_for_agent(RoomGeneration& generation, msg::Call&& call, TurnId turn);
+  void start_for_agent(RoomGeneration& generation, msg::AgentCall&& asked, TurnId turn);
   /// For any other method than a tool's call, in that server's own names.
   void start_at(RoomGeneration& generation, std::size_t server, Client client, msg::Call&& call);
   /// With nobody to answer, a failure is a warning.
@@ -66,11 +66,15 @@ private:
     std::size_t argument_bytes = 0;
     Time started;
     msg::PendingCall actor;
+    OpenSpan span;
   };
 
   void start_found(RoomGeneration& generation, const Catalog::Entry* found, Entry&& entry,
-                   msg::Call&& call);
-  void launch(RoomGeneration& generation, Entry&& entry, msg::Call&& call);
+                   msg::Call&& call, std::string_view journal_id = {});
+  void launch(RoomGeneration& generation, Entry&& entry, msg::Call&& call,
+              std::string_view journal_id = {});
+  OpenSpan begin_span(CallId id, const msg::Call& call, const ServerSpec& server,
+                      std::string_view journal_id) const;
   void end_browsing(Entry& entry, Result<void> outcome) const;
   Entry remove(CallId id, CallOutcome outcome, std::optional<Error> error = std::nullopt);
   void answer(CallId id, Entry&& entry, Result<Json> result);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/runtime/actor.hpp>
+#include <roomhost/actors/spans.hpp>
 #include <roomhost/messages/protocol/children.hpp>
 #include <roomhost/messages/protocol/host.hpp>
 #include <roomhost/transport/world.hpp>
@@ -32,6 +33,25 @@ struct RoomContext {
 
   void report(EventBody body, TurnId turn = {}) const {
     actor.tell(feed, msg::Report{record.generation, turn, std::move(body)});
+  }
+
+  /// Null while tracing is off.
+  const Tracer* tracer = world->tracer();
+
+  bool names_tools() const { return record.spec.settings && settings().tool_names_in_activity; }
+  /// Only while tracing is on.
+  spans::Place span_under(const TraceContext& parent) const {
+    return {*tracer, id, parent, names_tools()};
+  }
+
+  /// Ends a call that has reached no server.
+  void refuse(const msg::Call& call, Error error) const {
+    if (tracer != nullptr) {
+      auto span = spans::begin_sent(span_under(call.trace),
+                                    {name_of(call.method), call.tool, call.arguments}, nullptr);
+      spans::end_mcp(span, error);
+    }
+    actor.tell(call.caller, msg::CallAnswered{call.ticket, std::move(error)});
   }
 };
 

@@ -55,7 +55,7 @@ void RequestRelay::start(RoomGeneration& generation, Client client, msg::Call ca
   if (request.kinds.empty()) {
     auto subject = subject_of(request.call);
     if (!subject)
-      return refuse(request.call, subject.error());
+      return room_.refuse(request.call, subject.error());
     request.subject = std::move(*subject);
     request.kinds = is_about_prompt(request.call)
                         ? std::vector{ListKind::prompts}
@@ -70,7 +70,7 @@ void RequestRelay::start(RoomGeneration& generation, Client client, msg::Call ca
 void RequestRelay::unsubscribe(const msg::Call& call) {
   const auto uri = subject_of(call);
   if (!uri)
-    return refuse(call, uri.error());
+    return room_.refuse(call, uri.error());
   listeners_.unsubscribe(client_of(call), *uri);
   room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, ToolResult{Json::trusted("{}")}});
 }
@@ -82,8 +82,8 @@ void RequestRelay::leave(const Departure& departure) {
 
 void RequestRelay::fence() {
   for (const auto& request : std::exchange(waiting_, {}))
-    refuse(request.call,
-           {Errc::generation_retired, "the room was retired while the request was pending", true});
+    room_.refuse(request.call, {Errc::generation_retired,
+                                "the room was retired while the request was pending", true});
   load_ = {};
   lists_.reset();
   generation_ = nullptr;
@@ -148,7 +148,7 @@ void RequestRelay::answer_list(Waiting& request) {
   const auto kind = request.kinds.front();
   const auto failures = lists_->failures(kind);
   if (!failures.empty() && failures.size() == lists_->servers_with(kind).size())
-    return refuse(request.call, failures.front());
+    return room_.refuse(request.call, failures.front());
   ever_listed_ = true;
   calls_.answer_now(std::move(request.client), request.call, lists_->index().merged(kind));
 }
@@ -182,10 +182,10 @@ void RequestRelay::send_on(Waiting& request, std::size_t server, std::string_vie
 void RequestRelay::subscribe(Waiting& request, const Roster::Server& server) {
   const auto& name = server.status.name;
   if (!server.offer.subscriptions)
-    return refuse(request.call, {Errc::invalid_request,
-                                 "server " + in_quotes(name) + " offers no subscriptions"});
+    return room_.refuse(request.call, {Errc::invalid_request,
+                                       "server " + in_quotes(name) + " offers no subscriptions"});
   if (auto taken = listeners_.subscribe(client_of(request.call), request.subject, name); !taken)
-    return refuse(request.call, taken.error());
+    return room_.refuse(request.call, taken.error());
   calls_.answer_now(std::move(request.client), request.call, Json::trusted("{}"));
 }
 
@@ -193,16 +193,12 @@ void RequestRelay::refuse_unknown(const Waiting& request) {
   generation_->tell_connections(msg::Revive{}); // It may belong to a server that has never come up.
   for (const auto kind : request.kinds)
     if (const auto failures = lists_->failures(kind); !failures.empty())
-      return refuse(request.call, failures.front());
+      return room_.refuse(request.call, failures.front());
   // A URI may hold a credential, so it is not quoted.
-  refuse(request.call,
-         {Errc::not_found, is_about_prompt(request.call)
-                               ? "the room has no prompt named " + in_quotes(request.subject)
-                               : "the room has no such resource"});
-}
-
-void RequestRelay::refuse(const msg::Call& call, Error error) const {
-  room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, std::move(error)});
+  room_.refuse(request.call,
+               {Errc::not_found, is_about_prompt(request.call)
+                                     ? "the room has no prompt named " + in_quotes(request.subject)
+                                     : "the room has no such resource"});
 }
 
 // -- Servers --------------------------------------------------------------------------------------

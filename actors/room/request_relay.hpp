@@ -55,7 +55,6 @@ private:
   void send_on(Waiting& request, std::size_t server, std::string_view own_name);
   void subscribe(Waiting& request, const Roster::Server& server);
   void refuse_unknown(const Waiting& request);
-  void refuse(const msg::Call& call, Error error) const;
   void lists_changed(std::size_t server, Notice::Kind notice);
 
   RoomContext& room_;

@@ -134,6 +134,9 @@ void RoomActor::while_idle() {
     usage_.forget();
     generation_.emplace(room_, ++starts_, std::chrono::ceil<Millis>(not_before_ - now()),
                         turns_.needs_conversation());
+    if (room_.tracer != nullptr)
+      start_span_ = spans::begin_start(room_.span_under(
+          turns_.any_queued() ? turns_.next_trace() : waiting_work_.first_trace()));
   } else if (wanted() || checkpoints_.busy() || !turns_.empty() || !admission_.empty() ||
              journal_.busy() || journal_.followed()) {
     state_timer_.stop();
@@ -161,6 +164,7 @@ void RoomActor::while_starting() {
   } else if (generation_->waiting_for_agent()) {
     bound_agent_wait(*generation_->agent_slot());
   } else if (generation_->ready()) {
+    end_start_span({});
     enter(State::live);
     last_busy_ = now();
     failed_starts_ = faulty_starts_ = 0;
@@ -239,6 +243,11 @@ void RoomActor::while_stuck() {
     state_timer_.start(close_retries.after(failed_closes_), [this] { retry_close(); });
 }
 
+void RoomActor::end_start_span(std::string_view error_type) {
+  const auto& claim = generation_->resources().claim();
+  spans::end_start(start_span_, claim ? claim->generation() : Generation{}, error_type);
+}
+
 // -- What moves a room on from outside ------------------------------------------------------------
 
 void RoomActor::retire(RetireMode mode) {
@@ -270,6 +279,7 @@ void RoomActor::close(std::optional<Error> cause) {
       cause && (generation_->claim_lost()
                     ? cause->retryable || *cause == lease_lost()
                     : cause->code == Errc::agent_failed || cause->code == Errc::guard_lost);
+  end_start_span(name_of(cause ? cause->code : Errc::cancelled));
   generation_->stop();
   enter(State::closing, cause);
   calls_.fence();

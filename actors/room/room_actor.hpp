@@ -120,6 +120,7 @@ private:
   void while_closing();
   void while_stuck();
 
+  void end_start_span(std::string_view error_type);
   void retire(RetireMode mode);
   void close(std::optional<Error> cause = std::nullopt);
   void retry_close();
@@ -192,6 +193,7 @@ private:
   State state_ = State::idle;
   std::optional<RoomGeneration> generation_;
   StartId starts_;
+  OpenSpan start_span_;
   WorkQueue waiting_work_{room_};
   CallTable calls_{room_};
   RoomJournal journal_{room_};

@@ -72,12 +72,14 @@ void RoomActor::on(msg::ReadConversation& read, Promise<Json> done) {
 void RoomActor::on(msg::Call& call) {
   Client client{*this, call};
   heard_from_client(call.bounce);
+  if (room_.tracer != nullptr && !call.trace && call.context)
+    call.trace = spans::context_in(*room_.tracer, call.context->meta);
   if (call.method == Method::unsubscribe)
     return relay_.unsubscribe(call);
   const auto allowed =
       delivers_natively(room_.settings()) ? native_refusal() : calls_.has_room(call, waiting());
   if (!allowed)
-    return tell(call.caller, msg::CallAnswered{call.ticket, allowed.error()});
+    return room_.refuse(call, allowed.error());
   admit({std::move(client), std::move(call)});
 }
 
@@ -95,8 +97,8 @@ void RoomActor::on(msg::AgentCall& call) {
   if (generation == nullptr)
     return;
   if (const auto allowed = calls_.has_room(call.call, waiting()); !allowed)
-    return tell(call.call.caller, msg::CallAnswered{call.call.ticket, allowed.error()});
-  calls_.start_for_agent(*generation, std::move(call.call),
+    return room_.refuse(call.call, allowed.error());
+  calls_.start_for_agent(*generation, std::move(call),
                          turns_.active() ? turns_.latest() : TurnId{});
 }
 
@@ -113,6 +115,7 @@ void RoomActor::on(msg::Put& put) {
   if (put.spec_error)
     return;
   tell(room_.feed, msg::ShowToolNames{room_.settings().tool_names_in_activity});
+  turns_.update_span_naming();
   journal_.update_settings();
   if (!before.settings)
     return;

@@ -111,7 +111,8 @@ void TurnAdmission::record_next(TurnId id) {
   const auto journal = journal_.actor();
   room_.actor.tell(journal, msg::Record{id,
                                         {entry::turn_queued(next.turn.prompt, next.turn.metadata)},
-                                        std::make_shared<const TurnProgress>(),
+                                        std::make_shared<const TurnProgress>(
+                                            TurnProgress{.trace = next.turn.trace}),
                                         next.resumes});
   if (!journal || journal_ledger(*room_.world) == nullptr)
     return accept(take_next(), id);

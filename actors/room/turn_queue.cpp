@@ -71,19 +71,25 @@ Result<void> TurnQueue::has_room(TurnId id) const {
 TurnQueue::Entry& TurnQueue::enqueue(TurnId id, Idempotency idempotency, Prompt prompt,
                                      bool resumes, TurnProgress progress) {
   room_.record.turn = std::max(room_.record.turn, id);
+  auto span = room_.tracer == nullptr ? OpenSpan{}
+                                      : spans::begin_turn(room_.span_under(progress.trace), id,
+                                                          room_.record.spec.settings.get(), prompt);
   auto actor = spawn_turn(room_.actor.system(),
                           {room_.world, room_.actor.handle<msg::Supervisor>(), room_.feed,
                            journal_.actor(), room_.id, id, std::move(prompt), resumes,
                            room_.record.generation, std::move(progress)});
   room_.actor.monitor(actor.address());
-  return turns_.emplace_back(
+  auto& entry = turns_.emplace_back(
       Entry{id, std::move(idempotency), resumes, std::move(actor), room_.actor.now()});
+  entry.span = std::move(span);
+  return entry;
 }
 
 void TurnQueue::add(TurnId id, msg::Turn& turn, Idempotency idempotency, bool resumes,
                     Promise<TurnOutcome> done) {
-  add_waiter(enqueue(id, std::move(idempotency), std::move(turn.prompt), resumes, {}), turn,
-             std::move(done), true);
+  add_waiter(
+      enqueue(id, std::move(idempotency), std::move(turn.prompt), resumes, {.trace = turn.trace}),
+      turn, std::move(done), true);
 }
 
 void TurnQueue::add(RecoveredTurn turn) {
@@ -122,18 +128,28 @@ void TurnQueue::add_waiter(Entry& entry, const msg::Turn& turn, Promise<TurnOutc
   entry.waiters.push_back({turn.ticket, std::move(done), turn.observer.address(), owns});
 }
 
+TurnQueue::Entry& TurnQueue::next() {
+  return *std::find_if(turns_.begin(), turns_.end(),
+                       [](const Entry& each) { return each.stage == Stage::queued && !each.held; });
+}
+
+void TurnQueue::update_span_naming() const {
+  if (room_.tracer != nullptr)
+    room_.actor.tell(latest_, msg::NameToolsInSpans{room_.names_tools()});
+}
+
 void TurnQueue::begin_next(RoomGeneration& generation) {
-  auto& turn = *std::find_if(turns_.begin(), turns_.end(), [](const Entry& each) {
-    return each.stage == Stage::queued && !each.held;
-  });
+  auto& turn = next();
   if (!generation.agent())
     return abort(turn, Error{Errc::invalid_request, "the room no longer has an agent"});
   turn.stage = Stage::active;
   turn.begun = true;
   room_.actor.tell(std::exchange(latest_, turn.actor), msg::Close{});
+  update_span_naming();
   room_.actor.tell(turn.actor, msg::BeginTurn{room_.record.generation, generation.agent(),
                                               generation.settings(), generation.model_relay(),
-                                              generation.resources().claim()->workspace()});
+                                              generation.resources().claim()->workspace(),
+                                              turn.span.context()});
   latest_id_ = turn.id;
   generation.resources().adopt(turn.actor, "a turn", false);
   generation.tell_connections(msg::Revive{});
@@ -357,6 +373,7 @@ bool TurnQueue::on_down(const caf::actor_addr& actor) {
 void TurnQueue::end(Entries::iterator turn, const Result<TurnOutcome>& outcome) {
   auto ended = std::move(*turn);
   turns_.erase(turn);
+  spans::end_turn(ended.span, outcome);
   for (auto& waiter : ended.waiters)
     answer(waiter, outcome);
   if (outcome)

@@ -27,6 +27,8 @@ public:
   /// The next turn goes on from a part that is in the agent's conversation.
   bool needs_conversation() const;
   void describe(RoomStatus& status) const;
+  /// The span of the turn that begins next. One must be queued.
+  const TraceContext& next_trace() { return next().span.context(); }
 
   /// Whether it could take one more, with that number.
   Result<void> has_room(TurnId id) const;
@@ -36,6 +38,8 @@ public:
   /// Says whether a turn here has that key, and so has taken over the request.
   bool join(const msg::Turn& turn, const Idempotency& idempotency, Promise<TurnOutcome>& done);
   void begin_next(RoomGeneration& generation);
+  /// Tells the turn that has the agent whether its spans may name tools.
+  void update_span_naming() const;
 
   /// Zero: the one that has begun. Says whether there was such a turn.
   bool cancel(TurnId turn, std::optional<Error> cause = std::nullopt);
@@ -107,12 +111,15 @@ private:
     std::optional<Error> held;
     /// The host is stopping, and has no journal to leave the turn in.
     std::optional<Error> cannot_resume;
+    /// It is here, so that it ends with the outcome whatever becomes of the turn's actor.
+    OpenSpan span;
   };
   using Entries = std::list<Entry>;
 
   std::size_t count(Stage stage) const;
   /// Zero: the one that has begun.
   Entries::iterator find(TurnId turn);
+  Entry& next();
   Entry& enqueue(TurnId id, Idempotency idempotency, Prompt prompt, bool resumes,
                  TurnProgress progress);
   void add_waiter(Entry& entry, const msg::Turn& turn, Promise<TurnOutcome> done, bool owns) const;

@@ -15,6 +15,15 @@ std::list<Work> WorkQueue::take() {
   return std::exchange(work_, {});
 }
 
+const TraceContext& WorkQueue::first_trace() const {
+  return std::visit(
+      Overloaded{
+          [](const msg::Call& call) -> const TraceContext& { return call.trace; },
+          [](const auto& pending) -> const TraceContext& { return pending.request.trace; },
+      },
+      work_.front().what);
+}
+
 void WorkQueue::leave(const Departure& departure) {
   for (auto& work : take()) {
     if (!departure.of(work.client))
@@ -35,9 +44,7 @@ void WorkQueue::expire(const Expiry& expiry) {
 
 void WorkQueue::refuse(Work& work, const Error& error) const {
   std::visit(Overloaded{
-                 [&](msg::Call& call) {
-                   room_.actor.tell(call.caller, msg::CallAnswered{call.ticket, error});
-                 },
+                 [&](msg::Call& call) { room_.refuse(call, error); },
                  [&](auto& pending) { pending.promise.answer(error); },
              },
              work.what);

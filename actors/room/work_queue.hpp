@@ -44,6 +44,8 @@ public:
 
   bool empty() const { return work_.empty(); }
   Load load() const { return load_; }
+  /// Of the work that has waited longest. There must be some.
+  const TraceContext& first_trace() const;
 
   void add(Work work);
   std::list<Work> take();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/runtime/actor.hpp>
+#include <roomhost/actors/spans.hpp>
 #include <roomhost/actors/turn/turn.hpp>
 
 namespace roomhost {
@@ -20,6 +21,14 @@ public:
   std::shared_ptr<const RoomSettings> settings;
   /// Set once it is aborted, as the model hears it. No question is asked after that.
   std::optional<std::string> stopped_because;
+  /// The turn's span, which the room owns. None while tracing is off.
+  TraceContext trace;
+  bool names_tools = false;
+
+  /// Only with a `trace`.
+  spans::Place span_place() const {
+    return {*setup.world->tracer(), setup.room_id, trace, names_tools};
+  }
 
   const Limits& limits() const { return settings->limits; }
   /// As exact as it is stored.

@@ -1,5 +1,7 @@
 #include <roomhost/actors/turn/model_usage.hpp>
 
+#include <roomhost/messages/to_json.hpp>
+
 namespace roomhost {
 
 void ModelUsage::begin(msg::ModelRelay relay) {
@@ -7,8 +9,8 @@ void ModelUsage::begin(msg::ModelRelay relay) {
   relayed_ = static_cast<bool>(relay_);
   any_passed_ = false;
   failure_.reset();
-  turn_.actor.tell(relay_,
-                   msg::MeterTurn{turn_.actor.handle<msg::ModelUser>(), turn_.progress.usage});
+  turn_.actor.tell(relay_, msg::MeterTurn{turn_.actor.handle<msg::ModelUser>(),
+                                          turn_.progress.usage, turn_.trace});
 }
 
 void ModelUsage::on(const step::Spent& spent) {
@@ -16,6 +18,13 @@ void ModelUsage::on(const step::Spent& spent) {
     return;
   add(turn_.progress.model, spent.usage);
   turn_.actor.tell(turn_.setup.room, msg::ModelUsed{0, turn_.progress.model, spent.usage});
+  if (!turn_.trace || !spent.took)
+    return;
+  auto span = spans::reported_model_request(
+      turn_.span_place(), *turn_.settings->agent,
+      spent.model.empty() ? turn_.progress.model : spent.model, *spent.took);
+  spans::end_model_request(span, spent.usage,
+                           spent.status == TurnStatus::completed ? "" : name_of(spent.status));
 }
 
 void ModelUsage::on(const msg::ModelUsed& used) {

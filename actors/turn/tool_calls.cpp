@@ -41,6 +41,12 @@ ToolOutcome tool_outcome_of(const Result<Json>& result) {
   return result.error().code == Errc::timed_out ? ToolOutcome::timed_out : ToolOutcome::failed;
 }
 
+std::string_view error_type_of(ToolOutcome outcome) {
+  if (outcome == ToolOutcome::ok)
+    return {};
+  return outcome == ToolOutcome::error ? spans::tool_error : name_of(outcome);
+}
+
 bool is_approved(const CallRecord& call) {
   return call.stage == CallStage::approved;
 }
@@ -93,6 +99,8 @@ CallRecord* ToolCalls::open(ToolUse tool, Link link) {
     call = &calls_.emplace_back(CallRecord{.tool = std::move(tool), .started = turn_.wall_time()});
   }
   turn_.progress.in_conversation = true;
+  if (turn_.trace)
+    link.span = spans::begin_tool(turn_.span_place(), call->tool);
   links_.emplace(call->tool.id, std::move(link));
   return call;
 }
@@ -216,7 +224,8 @@ void ToolCalls::run_once_stored(CallRecord& call) {
     if (const auto ticket = link->second.ticket) {
       if (!call.remark.empty())
         turn_.actor.tell(agent, msg::CallRemark{ticket, call.remark});
-      turn_.actor.tell(agent, msg::CallCleared{ticket});
+      link->second.span.discard();
+      turn_.actor.tell(agent, msg::CallCleared{ticket, turn_.trace, tool});
     } else {
       turn_.actor.tell(agent,
                        msg::GivePermit{std::exchange(link->second.request, {}), true, call.remark});
@@ -247,7 +256,8 @@ void ToolCalls::end(CallRecord& call, ToolOutcome outcome, Result<Json> result, 
   call.stage = CallStage::ended;
   call.outcome = outcome;
   call.result = std::move(result);
-  links_.erase(call.tool.id);
+  if (const auto link = links_.extract(call.tool.id))
+    spans::end_tool(link.mapped().span, call.result, error_type_of(outcome));
   turn_.record(entry::tool_ended(call, turn_.wall_time(), replayed));
   // The server may have acted on one that the agent gave up, as it may when the agent is ending.
   if (outcome == ToolOutcome::cancelled && ran) {
@@ -294,7 +304,8 @@ void ToolCalls::on_reply() {
 }
 
 void ToolCalls::carry_over() {
-  links_.clear();
+  for (auto& [tool, link] : std::exchange(links_, {}))
+    link.span.end(error_type_of(ToolOutcome::unknown));
   std::vector<std::string> running;
   for (auto& call : calls_) {
     call.carried = true;

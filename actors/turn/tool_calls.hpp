@@ -38,6 +38,8 @@ private:
     std::string request;
     /// What a refusal calls it.
     std::string name;
+    /// A bridged call has it only until it is cleared, when the room's span stands for it.
+    OpenSpan span;
   };
 
   struct Request {

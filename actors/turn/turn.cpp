@@ -46,9 +46,12 @@ public:
     turn_.generation = begin.generation;
     turn_.agent = std::move(begin.agent);
     turn_.settings = std::move(begin.settings);
+    turn_.trace = std::move(begin.trace);
     checkpoints_.record_start(std::move(begin.workspace),
                               [this, relay = begin.relay] { start(relay); });
   }
+
+  void on(msg::NameToolsInSpans& naming) { turn_.names_tools = naming.named; }
 
   void on(msg::AbortTurn& aborted) {
     checkpoints_.hurry();

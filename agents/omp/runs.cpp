@@ -34,6 +34,17 @@ Usage usage_from(JsonView usage) {
           std::max(usage["cost"]["total"].number().value_or(0), 0.0)};
 }
 
+step::Spent spent_on(JsonView reply, const Usage& usage) {
+  constexpr double day_ms = 86'400'000;
+  const auto took = std::clamp(reply["duration"].number().value_or(0), 0.0, day_ms);
+  const auto reason = reply["stopReason"];
+  return {usage, Millis{static_cast<Millis::rep>(took)},
+          reason.equals("error")     ? TurnStatus::failed
+          : reason.equals("aborted") ? TurnStatus::cancelled
+                                     : TurnStatus::completed,
+          reply["model"].string()};
+}
+
 } // namespace
 
 void Runs::prompt(Prompt prompt, Steps& out) {
@@ -168,7 +179,7 @@ void Runs::on_message(JsonView message, Steps& out) {
                      : message["toolName"].equals("task") ? message["details"]["usage"]
                                                           : JsonView{};
   if (usage.is_object())
-    out.emplace_back(step::Spent{usage_from(usage)});
+    out.emplace_back(own ? spent_on(message, usage_from(usage)) : step::Spent{usage_from(usage)});
   if (!own)
     return;
   auto text = parts_of(message, "text");

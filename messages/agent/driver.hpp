@@ -105,6 +105,10 @@ struct Steered {
 /// The usage of one more model call.
 struct Spent {
   Usage usage;
+  /// Set if it is of one request, which has just ended. Then the rest says how that went.
+  std::optional<Millis> took;
+  TurnStatus status = TurnStatus::completed;
+  std::string model;
 };
 
 /// Reported on each change, for prompted runs and for the agent's own alike. The name is as the

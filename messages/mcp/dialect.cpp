@@ -69,9 +69,16 @@ JsonObject relayed_meta(RequestId id, const RelayedRequest& request) {
   JsonObject meta;
   if (request.wants_progress)
     meta.add("progressToken", id);
+  const auto* trace = request.trace;
   if (request.context != nullptr)
     for (const auto& member : request.context->meta.members())
-      meta.add(member);
+      if (trace == nullptr ||
+          !(member.key.equals("traceparent") || member.key.equals("tracestate")))
+        meta.add(member);
+  if (trace != nullptr)
+    meta.add("traceparent", trace->traceparent());
+  if (trace != nullptr && trace->state)
+    meta.add("tracestate", *trace->state);
   return meta;
 }
 
@@ -118,8 +125,8 @@ ClientRequest Dialect::list_tools(RequestId id, JsonView cursor) const {
 ClientRequest Dialect::relay(RequestId id, const RelayedRequest& request) const {
   if (!has_session())
     return relay_modern(id, request);
-  const bool has_meta =
-      request.wants_progress || (request.context != nullptr && request.context->meta.present());
+  const bool has_meta = request.wants_progress || request.trace != nullptr ||
+                        (request.context != nullptr && request.context->meta.present());
   if (request.method == Method::call_tool && !has_meta)
     return {bare_tool_call(id, request)};
   // The arguments come last, or a large one would be moved to make room.

@@ -4,6 +4,7 @@
 #include <roomhost/messages/mcp/client_wire.hpp>
 #include <roomhost/messages/mcp/headers.hpp>
 #include <roomhost/messages/mcp/tool_listing.hpp>
+#include <roomhost/messages/trace_context.hpp>
 
 namespace roomhost::mcp {
 
@@ -25,6 +26,8 @@ struct RelayedRequest {
   /// Of the round before, if the room played it.
   JsonView input_responses;
   JsonView request_state;
+  /// When set, it goes into `_meta` in place of the caller's.
+  const TraceContext* trace = nullptr;
 };
 
 struct ReadResult {

@@ -81,7 +81,14 @@ struct Invoke {
   bool wants_progress = false;
   Method method = Method::call_tool;
   std::shared_ptr<const CallContext> context;
+  /// When set, the server gets it in place of the caller's.
+  TraceContext trace;
 };
+
+/// The id of a tool call's first request. A connection's other ids are odd.
+inline RequestId first_request_of(CallId call) {
+  return {call.value * 2};
+}
 
 struct Revoke {
   CallId call;
@@ -171,6 +178,8 @@ struct MeterTurn {
   ModelUser turn;
   /// In earlier generations.
   Usage spent;
+  /// The turn's span.
+  TraceContext trace;
 };
 
 /// Cuts off the sender's requests, and refuses more until the next turn.
@@ -212,6 +221,9 @@ struct CallProposed {
 
 struct CallCleared {
   Ticket call;
+  /// For its span: the turn's own, and the call's id in the journal.
+  TraceContext trace;
+  std::string id;
 };
 
 /// A person's words, which the model reads after that call's result.
@@ -279,6 +291,8 @@ struct AgentFailed {
 /// A call that lives and dies with its generation, by the tool's agent name.
 struct AgentCall {
   Call call;
+  /// In the journal.
+  std::string id;
 };
 
 struct BeginTurn {
@@ -289,6 +303,13 @@ struct BeginTurn {
   ModelRelay relay;
   /// As it is claimed.
   std::string workspace;
+  /// The turn's span.
+  TraceContext trace;
+};
+
+/// Whether the spans that begin from now on may name a tool.
+struct NameToolsInSpans {
+  bool named = true;
 };
 
 /// With an error, a turn that has not begun fails. Otherwise it is cancelled.
@@ -308,7 +329,7 @@ struct InterruptTurn {
 struct LeaveTurn {};
 
 using QueuedTurn = Accepts<BeginTurn, AbortTurn, AnswerQuestion, Watch, Close, InterruptTurn,
-                           LeaveTurn, ListQuestions, Steer>;
+                           LeaveTurn, ListQuestions, Steer, NameToolsInSpans>;
 
 /// A turn that has begun has no agent. It comes again when the turn becomes `ready`.
 struct TurnInterrupted {

@@ -9,9 +9,11 @@
 #include <roomhost/messages/retire_mode.hpp>
 #include <roomhost/messages/spec.hpp>
 #include <roomhost/messages/tool.hpp>
+#include <roomhost/messages/trace_context.hpp>
 
 // What a host's clients say, and what they hear. A sender names each thing that it asks for with a
-// ticket of its own, so that it can `Leave` it. A sender that dies leaves all of them.
+// ticket of its own, so that it can `Leave` it. A sender that dies leaves all of them. A `trace` is
+// the parent of the spans that a request leads to.
 
 namespace roomhost::msg {
 
@@ -76,6 +78,7 @@ struct Start {
   using Reply = void;
   RoomId room;
   Ticket ticket;
+  TraceContext trace;
 };
 
 struct Retire {
@@ -110,6 +113,7 @@ struct ListTools {
   using Reply = ToolList;
   RoomId room;
   Ticket ticket;
+  TraceContext trace;
 };
 
 struct Call {
@@ -125,6 +129,8 @@ struct Call {
   std::shared_ptr<const CallContext> context;
   /// Set by the host.
   std::shared_ptr<Bounce> bounce;
+  /// None: that in the `meta` of its context, if any.
+  TraceContext trace;
 };
 
 struct OpenAuthorizationUrl {
@@ -157,6 +163,7 @@ struct Turn {
   Accepts<TurnAccepted> submitter;
   /// An object, or absent.
   Json metadata;
+  TraceContext trace;
 };
 
 struct CancelTurn {
@@ -201,6 +208,7 @@ struct ReadConversation {
   using Reply = Json;
   RoomId room;
   Ticket ticket;
+  TraceContext trace;
 };
 
 struct HoldWorkspace {

@@ -77,6 +77,7 @@ public:
   void cut_off(const Error& error) override;
   void hold(std::shared_ptr<const void> companion) override { http_->hold(std::move(companion)); }
   void set_label(std::size_t label) override { http_->set_label(label); }
+  const OpenSpan& span() const override { return http_->span(); }
 
 private:
   bool is_mcp() const;

@@ -319,6 +319,14 @@ std::shared_ptr<Resource> FakeWorld::clone(const RepositorySpec& /*repository*/,
   return cloning;
 }
 
+const std::vector<Span>& FakeWorld::use_tracer(TracerOptions options) {
+  const auto ended = std::make_shared<std::vector<Span>>();
+  options.sink = [ended](const Span& span) { ended->push_back(span); };
+  options.clock = [this] { return wall_time(); };
+  tracer_ = std::make_shared<const Tracer>(std::move(options));
+  return *ended;
+}
+
 RoomLedger* FakeWorld::ledger() const {
   return ledger_.get();
 }

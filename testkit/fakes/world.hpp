@@ -1,5 +1,6 @@
 #pragma once
 
+#include <roomhost/messages/tracer.hpp>
 #include <roomhost/testkit/fakes/acp_agent.hpp>
 #include <roomhost/testkit/fakes/agent.hpp>
 #include <roomhost/testkit/fakes/checkpoints.hpp>
@@ -70,6 +71,8 @@ public:
   std::size_t& disk_bytes() { return disk_bytes_; }
   /// What each room's folder records. To have a host crash, give this to another's.
   std::map<RoomId, Conversations>& conversations() { return conversations_; }
+  /// Rooms that wake from now on make spans, in virtual time. Gives those that have ended.
+  const std::vector<Span>& use_tracer(TracerOptions options = {});
 
   // -- What a test reads --------------------------------------------------------------------------
 
@@ -121,6 +124,7 @@ public:
   std::shared_ptr<Resource> clone(const RepositorySpec& repository,
                                   const std::shared_ptr<Claim>& claim,
                                   const Handler<void>& done) override;
+  const Tracer* tracer() const override { return tracer_.get(); }
 
 private:
   class FakeClaim;
@@ -151,6 +155,7 @@ private:
   std::map<RoomId, Conversations> conversations_;
   /// For the agent that is launched next.
   std::weak_ptr<FakeEndpoint> endpoint_;
+  std::shared_ptr<const Tracer> tracer_;
 };
 
 } // namespace roomhost::testkit

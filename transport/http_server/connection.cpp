@@ -146,7 +146,12 @@ void Connection::take_head() {
     return refuse(*refusal);
   if (exchange->request().has_head()) {
     enter(Phase::handling);
-    exchange->attempt([&] { commons_->hooks.on_request(exchange); }, Reached::nothing);
+    const auto hand_over = [&, &hooks = commons_->hooks] {
+      if (hooks.tracer)
+        exchange->begin_span(*hooks.tracer, wire_.secure());
+      hooks.on_request(exchange);
+    };
+    exchange->attempt(hand_over, Reached::nothing);
   } else if (phase_ == Phase::idle) {
     enter(Phase::head);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/error.hpp>
+#include <roomhost/messages/tracer.hpp>
 
 #include <functional>
 #include <memory>
@@ -91,6 +92,8 @@ public:
   virtual void hold(std::shared_ptr<const void> companion) = 0;
   /// Names the request for the server's observer.
   virtual void set_label(std::size_t label) = 0;
+  /// Empty unless the server traces. The exchange ends it.
+  virtual const OpenSpan& span() const = 0;
 
   /// Answers with JSON.
   void respond_json(unsigned status, std::string json);

@@ -3,6 +3,7 @@
 #include <roomhost/messages/append.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
+#include <roomhost/transport/http_server/request_span.hpp>
 
 #include <fmt/chrono.h>
 
@@ -51,6 +52,10 @@ LiveExchange::LiveExchange(Connection& connection)
     : connection_{&connection}, request_{connection.commons().limits,
                                          connection.commons().hooks.is_upload} {}
 
+void LiveExchange::begin_span(const Tracer& tracer, bool secure) {
+  span_ = begin_request_span(tracer, *this, secure);
+}
+
 void LiveExchange::read_body(std::function<void(std::string)> done) {
   if (over())
     return;
@@ -81,6 +86,7 @@ void LiveExchange::add_header(std::string_view name, std::string_view value) {
 /// All but the framing header and the blank line.
 std::string LiveExchange::head(unsigned status, std::string_view content_type) {
   connection_->commons().hooks.on_status(label_, status, Connection::Clock::now() - began_);
+  status_ = status;
   keep_alive_ = keep_alive_ && request_.complete() && request_.keep_alive();
   std::string text;
   text.reserve(240 + headers_.size());
@@ -154,6 +160,7 @@ void LiveExchange::break_off() {
   if (over() || !streaming_)
     return;
   keep_alive_ = false;
+  end_request_span(span_, status_, true);
   finish();
 }
 
@@ -196,12 +203,14 @@ void LiveExchange::hold(std::shared_ptr<const void> companion) {
 
 void LiveExchange::finish() {
   const auto self = shared_from_this();
+  end_request_span(span_, status_);
   std::exchange(connection_, nullptr)->response_complete(keep_alive_);
   let_go();
 }
 
 std::function<void()> LiveExchange::abandon() {
   connection_ = nullptr;
+  end_request_span(span_, status_);
   return [self = shared_from_this()] {
     if (self->on_gone_)
       self->on_gone_();

@@ -39,10 +39,13 @@ public:
   void cut_off(const Error& error) override;
   void hold(std::shared_ptr<const void> companion) override;
   void set_label(std::size_t label) override { label_ = label; }
+  const OpenSpan& span() const override { return span_; }
 
   // -- For the connection -------------------------------------------------------------------------
 
   RequestReader& request() { return request_; }
+  /// Once the head has arrived.
+  void begin_span(const Tracer& tracer, bool secure);
   /// Whether there is something to deliver: all of the body, or enough for a piece.
   bool has_body();
   bool reads_in_pieces() const { return in_pieces_; }
@@ -62,6 +65,9 @@ private:
   RequestReader request_;
   Connection::Clock::time_point began_ = Connection::Clock::now();
   std::size_t label_ = 0;
+  /// Zero until the response starts.
+  unsigned status_ = 0;
+  OpenSpan span_;
   std::string headers_;
   bool streaming_ = false;
   bool chunked_ = false;

@@ -49,6 +49,8 @@ struct ServerHooks {
   std::function<void(Exchange&, unsigned status, const Error&)> on_refusal;
   /// If set, it says which requests are uploads. Their handlers limit their bodies, not the server.
   bool (*is_upload)(std::string_view method, std::string_view target) = nullptr;
+  /// If set, each request has a span: see request_span.hpp.
+  std::shared_ptr<const Tracer> tracer;
 };
 
 /// HTTP/1.1, with or without TLS, on a loop that has one thread.

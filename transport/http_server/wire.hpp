@@ -38,6 +38,7 @@ public:
   void read(std::span<char> into, std::shared_ptr<WireOwner> owner);
   void write(std::span<const boost::asio::const_buffer> buffers, std::shared_ptr<WireOwner> owner);
   /// Whether anything can be written: the handshake, if there is one, is done.
+  bool secure() const { return tls_ != nullptr; }
   bool established() const { return !tls_ || shaken_; }
   void stop_sending();
   void close();

@@ -98,7 +98,7 @@ void RelayedRequest::stop(const Error& why) {
 
 void RelayedRequest::abandon() {
   const auto self = shared_from_this();
-  end(task_.exchange().may_have_arrived() ? usage() : std::nullopt);
+  end(task_.exchange().may_have_arrived() ? usage() : std::nullopt, Trouble::none, {}, true);
   cancel();
 }
 
@@ -221,9 +221,10 @@ void RelayedRequest::fail(const Error& cause, bool charged) {
              may_pass ? 502 : failed_dependency);
 }
 
-void RelayedRequest::end(std::optional<Usage> usage, Trouble trouble, std::string detail) {
+void RelayedRequest::end(std::optional<Usage> usage, Trouble trouble, std::string detail,
+                         bool left) {
   if (!std::exchange(ended_, true))
-    context_->report(model_request::Ended{id_, usage, trouble, std::move(detail)});
+    context_->report(model_request::Ended{id_, usage, trouble, std::move(detail), left});
 }
 
 } // namespace roomhost::relay

@@ -39,7 +39,8 @@ private:
   void count();
   /// The provider gave no reply that can be passed on.
   void fail(const Error& cause, bool charged);
-  void end(std::optional<Usage> usage, Trouble trouble = Trouble::none, std::string detail = {});
+  void end(std::optional<Usage> usage, Trouble trouble = Trouble::none, std::string detail = {},
+           bool left = false);
   void cancel();
 
   std::shared_ptr<Context> context_;

@@ -1,7 +1,9 @@
 #include <roomhost/node/api/api.hpp>
 
+#include <roomhost/messages/append.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/node/api/ignored.hpp>
+#include <roomhost/transport/http_server/request_span.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 
 #include <boost/url/parse.hpp>
@@ -25,6 +27,21 @@ std::string percent_decoded(std::string_view text) {
                                                   : boost::urls::pct_string_view{text}.decode();
 }
 
+/// A tool's name may be hidden and a file's is content, so only ids and numbers are shown.
+std::string path_for_span(const Route& route, const Request& request) {
+  const std::array<std::string_view, 2> parameters{
+      request.room.valid() ? request.room.value : httpd::redacted,
+      whole_number(request.argument) ? request.argument : httpd::redacted};
+  std::string path;
+  auto rest = route.path;
+  for (const auto parameter : parameters)
+    if (const auto brace = rest.find('{'); brace != std::string_view::npos) {
+      append(path, rest.substr(0, brace), parameter);
+      rest.remove_prefix(rest.find('}') + 1);
+    }
+  return path.append(rest);
+}
+
 /// Finds the route, and gives the request the parameters of its path.
 const Route* route_of(std::string_view path, Request& request) {
   const auto method = request.http->method();
@@ -35,6 +52,8 @@ const Route* route_of(std::string_view path, Request& request) {
     request.room.value = percent_decoded(parameters[0]);
     request.argument = percent_decoded(parameters[1]);
     request.http->set_label(&route - routes().data() + 1);
+    if (request.http->span().recorded() != nullptr)
+      httpd::route_request_span(*request.http, route.path, path_for_span(route, request));
     return &route;
   }
   return nullptr;
@@ -174,8 +193,10 @@ Result<void> Api::authorize(const Route* route, Request& request, bool admin) co
   if (room) {
     rooms.make_known(*room);
     request.grant = room->grant(request.admin);
-    if (const auto* settings = room->settings())
+    if (const auto* settings = room->settings()) {
       request.json_depth = settings->limits.json_depth;
+      request.names_tools = settings->tool_names_in_activity;
+    }
   }
   if (!request.admin)
     end_with_token(request, *identity);

@@ -40,7 +40,7 @@ std::tuple<bool, bool, LegacySession::Clock::time_point> LegacySession::worth() 
 /// In these revisions a dropped connection cancels nothing.
 void LegacySession::receive(const Request& request, const ClientMessage& message) {
   last_heard_ = Clock::now();
-  client_.receive(message, std::make_shared<McpStream>(request.http, &last_heard_));
+  client_.receive(message, std::make_shared<McpStream>(request, &last_heard_));
 }
 
 void LegacySession::listen(const httpd::ExchangePtr& http) {

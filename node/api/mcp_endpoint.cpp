@@ -65,7 +65,7 @@ void McpEndpoint::serve_modern(Request& request, const ClientMessage& message) {
   const auto sessionless = sessionless_of(request);
   if (const auto* room = request.node.rooms.find(request.room); room && room->settings())
     sessionless->clients.set_limits(room->settings()->limits);
-  const auto stream = std::make_shared<McpStream>(request.http);
+  const auto stream = std::make_shared<McpStream>(request);
   sessionless->clients.receive(message, stream);
   request.http->on_gone([weak = std::weak_ptr{sessionless}, gone = std::weak_ptr{stream}] {
     const auto serving = weak.lock();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <roomhost/actors/mcp_server/client_channel.hpp>
-#include <roomhost/transport/http_server/exchange.hpp>
+#include <roomhost/node/api/request.hpp>
 
 #include <chrono>
 
@@ -16,10 +16,11 @@ class McpStream final : public ClientChannel, public std::enable_shared_from_thi
 public:
   using Clock = std::chrono::steady_clock;
 
-  /// With no response, news waits for `attach`. `replied`, if set, takes the time of the reply;
-  /// only a request in a session has it.
-  explicit McpStream(httpd::ExchangePtr http = nullptr, Clock::time_point* replied = nullptr)
-      : http_{std::move(http)}, replied_{replied} {}
+  /// With no response, news waits for `attach`.
+  McpStream() = default;
+  /// `replied`, if set, takes the time of the reply; only a request in a session has it.
+  explicit McpStream(const Request& request, Clock::time_point* replied = nullptr)
+      : http_{request.http}, replied_{replied}, names_tools_{request.names_tools} {}
   ~McpStream() override;
   McpStream(const McpStream&) = delete;
   McpStream& operator=(const McpStream&) = delete;
@@ -32,12 +33,15 @@ public:
   bool streams() const override;
   void send(std::string message, Urgency urgency) override;
   void reply(ClientReply reply) override;
+  const OpenSpan* span() const override { return &http_->span(); }
+  bool names_tools() const override { return names_tools_; }
 
 private:
   void release_news();
 
   httpd::ExchangePtr http_;
-  Clock::time_point* replied_;
+  Clock::time_point* replied_ = nullptr;
+  bool names_tools_ = false;
   HeldNews held_;
 };
 

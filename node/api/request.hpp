@@ -67,6 +67,11 @@ struct Request {
   std::string body;
   /// The body, if it has been parsed already.
   std::optional<Result<Json>> parsed;
+  /// Whether the room lets spans name its tools.
+  bool names_tools = false;
+
+  /// The parent for the spans of what it asks for.
+  const TraceContext& trace() const { return http->span().context(); }
 
   /// As `EventSource` must send it. `Authorization` comes first.
   bool has_token_in_query() const {

@@ -184,7 +184,8 @@ void delete_room(Request& request) {
 }
 
 void start_room(Request& request) {
-  request.cancel_when_gone(request.node.host.start(request.room, then_show_room(request)));
+  request.cancel_when_gone(
+      request.node.host.start(request.room, request.trace(), then_show_room(request)));
 }
 
 void retire_room(Request& request) {

@@ -16,7 +16,7 @@ void list_tools(Request& request) {
     page.send(http, "tools", listed.json());
   };
   request.cancel_when_gone(
-      request.node.host.tools(request.room, request.answering<ToolList>(answer)));
+      request.node.host.tools(request.room, request.trace(), request.answering<ToolList>(answer)));
 }
 
 void call_tool(Request& request) {
@@ -29,9 +29,11 @@ void call_tool(Request& request) {
     const auto kept = std::make_shared<const ToolResult>(std::move(result));
     http.respond(200, "application/json", {{}, kept->result.text(), "\n", kept});
   };
-  request.cancel_when_gone(
-      request.node.host.call(request.room, {std::move(request.argument), std::move(*arguments)},
-                             request.answering<ToolResult>(answer)));
+  request.cancel_when_gone(request.node.host.call(request.room,
+                                                  {.tool = std::move(request.argument),
+                                                   .arguments = std::move(*arguments),
+                                                   .trace = request.trace()},
+                                                  request.answering<ToolResult>(answer)));
 }
 
 void open_authorization_url(Request& request) {

@@ -139,7 +139,8 @@ void submit_turn(const Request& request, Prompt prompt, Json metadata) {
                                               on_events,
                                               std::string{request.http->header("Idempotency-Key")},
                                               on_accepted,
-                                              std::move(metadata)},
+                                              std::move(metadata),
+                                              request.trace()},
                                              on_end);
 }
 

@@ -134,7 +134,7 @@ void show_messages(Request& request) {
     page.send(http, "messages", std::move(messages));
   };
   request.cancel_when_gone(
-      request.node.host.messages(request.room, request.answering<Json>(answer)));
+      request.node.host.messages(request.room, request.trace(), request.answering<Json>(answer)));
 }
 
 void answer_question(Request& request) {

@@ -27,6 +27,7 @@ HttpRequest request_for(const LeasedExchange& exchange, const Forwarding& forwar
   for (const auto& header : exchange.headers())
     if (auto name = to_lower(header.first); passes_on(name))
       request.headers.emplace(std::move(name), header.second);
+  carry_trace(exchange, request);
   if (forwarding.admin) {
     request.headers.erase("authorization");
     request.headers[admin_header] = "1";
@@ -66,6 +67,16 @@ void await_verdict(Context& context, LeasedExchange& exchange) {
 }
 
 } // namespace
+
+void carry_trace(const httpd::Exchange& from, HttpRequest& request) {
+  const auto& trace = from.span().context_to_send();
+  if (!trace)
+    return;
+  request.headers["traceparent"] = trace.traceparent();
+  request.headers.erase("tracestate");
+  if (trace.state)
+    request.headers["tracestate"] = *trace.state;
+}
 
 void forward(Context& context, const std::shared_ptr<LeasedExchange>& exchange,
              const etcd::Member& member, Forwarding forwarding, Fetch& fetch) {

@@ -20,4 +20,7 @@ struct Forwarding {
 void forward(Context& context, const std::shared_ptr<LeasedExchange>& exchange,
              const etcd::Member& member, Forwarding forwarding, Fetch& fetch);
 
+/// Puts the other node's span under that of this request. With tracing off it changes nothing.
+void carry_trace(const httpd::Exchange& from, HttpRequest& request);
+
 } // namespace roomhost::cluster

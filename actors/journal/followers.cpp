@@ -14,14 +14,15 @@ std::size_t slot_of(EntryType kind) {
   return kind == EntryType::thinking ? 1 : 0;
 }
 
-/// Forgets the texts that an entry of that type concludes.
+/// Forgets the texts that an entry concludes. A queued turn can end while another writes.
 template <class T>
-void conclude_drafts(std::array<T, 2>& drafts, EntryType type) {
-  if (type == EntryType::message || type == EntryType::thinking)
-    drafts.at(slot_of(type)) = {};
-  else if (type == EntryType::turn_ended || type == EntryType::turn_started ||
-           type == EntryType::turn_resumed)
-    drafts = {};
+void conclude_drafts(std::array<T, 2>& drafts, const JournalEntry& entry) {
+  if (entry.type == EntryType::message || entry.type == EntryType::thinking)
+    drafts.at(slot_of(entry.type)) = {};
+  for (auto& draft : drafts)
+    if (entry.type == EntryType::turn_started || entry.type == EntryType::turn_resumed ||
+        (entry.type == EntryType::turn_ended && entry.turn == draft.turn))
+      draft = {};
 }
 
 } // namespace
@@ -36,7 +37,7 @@ void Followers::publish(const JournalItem& item) {
   auto bytes = bytes_per_item;
   if (const auto* entry = std::get_if<JournalEntry>(&item)) {
     last_ = entry->seq;
-    conclude_drafts(drafts_, entry->type);
+    conclude_drafts(drafts_, *entry);
     bytes += entry->json.text().size();
   } else {
     const auto& delta = std::get<TextDelta>(item);
@@ -148,11 +149,11 @@ void Followers::go_live(Follower& follower) const {
   follower.live = true;
   if (!follower.synced)
     follower.owed.emplace_back(Synced{*last_});
-  for (const auto kind : {EntryType::thinking, EntryType::message})
-    if (const auto& draft = drafts_.at(slot_of(kind));
-        draft.text.size() > follower.drafted.at(slot_of(kind)))
-      follower.owed.emplace_back(
-          TextDelta{draft.turn, kind, draft.text.substr(follower.drafted.at(slot_of(kind)))});
+  for (const auto kind : {EntryType::thinking, EntryType::message}) {
+    const auto& draft = drafts_.at(slot_of(kind));
+    if (const auto sent = follower.drafted.at(slot_of(kind)).bytes; draft.text.size() > sent)
+      follower.owed.emplace_back(TextDelta{draft.turn, kind, draft.text.substr(sent)});
+  }
 }
 
 void Followers::send(Ticket ticket, Follower& follower) const {
@@ -161,12 +162,13 @@ void Followers::send(Ticket ticket, Follower& follower) const {
   for (auto& item : follower.owed)
     std::visit(Overloaded{[&](JournalEntry& entry) {
                             follower.place = entry.seq;
-                            conclude_drafts(follower.drafted, entry.type);
+                            conclude_drafts(follower.drafted, entry);
                             if (!tool_names_)
                               entry = without_tool_names(std::move(entry));
                           },
                           [&](const TextDelta& delta) {
-                            follower.drafted.at(slot_of(delta.kind)) += delta.text.size();
+                            auto& sent = follower.drafted.at(slot_of(delta.kind));
+                            sent = {delta.turn, sent.bytes + delta.text.size()};
                           },
                           [&](const Synced&) { follower.synced = true; },
                           [&](const Pruned& pruned) {

@@ -48,11 +48,16 @@ private:
   template <class T>
   using ByKind = std::array<T, 2>;
 
+  struct Drafted {
+    TurnId turn;
+    std::size_t bytes = 0;
+  };
+
   struct Follower {
     msg::Follower actor;
     /// How much it has been sent: of the entries, and of the texts being written.
     Seq place;
-    ByKind<std::size_t> drafted{};
+    ByKind<Drafted> drafted{};
     /// `owed` is all that it lacks.
     bool live = false;
     std::vector<JournalItem> owed;

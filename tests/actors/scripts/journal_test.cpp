@@ -63,6 +63,15 @@ TEST_CASE_METHOD(JournalStory, "a follower that joins in mid-message gets the te
   CHECK(each(EntryType::message, "text") == Names{"so far and on"});
 }
 
+TEST_CASE_METHOD(JournalStory, "the text so far outlasts the end of a queued turn", "[J1]") {
+  done(turn());
+  agent().say("so far");
+  done(turn());
+  done(send(msg::CancelTurn{.room = room, .turn = {2}}));
+  auto& follow = done(send(msg::FollowJournal{.room = room, .after = {4}}));
+  CHECK(shown(follow) == Names{"synced", "message: so far"});
+}
+
 TEST_CASE_METHOD(JournalStory, "a slow follower slows no turn and misses no entry", "[J1]") {
   auto& slow = add_client();
   slow.slow_observer = true;

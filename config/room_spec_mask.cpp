@@ -20,7 +20,8 @@ const config::Keys shown_keys{
     "enabled_tools", "disabled_tools", "allowedTools", "disabledTools", "tools", "autoApprove",
     "era", "sampling", "elicitation", "roots", "grant", "clientId", "scopes", "callbackPort",
     "model", "delivery", "approval", "recovery", "instructions", "builtinTools",
-    "network", "api", "prices", "alsoModels", "allowTools", "kind", "ref"};
+    "network", "api", "prices", "alsoModels", "allowTools", "kind", "ref",
+    "contextWindow", "maxTokens", "images", "toolResults"};
 const config::Keys keys_with_urls{
     "url", "serverUrl", "httpUrl", "baseUrl", "command", "path", "args", "issuer",
     "redirectUrl", "clientMetadataUrl"};

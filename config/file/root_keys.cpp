@@ -7,6 +7,7 @@
 #include <roomhost/config/server_list.hpp>
 #include <roomhost/config/settings.hpp>
 #include <roomhost/messages/json/writer.hpp>
+#include <roomhost/messages/text.hpp>
 
 #include <algorithm>
 
@@ -74,11 +75,19 @@ void warn_of_foreign_sandbox(const Field& sandbox) {
     sandbox.warn(R"(another client's sandbox is not applied; roomhost's own is "sandbox": true)");
 }
 
+/// A server at the root may be called `repository`, but it has no `ref`, and no such URL.
+bool is_clearly_a_clone(const JsonMember& member) {
+  const auto url = to_lower(member.value["url"].string());
+  return member.key.equals("repository") && !url.empty() &&
+         (member.value["ref"].present() || url.ends_with(".git") || url.starts_with('/') ||
+          url.starts_with("file:"));
+}
+
 /// Claude Code's `statusLine` has a command too, and the type "command".
 bool is_root_server(const JsonMember& member) {
   const auto& entry = member.value;
   return !member.key.equals("agent") && !member.key.equals("resolver") &&
-         !entry["type"].equals("command") &&
+         !is_clearly_a_clone(member) && !entry["type"].equals("command") &&
          (entry["command"].is_string() || entry["command"].is_array() || entry["url"].is_string());
 }
 
@@ -99,7 +108,8 @@ Json with_servers_listed(Json document) {
       return document;
     const bool is_switch = member.value.is_true() || member.value.is_false();
     const bool own =
-        !server && (is_among(key, keys) || (is_switch && is_among(key, workspace_keys)));
+        !server && (is_among(key, keys) || (is_switch && is_among(key, workspace_keys)) ||
+                    is_clearly_a_clone(member));
     const bool listed = !own && !is_annotation(key);
     (listed ? servers : rest).add(member);
     any_server = any_server || server;

@@ -47,6 +47,18 @@ TEST_CASE_METHOD(ConfigFixture, "roomhost's own keys may stand beside servers at
   CHECK(config.settings.agent.has_value());
 }
 
+TEST_CASE_METHOD(ConfigFixture, "a repository at the root is a server only if it could be one") {
+  const auto with = [&](const std::string& members) {
+    return load(R"({"checkpoints": true, "repository": {)" + members + "}}").settings;
+  };
+  for (const auto* members : {R"("url": "https://h/r.git")", R"("url": "/srv/r")",
+                              R"("url": "https://h/r", "ref": "main")"}) {
+    CHECK(with(members).repository);
+    CHECK(with(members).servers.empty());
+  }
+  CHECK(names(with(R"("url": "https://h/mcp")").servers) == Strings{"repository"});
+}
+
 TEST_CASE_METHOD(ConfigFixture, "other things at the root are not taken for servers") {
   CHECK(load(R"({"mcpServers": {}, "s": {"command": "x"}})").settings.servers.empty());
   CHECK(load(R"({"limits": {}, "theme": "dark", "proxy": {"url": "http://a.example"}})")

@@ -80,7 +80,7 @@ TEST_CASE("A masked spec holds no secret and cannot be sent back", "[P5]") {
       "off": {"enabled": false, "url": "u:SECRET@h", "bearer_token": "SECRET"}},
     "resolver": {"url": "https://SECRET@r/#SECRET", "headers": {"url": "SECRET"}},
     "platform": {"name": "p", "server": {"url": "http://p", "http_headers": {"K": "SECRET"}}},
-    "agent": {"model": "m", "apiKey": "SECRET", "baseUrl": "http://b?SECRET",
+    "agent": {"model": "m", "maxTokens": 9, "apiKey": "SECRET", "baseUrl": "http://b?SECRET",
               "env": {"model": "SECRET"}, "providerEnv": {"K": "SECRET"}},
     "limits": {"tools": 3}})";
   REQUIRE(parse_room_spec(body, node_defaults, "/"));
@@ -93,7 +93,7 @@ TEST_CASE("A masked spec holds no secret and cannot be sent back", "[P5]") {
         R"("off":{"enabled":false,"url":"***@h","bearer_token":"***"}},)"
         R"("resolver":{"url":"https://***@r/?***","headers":{"url":"***"}},)"
         R"("platform":{"name":"p","server":{"url":"http://p","http_headers":{"K":"***"}}},)"
-        R"("agent":{"model":"m","apiKey":"***","baseUrl":"http://b?***",)"
+        R"("agent":{"model":"m","maxTokens":9,"apiKey":"***","baseUrl":"http://b?***",)"
         R"("env":{"model":"***"},"providerEnv":{"K":"***"}},"limits":{"tools":3}})");
   CHECK_THAT(parse_room_spec(masked, node_defaults, "/").error().detail, Contains("the mask ***"));
 }

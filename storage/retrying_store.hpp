@@ -35,6 +35,7 @@ public:
   std::shared_ptr<Lease> lease() const override { return inner_->lease(); }
   JournalLedger* journal() override { return inner_->journal(); }
   UsageStore* usage() override { return inner_->usage(); }
+  Outbox* outbox() override { return inner_->outbox(); }
   void rooms_with_open_turns(Handler<std::vector<RoomId>> done) override {
     inner_->rooms_with_open_turns(std::move(done));
   }

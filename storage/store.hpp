@@ -2,6 +2,7 @@
 
 #include <roomhost/storage/page_limit.hpp>
 #include <roomhost/storage/usage_store.hpp>
+#include <roomhost/transport/outbox.hpp>
 
 #include <string>
 #include <vector>
@@ -58,6 +59,9 @@ public:
 
   /// Never null.
   UsageStore* usage() override = 0;
+
+  /// Null where there is no journal.
+  virtual Outbox* outbox() { return nullptr; }
 
   /// In order of id.
   virtual void load_rooms(Handler<std::vector<StoredRoom>> done) = 0;

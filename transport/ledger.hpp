@@ -81,6 +81,8 @@ struct JournalWrite {
   std::vector<JournalEntry> entries;
   /// Each replaces that turn's last.
   std::vector<TurnState> states;
+  /// The room's, as they are now.
+  Labels labels;
 };
 
 /// A turn is open from `number_turn`, or from any write that gives it a state, until a write gives

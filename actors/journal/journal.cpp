@@ -283,7 +283,7 @@ private:
   }
 
   void write() {
-    JournalWrite write;
+    JournalWrite write{.labels = setup_.settings.labels};
     for (const auto& item : unstored_)
       if (const auto* entry = std::get_if<JournalEntry>(&item))
         write.entries.push_back(*entry);

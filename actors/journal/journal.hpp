@@ -65,6 +65,7 @@ struct EndTurn {
 struct JournalSettings {
   std::size_t value_bytes = Limits{}.journal_value_bytes;
   bool tool_names = false;
+  Labels labels;
 };
 
 /// Only where a ledger keeps it.

@@ -14,7 +14,7 @@ RoomJournal::~RoomJournal() {
 msg::JournalSettings RoomJournal::settings() const {
   const auto& settings = room_.record.spec.settings;
   return settings ? msg::JournalSettings{settings->limits.journal_value_bytes,
-                                         settings->tool_names_in_activity}
+                                         settings->tool_names_in_activity, settings->labels}
                   : msg::JournalSettings{};
 }
 

@@ -1,5 +1,6 @@
 #include <roomhost/config/file/node_section.hpp>
 
+#include <roomhost/config/file/webhooks.hpp>
 #include <roomhost/config/values.hpp>
 #include <roomhost/messages/http_url.hpp>
 #include <roomhost/messages/overloaded.hpp>
@@ -62,7 +63,7 @@ void read_max_live_agents(const Field& field, NodeSettings& settings) {
 } // namespace
 
 Keys node_keys() {
-  Keys keys{"allowedHosts", "allowedOrigins", "publicUrl", "maxLiveAgents"};
+  Keys keys{"allowedHosts", "allowedOrigins", "publicUrl", "maxLiveAgents", "webhooks"};
   for (const auto& number : node_numbers)
     keys.push_back(number.key);
   return keys;
@@ -76,6 +77,7 @@ NodeSettings read_node_settings(const Section& node) {
     read_public_url(url, settings);
   if (const auto agents = node["maxLiveAgents"])
     read_max_live_agents(agents, settings);
+  settings.webhooks = read_webhooks(node["webhooks"]);
   for (const auto& number : node_numbers) {
     const auto field = node[number.key];
     if (!field)

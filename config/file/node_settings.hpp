@@ -1,11 +1,22 @@
 #pragma once
 
+#include <roomhost/messages/journal.hpp>
 #include <roomhost/messages/limits.hpp>
 
+#include <set>
 #include <string>
 #include <vector>
 
 namespace roomhost {
+
+struct WebhookSettings {
+  std::string url;
+  /// The secret's bytes, which sign.
+  std::string key;
+  std::set<EntryType> types;
+
+  bool operator==(const WebhookSettings&) const = default;
+};
 
 /// What `serve` itself may use, and who may reach it. Each member is a key under `node`.
 struct NodeSettings {
@@ -29,6 +40,7 @@ struct NodeSettings {
   std::size_t max_live_agents = 0;
   /// `maxLiveAgents` is "auto".
   bool live_agents_by_memory = false;
+  std::vector<WebhookSettings> webhooks;
 
   bool operator==(const NodeSettings&) const = default;
 };

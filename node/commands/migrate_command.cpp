@@ -88,6 +88,8 @@ public:
     shared_ = *shared;
     if (auto copied = copy_node_sums(); !copied)
       return copied;
+    if (auto copied = copy_deliveries_of_deleted_rooms(); !copied)
+      return copied;
     std::vector<std::string> taken;
     for (const auto& room : *rooms) {
       const auto fate = migrate(room);
@@ -232,6 +234,14 @@ private:
       fmt::print("copied the turns of {}\n", room.id.value);
     }
     return {};
+  }
+
+  Result<void> copy_deliveries_of_deleted_rooms() {
+    return !database_ ? Result<void>{} : transact<void>([&](sql::Connection& db) {
+      sqlite::Database node{state_ / "node.db"};
+      postgres::import_deliveries_of_deleted_rooms(db, node);
+      return Result<void>{};
+    });
   }
 
   /// Yields the turns that are left for etcd.

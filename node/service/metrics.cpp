@@ -75,6 +75,18 @@ struct Metrics::Series {
     count_error("turn", outcome.error);
   }
 
+  /// A reload may have taken receivers away.
+  void set_pending_webhooks(const std::vector<std::size_t>& counts) {
+    for (auto* gauge : std::exchange(pending_by_receiver, {}))
+      webhooks_pending.Remove(gauge);
+    for (const auto count : counts) {
+      auto& gauge =
+          webhooks_pending.Add({{"receiver", std::to_string(pending_by_receiver.size())}});
+      gauge.Set(static_cast<double>(count));
+      pending_by_receiver.push_back(&gauge);
+    }
+  }
+
   prometheus::Registry registry;
   std::vector<prometheus::Gauge*> rooms =
       series_for_each(gauges("rooms", "Rooms, by state."), "state", RoomState::stuck);
@@ -107,6 +119,11 @@ struct Metrics::Series {
       histograms("http_request_duration_seconds", "From a request's start to its status line.");
   prometheus::Gauge& connections = gauges("http_connections", "Open connections.").Add({});
   prometheus::Gauge& sessions = gauges("mcp_sessions", "Open MCP sessions.").Add({});
+  Counters& webhook_attempts = counters("webhook_attempts_total", "Attempts to deliver an entry.");
+  prometheus::Counter& webhooks_given_up =
+      counters("webhooks_given_up_total", "Entries that a receiver will never get.").Add({});
+  Gauges& webhooks_pending = gauges("webhooks_pending", "Entries that a receiver has yet to get.");
+  std::vector<prometheus::Gauge*> pending_by_receiver;
 
   struct Route {
     RouteLabel label;
@@ -161,6 +178,16 @@ void Metrics::record_reload(bool applied) {
   series_->reloads.Add({{"result", applied ? "applied" : "refused"}}).Increment();
 }
 
+void Metrics::record_webhook(std::size_t receiver, bool delivered) {
+  series_->webhook_attempts
+      .Add({{"receiver", std::to_string(receiver)}, {"result", delivered ? "delivered" : "failed"}})
+      .Increment();
+}
+
+void Metrics::record_webhooks_given_up(std::size_t count) {
+  series_->webhooks_given_up.Increment(static_cast<double>(count));
+}
+
 std::string Metrics::render(const Census& census) {
   auto& series = *series_;
   for (auto* gauge : series.rooms)
@@ -180,6 +207,7 @@ std::string Metrics::render(const Census& census) {
       std::max(0.0, seconds_in(agents.waited) - series.agent_waited.Value()));
   series.connections.Set(static_cast<double>(census.connections));
   series.sessions.Set(static_cast<double>(census.mcp_sessions));
+  series.set_pending_webhooks(census.pending_webhooks);
   return prometheus::TextSerializer{}.Serialize(series.registry.Collect());
 }
 

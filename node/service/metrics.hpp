@@ -17,6 +17,8 @@ struct Census {
   std::size_t connections = 0;
   std::size_t mcp_sessions = 0;
   StartQueueStatus starts;
+  /// For each of `node.webhooks`.
+  std::vector<std::size_t> pending_webhooks;
 };
 
 /// No label takes a value that a user chose: there is no room, server or tool in any.
@@ -29,6 +31,9 @@ public:
   void record(const Event& event);
   void record_response(std::size_t route, unsigned status, std::chrono::nanoseconds took);
   void record_reload(bool applied);
+  /// `receiver` is its place in `node.webhooks`.
+  void record_webhook(std::size_t receiver, bool delivered);
+  void record_webhooks_given_up(std::size_t count);
 
   /// In Prometheus's text format.
   std::string render(const Census& census);

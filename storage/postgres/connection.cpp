@@ -107,6 +107,12 @@ void Connection::roll_back() {
   unsent_bytes_ = 0;
 }
 
+/// The number is "hook" in ASCII.
+bool Connection::try_lock_deliveries() {
+  const auto row = query("SELECT pg_try_advisory_xact_lock(1752133483)");
+  return row->next() && row->number(0) != 0;
+}
+
 Error Connection::error(std::string_view cause) const {
   return {Errc::storage_failed, "the cluster's database: " + std::string{cause}, true};
 }

@@ -23,6 +23,7 @@ public:
   void begin() override;
   Result<void> commit() override;
   void roll_back() override;
+  bool try_lock_deliveries() override;
   Error error(std::string_view cause) const override;
 
 private:

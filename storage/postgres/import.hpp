@@ -14,4 +14,7 @@ Result<void> import_history(sql::Connection& db, const RoomId& room, sql::Connec
 Result<void> import_turns(sql::Connection& db, const RoomId& room,
                           const std::vector<StoredTurn>& turns);
 
+/// A second run copies them again, under the same `webhook-id`.
+void import_deliveries_of_deleted_rooms(sql::Connection& db, sql::Connection& node);
+
 } // namespace roomhost::postgres

@@ -7,7 +7,7 @@
 namespace roomhost::postgres {
 namespace {
 
-constexpr std::uint64_t schema_version = 2;
+constexpr std::uint64_t schema_version = 3;
 
 /// `sql::History` tells what they are for. JSON is kept as bytes, so that neither `jsonb` nor the
 /// database's encoding has a say in its spelling.
@@ -84,11 +84,35 @@ void upgrade_version_1(sql::Connection& db) {
   sql::count_kept_turns(db);
 }
 
+/// `sql/deliveries.hpp` tells what the columns are for. Running nodes wait for the commit only.
+void upgrade_version_2(sql::Connection& db) {
+  if (!db.query("UPDATE identity SET version = 3 WHERE version = 2 RETURNING 1")->next())
+    return;
+  db.change(R"(CREATE TABLE deliveries (
+                 id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+                 room text COLLATE "C" NOT NULL,
+                 receiver text COLLATE "C" NOT NULL,
+                 seq bigint,
+                 written bigint NOT NULL,
+                 webhook_id text NOT NULL,
+                 queued_at bigint NOT NULL,
+                 labels bytea NOT NULL,
+                 outline bytea NOT NULL,
+                 due_at bigint DEFAULT 0,
+                 failures bigint NOT NULL DEFAULT 0))");
+  db.change("CREATE INDEX deliveries_by_room ON deliveries (room, receiver, id)");
+  db.change("CREATE INDEX deliveries_by_time ON deliveries (receiver, due_at, id)");
+  db.change(
+      "CREATE INDEX deliveries_with_entries ON deliveries (room, written) WHERE seq IS NOT NULL");
+  db.change("ALTER TABLE histories ADD COLUMN written bigint NOT NULL DEFAULT 0");
+}
+
 } // namespace
 
 Result<Identity> identify(sql::Connection& db) {
   create_tables_if_missing(db);
   upgrade_version_1(db);
+  upgrade_version_2(db);
   const auto row = db.query("SELECT version, id, bound FROM identity");
   if (const auto found = row->next() ? row->number(0) : 0; found != schema_version)
     return Error{Errc::storage_failed,

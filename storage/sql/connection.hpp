@@ -1,6 +1,7 @@
 #pragma once
 
 #include <roomhost/messages/error.hpp>
+#include <roomhost/messages/ids.hpp>
 
 #include <array>
 #include <cstdint>
@@ -52,6 +53,15 @@ public:
   virtual std::string text(int column) const = 0;
 };
 
+/// Times are kept as milliseconds since 1970.
+inline std::uint64_t millis_of(WallTime time) {
+  return std::chrono::duration_cast<Millis>(time.time_since_epoch()).count();
+}
+
+inline WallTime time_in(const Rows& row, int column) {
+  return WallTime{Millis{row.number(column)}};
+}
+
 /// For one thread at a time. A statement is a literal, with `$1` for its first value: it is
 /// prepared once, and known by its address.
 class Connection {
@@ -77,6 +87,9 @@ public:
   virtual Result<void> commit() = 0;
   /// Never throws.
   virtual void roll_back() = 0;
+
+  /// Whether no other connection has this lock. If so, it lasts until the transaction ends.
+  virtual bool try_lock_deliveries() { return true; }
 
   /// Removes what is left in a log of rows that were deleted, where that can be done. Never throws.
   virtual void scrub() {}

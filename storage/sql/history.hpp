@@ -8,7 +8,7 @@ namespace roomhost::sql {
 /// One room's turns, journal and usage, during one transaction. A method that gives an error has
 /// changed nothing. Both databases have these tables:
 ///
-///     histories    the room's last turn and last seq, which outlive what they count
+///     histories    the room's last turn, last seq and bytes written, which outlive what they count
 ///     turns        each turn's key, outcome and times
 ///     requests     its prompt, which may be large and so is apart from all that is rewritten
 ///     open_turns   its state, while it is open
@@ -32,7 +32,8 @@ public:
   JournalHead head();
 
   // In history_journal.cpp.
-  Result<void> append(const JournalWrite& write, std::size_t turns_kept);
+  Result<void> append(const JournalWrite& write, std::size_t turns_kept,
+                      const Subscribers& subscribers);
   JournalPage read_journal(const JournalQuery& query);
   void erase_journal();
 

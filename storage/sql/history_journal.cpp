@@ -1,6 +1,7 @@
 #include <roomhost/storage/sql/history.hpp>
 
 #include <roomhost/messages/to_json.hpp>
+#include <roomhost/storage/sql/deliveries.hpp>
 
 #include <algorithm>
 
@@ -11,7 +12,8 @@ constexpr std::uint64_t entries_dropped_at_once = 5000;
 
 } // namespace
 
-Result<void> History::append(const JournalWrite& write, std::size_t turns_kept) {
+Result<void> History::append(const JournalWrite& write, std::size_t turns_kept,
+                             const Subscribers& subscribers) {
   const auto fresh = std::find_if(write.entries.begin(), write.entries.end(),
                                   [&](const JournalEntry& entry) { return entry.seq > last_seq_; });
   auto last = last_seq_;
@@ -19,10 +21,16 @@ Result<void> History::append(const JournalWrite& write, std::size_t turns_kept) 
     if (entry->seq != ++last)
       return Error{Errc::storage_failed, "the entries would leave a gap in the journal"};
 
-  for (auto entry = fresh; entry != write.entries.end(); ++entry)
-    add(*entry);
+  const std::span added{fresh, write.entries.end()};
+  queue_deliveries(db_, {room_}, added, write.labels, subscribers);
+  std::uint64_t bytes = 0;
+  for (const auto& entry : added) {
+    add(entry);
+    bytes += entry.json.text().size();
+  }
   if (std::exchange(last_seq_, last) != last)
-    db_.change("UPDATE histories SET last_seq = $2 WHERE room = $1", room_, last.value);
+    db_.change("UPDATE histories SET last_seq = $2, written = written + $3 WHERE room = $1", room_,
+               last.value, bytes);
   bool closed_a_turn = false;
   for (const auto& state : write.states) {
     set_state(state);
@@ -77,7 +85,8 @@ void History::prune(std::size_t turns_kept) {
                                room_);
     return row->next() ? row->number(0) : last_seq_.value + 1;
   }();
-  drop_entries_before({needed});
+  const auto owed = oldest_spared(db_, {room_});
+  drop_entries_before({owed ? std::min(needed, owed.value) : needed});
 }
 
 Seq History::first_seq() {
@@ -144,6 +153,7 @@ JournalPage History::read_journal(const JournalQuery& query) {
 }
 
 void History::erase_journal() {
+  detach_deliveries(db_, {room_});
   drop_entries_before({last_seq_.value + 1});
   db_.change("UPDATE requests SET prompt = NULL, images = NULL WHERE room = $1"
              " AND turn IN (SELECT turn FROM turns WHERE room = $1 AND outcome IS NOT NULL)",

@@ -1,5 +1,7 @@
 #include <roomhost/storage/sql/history_store.hpp>
 
+#include <roomhost/storage/sql/deliveries.hpp>
+
 namespace roomhost::sql {
 
 void HistoryStore::find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) {
@@ -35,8 +37,18 @@ void HistoryStore::open_journal(RoomId room, Handler<JournalHead> done) {
 }
 
 void HistoryStore::append(RoomId room, JournalWrite write, Handler<void> done) {
-  auto add = [write = std::move(write), kept = turns_kept_](History& history) {
-    return history.append(write, kept);
+  const auto told = subscribers();
+  const auto is_wanted = [&](const JournalEntry& entry) {
+    return std::ranges::any_of(told->types,
+                               [&](const auto& each) { return each.second.contains(entry.type); });
+  };
+  if (std::ranges::any_of(write.entries, is_wanted))
+    done = [told, done = std::move(done)](const Result<void>& stored) {
+      done(stored);
+      told->on_queued();
+    };
+  auto add = [write = std::move(write), kept = turns_kept_, told](History& history) {
+    return history.append(write, kept, *told);
   };
   with_history(std::move(room), Access::write, std::move(add), std::move(done));
 }
@@ -78,6 +90,26 @@ void HistoryStore::erase_rows(usage_rows::Range range, Handler<void> done) {
     erase_usage_rows(db, range);
     return Result<void>{};
   });
+}
+
+void HistoryStore::subscribe(Subscribers subscribers) {
+  const std::lock_guard lock{subscribers_mutex_};
+  subscribers_ = std::make_shared<const Subscribers>(std::move(subscribers));
+}
+
+std::shared_ptr<const Subscribers> HistoryStore::subscribers() {
+  const std::lock_guard lock{subscribers_mutex_};
+  return subscribers_;
+}
+
+void HistoryStore::exchange(OutboxRound round, Handler<OutboxAnswer> done) {
+  common_jobs().submit(std::move(done),
+                       [round = std::move(round)](Connection& db) { return run_round(db, round); });
+}
+
+void HistoryStore::sweep(WallTime before, Handler<std::size_t> done) {
+  common_jobs().submit(std::move(done),
+                       [before](Connection& db) { return sweep_deliveries(db, before); });
 }
 
 } // namespace roomhost::sql

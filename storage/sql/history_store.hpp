@@ -5,11 +5,12 @@
 
 namespace roomhost::sql {
 
-/// A store's turns, journals and usage, for one that can give a room's `History`.
-class HistoryStore : public Store, public JournalLedger, public UsageStore {
+/// A store's turns, journals, usage and outbox, for one that can give a room's `History`.
+class HistoryStore : public Store, public JournalLedger, public UsageStore, public Outbox {
 public:
   JournalLedger* journal() final { return this; }
   UsageStore* usage() final { return this; }
+  Outbox* outbox() final { return this; }
 
   void find_turn(RoomId room, Idempotency idempotency, Handler<NumberedTurn> done) final;
   void number_turn(RoomId room, NewTurn turn, Handler<NumberedTurn> done) override;
@@ -22,6 +23,10 @@ public:
   void erase_journal(RoomId room, Handler<void> done) final;
 
   void read_usage(RoomId room, Handler<Usage> done) final;
+
+  void subscribe(Subscribers subscribers) final;
+  void exchange(OutboxRound round, Handler<OutboxAnswer> done) final;
+  void sweep(WallTime before, Handler<std::size_t> done) final;
 
 protected:
   explicit HistoryStore(std::size_t turns_kept) : turns_kept_{turns_kept} {}
@@ -55,8 +60,11 @@ private:
   void count_usage(RoomId room, UsageRecord record, Handler<void> done) final;
   void read_rows(usage_rows::Range range, Handler<usage_rows::Rows> done) final;
   void erase_rows(usage_rows::Range range, Handler<void> done) final;
+  std::shared_ptr<const Subscribers> subscribers();
 
   std::size_t turns_kept_;
+  std::mutex subscribers_mutex_;
+  std::shared_ptr<const Subscribers> subscribers_ = std::make_shared<const Subscribers>();
 };
 
 } // namespace roomhost::sql

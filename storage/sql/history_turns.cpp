@@ -14,10 +14,6 @@ Json json_in(const Rows& row, int column) {
   return text.empty() ? Json{} : Json::trusted(std::move(text));
 }
 
-WallTime time_in(const Rows& row, int column) {
-  return WallTime{Millis{row.number(column)}};
-}
-
 /// From a row that begins with `turn, outcome, key_hash, request_hash`.
 StoredTurn turn_in(const Rows& row) {
   auto outcome = Json::parse(row.text(1));
@@ -94,11 +90,9 @@ Result<NumberedTurn> History::number_turn(const NewTurn& turn) {
              room_, number, null_if_empty(turn.idempotency.key), turn.idempotency.request);
   std::string prompt;
   append_json(prompt, std::string_view{turn.prompt.text});
-  const std::uint64_t queued_at =
-      std::chrono::duration_cast<Millis>(turn.queued_at.time_since_epoch()).count();
   db_.change("INSERT INTO requests (room, turn, queued_at, resumes, metadata, prompt, images)"
              " VALUES ($1, $2, $3, $4, $5, $6, $7)",
-             room_, number, queued_at, std::uint64_t{turn.resumes},
+             room_, number, millis_of(turn.queued_at), std::uint64_t{turn.resumes},
              null_if_empty(turn.metadata.text()), prompt,
              null_if_empty(images_as_json(turn.prompt.images)));
   db_.change("INSERT INTO open_turns (room, turn) VALUES ($1, $2)", room_, number);

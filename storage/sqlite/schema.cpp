@@ -14,7 +14,7 @@ namespace {
 
 /// "room" in ASCII.
 constexpr std::uint64_t application_id = 0x726F6F6D;
-constexpr std::uint64_t schema_version = 3;
+constexpr std::uint64_t schema_version = 4;
 
 /// A new database begins as format 1 too, so there is one way to the present format.
 constexpr std::string_view format_1 = R"(
@@ -84,6 +84,30 @@ constexpr const char* to_format_2 = R"(
   ) STRICT;
   CREATE INDEX entries_by_turn ON entries (room, turn, seq);
   PRAGMA user_version = 2;
+)";
+
+/// `sql/deliveries.hpp` tells what the columns are for.
+constexpr const char* upgrade_format_3 = R"(
+  BEGIN;
+  ALTER TABLE histories ADD COLUMN written INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE deliveries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    room TEXT NOT NULL,
+    receiver TEXT NOT NULL,
+    seq INTEGER,
+    written INTEGER NOT NULL,
+    webhook_id TEXT NOT NULL,
+    queued_at INTEGER NOT NULL,
+    labels TEXT NOT NULL,
+    outline TEXT NOT NULL,
+    due_at INTEGER DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE INDEX deliveries_by_room ON deliveries (room, receiver, id);
+  CREATE INDEX deliveries_by_time ON deliveries (receiver, due_at, id);
+  CREATE INDEX deliveries_with_entries ON deliveries (room, written) WHERE seq IS NOT NULL;
+  PRAGMA user_version = 4;
+  COMMIT;
 )";
 
 std::filesystem::path log_of(const std::filesystem::path& file) {
@@ -181,6 +205,8 @@ Result<std::unique_ptr<Database>> open_node_database(const std::filesystem::path
       upgrade_format_1(*database);
     if (pragma_number(*database, "PRAGMA user_version") == 2)
       upgrade_format_2(*database);
+    if (pragma_number(*database, "PRAGMA user_version") == 3)
+      database->execute(upgrade_format_3);
     database->commit_only_to(OpenFiles{{file, log_of(file)}});
     return database;
   } catch (const std::runtime_error& cause) {

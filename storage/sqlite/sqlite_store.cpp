@@ -1,5 +1,6 @@
 #include <roomhost/storage/sqlite/sqlite_store.hpp>
 
+#include <roomhost/storage/sql/deliveries.hpp>
 #include <roomhost/storage/sql/history_store.hpp>
 #include <roomhost/storage/sql/job_queue.hpp>
 #include <roomhost/storage/sqlite/schema.hpp>
@@ -95,6 +96,7 @@ public:
   void delete_room(RoomId room, Handler<void> done) override {
     const auto erase = [room](Connection& db) {
       sql::erase_usage_total(db, room);
+      sql::detach_deliveries(db, room);
       return found_room(db.query("DELETE FROM rooms WHERE id = $1 RETURNING 1", room.value));
     };
     jobs_.submit(std::move(done), erase, sql::Residue::scrubbed);

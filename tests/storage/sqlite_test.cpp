@@ -11,6 +11,7 @@
 
 using namespace roomhost;
 using test::StoreFixture;
+using test::tamper;
 
 namespace {
 
@@ -19,15 +20,6 @@ std::map<std::string, std::string> files_in(const test::TempDir& folder) {
   for (const auto& entry : std::filesystem::directory_iterator{folder.path()})
     files[entry.path().filename()] = test::read_file(entry);
   return files;
-}
-
-/// With `crash`, the change stays in the write-ahead log, as it does when a node is killed.
-void tamper(const std::filesystem::path& file, const char* script, bool crash) {
-  sqlite3* connection = nullptr;
-  REQUIRE(sqlite3_open(file.c_str(), &connection) == SQLITE_OK);
-  sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, crash ? 1 : 0, nullptr);
-  CHECK(sqlite3_exec(connection, script, nullptr, nullptr, nullptr) == SQLITE_OK);
-  sqlite3_close(connection);
 }
 
 void check_refused(StoreFixture& fixture, const std::string& cause) {
@@ -163,8 +155,8 @@ TEST_CASE_METHOD(StoreFixture, "a folder of format 2 is upgraded, and its turns 
 
 TEST_CASE_METHOD(StoreFixture, "a newer database is refused and left untouched") {
   store = nullptr;
-  tamper(folder / "node.db", "PRAGMA user_version = 4", GENERATE(false, true));
-  check_refused(*this, "schema version 4");
+  tamper(folder / "node.db", "PRAGMA user_version = 5", GENERATE(false, true));
+  check_refused(*this, "schema version 5");
 }
 
 TEST_CASE_METHOD(StoreFixture, "the database of another program is refused and left untouched") {

@@ -10,8 +10,18 @@
 #include <boost/asio/io_context.hpp>
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 namespace roomhost::test {
+
+/// With `crash`, the change stays in the write-ahead log, as it does when a node is killed.
+inline void tamper(const std::filesystem::path& file, const char* script, bool crash) {
+  sqlite3* connection = nullptr;
+  REQUIRE(sqlite3_open(file.c_str(), &connection) == SQLITE_OK);
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, crash ? 1 : 0, nullptr);
+  CHECK(sqlite3_exec(connection, script, nullptr, nullptr, nullptr) == SQLITE_OK);
+  sqlite3_close(connection);
+}
 
 enum class Backend { sqlite, etcd, postgres };
 
@@ -38,6 +48,21 @@ struct StoreFixture {
     store = *opened;
   }
 
+  /// Runs a statement behind the store's back.
+  void sql(const char* statement) {
+    if (database)
+      database->run(statement);
+    else
+      tamper(folder / "node.db", statement, false);
+  }
+
+  /// Takes away what the format with the outbox has added.
+  void drop_outbox() {
+    store = nullptr;
+    sql("DROP TABLE deliveries");
+    sql("ALTER TABLE histories DROP COLUMN written");
+  }
+
   /// These complete after all that came before.
   void settle() {
     int awaited = 3;
@@ -56,6 +81,8 @@ struct StoreFixture {
       std::invoke(member, *store, arguments..., keep);
     else if constexpr (std::is_invocable_v<Member, UsageStore&, Arguments..., Handler<T>>)
       std::invoke(member, *store->usage(), arguments..., keep);
+    else if constexpr (std::is_invocable_v<Member, Outbox&, Arguments..., Handler<T>>)
+      std::invoke(member, *store->outbox(), arguments..., keep);
     else
       std::invoke(member, *store->journal(), arguments..., keep);
     for (loop.restart(); !answer;)

@@ -36,7 +36,7 @@ inline void check_upgrade_counts_turns(StoreFixture& node, const std::function<v
   }
   REQUIRE(node.number(node.a));
   REQUIRE(node.append(entries));
-  node.store = nullptr;
+  node.drop_outbox();
   downgrade();
   for (int opening = 0; opening < 2; ++opening) {
     node.reopen();

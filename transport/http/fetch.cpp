@@ -32,7 +32,7 @@ public:
         co_return answer;
       if (streams)
         sink_.on_piece(*piece);
-      else if (answer.body.append(*piece).size() > largest_body)
+      else if (answer.body.append(*piece).size() > sink_.most_body_bytes)
         co_return too_large();
     }
   }
@@ -53,9 +53,10 @@ public:
   bool dropped = false;
 
 private:
-  static constexpr std::size_t largest_body = std::size_t{1} << 30;
-
-  static Error too_large() { return {Errc::limit_exceeded, "answered with over 1 GiB"}; }
+  Error too_large() const {
+    return {Errc::limit_exceeded,
+            "answered with over " + std::to_string(sink_.most_body_bytes) + " bytes"};
+  }
 
   FetchSink sink_;
 };

@@ -34,6 +34,8 @@ struct FetchSink {
   /// If this is set and says yes, the body goes to `on_piece` as it comes.
   std::function<bool(const HttpResponseHead&)> wants_stream;
   std::function<void(std::string_view)> on_piece;
+  /// A longer body, unless it is streamed, fails the fetch.
+  std::size_t most_body_bytes = std::size_t{1} << 30;
 };
 
 /// One request. Dropping it gives the request up.

@@ -9,6 +9,7 @@
 #include <roomhost/node/commands/serve/process.hpp>
 #include <roomhost/node/service/event_intake.hpp>
 #include <roomhost/node/service/tokens.hpp>
+#include <roomhost/node/webhooks/webhooks.hpp>
 #include <roomhost/transport/oauth/sign_ins.hpp>
 #include <roomhost/workspace/checkpoints/git_checkpoints.hpp>
 
@@ -55,7 +56,7 @@ public:
       else
         stop();
     };
-    if (const auto storable = rooms_.check_storable(parts_.config.settings); !storable)
+    if (const auto storable = check_storable(parts_.config); !storable)
       loaded(storable);
     else if (parts_.cluster_view)
       join_cluster(loaded);
@@ -142,6 +143,12 @@ private:
                                      SignInOptions{base + std::string{callback_path}});
   }
 
+  Result<void> check_storable(const Config& config) {
+    if (!config.node.webhooks.empty() && !store_->outbox())
+      return needs_database(Errc::invalid_config, "node.webhooks");
+    return rooms_.check_storable(config.settings);
+  }
+
   void configure(const Config& config) {
     for (const auto& warning : config.warnings)
       log_.note(LogLevel::warn, warning);
@@ -155,6 +162,7 @@ private:
                        node.request_timeout, node.idle_connection});
     api_.set_gate({node, parts_.own_host, server.loopback_only()});
     mcp_.set_limits(node.mcp_sessions_per_room, node.mcp_session_idle);
+    webhooks_.configure(node.webhooks);
     rules_->set_root(config.workspace_root);
     services_.workspace_root = config.workspace_root;
     rooms_.set_defaults({std::make_shared<const RoomSettings>(config.settings),
@@ -260,8 +268,7 @@ private:
     if (auto renewed = parts_.server->reload_certificate(); !renewed)
       log_.note(LogLevel::error, "kept the old certificate: " + renewed.error().message());
     auto config = load_node_config(parts_.config_file, parts_.environment);
-    if (const auto storable = config ? rooms_.check_storable(config->settings) : Result<void>{};
-        !storable)
+    if (const auto storable = config ? check_storable(*config) : Result<void>{}; !storable)
       config = storable.error();
     metrics_.record_reload(static_cast<bool>(config));
     if (!config)
@@ -305,7 +312,9 @@ private:
                   fmt::format("the outcomes of some turns could not be stored, and they will read "
                               "as failed (turns: {})",
                               left));
-      cluster_ ? cluster_->finish_requests(parts_.drain, [this] { close(); }) : close();
+      webhooks_.close([this] {
+        cluster_ ? cluster_->finish_requests(parts_.drain, [this] { close(); }) : close();
+      });
     });
   }
 
@@ -333,8 +342,10 @@ private:
   std::shared_ptr<RetryingStore> store_ =
       std::make_shared<RetryingStore>(loop_, parts_.store, RetryingStore::Bounds{});
   EventIntake intake_{loop_, [this](const Event& event) { record(event); }};
-  std::unique_ptr<Host> owned_host_ =
-      std::make_unique<Host>(parts_.make_engine(host_options(), &loop_, nullptr));
+  /// The host takes it.
+  std::unique_ptr<HostEngine> engine_ = parts_.make_engine(host_options(), &loop_, nullptr);
+  Webhooks webhooks_{{loop_, engine_->host()->home_system(), store_->outbox(), log_, metrics_}};
+  std::unique_ptr<Host> owned_host_ = std::make_unique<Host>(std::move(engine_));
   Host& host_ = *owned_host_;
   ChangeQueue changes_{loop_, log_};
   Rooms rooms_{{loop_, host_, *store_, changes_, *rules_, log_, parts_.rooms_dir}};
@@ -350,8 +361,8 @@ private:
                      *store_->usage(),
                      log_,
                      [this](const StartQueueStatus& starts) {
-                       return metrics_.render(
-                           {rooms_.size(), parts_.server->connections(), mcp_.sessions(), starts});
+                       return metrics_.render({rooms_.size(), parts_.server->connections(),
+                                               mcp_.sessions(), starts, webhooks_.pending()});
                      }};
   Api api_{services_, log_, parts_.admin_hash};
   std::unique_ptr<cluster::Cluster> cluster_;

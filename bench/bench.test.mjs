@@ -16,7 +16,7 @@ test("each part runs and gives its figures", () => {
   // supergateway does not run on an older Node.
   if (parseInt(process.versions.node) >= 20) parts.push("gateways");
   // Nor does Valgrind run a program that has the sanitizers.
-  if (process.env.ROOMHOST_SANITIZED !== "1") parts.push("instructions");
+  if (process.env.ROOMHOST_SANITIZED !== "1") parts.push("instructions", "tracing");
   const { status, stdout, stderr } = bench("--smoke", ...parts);
   assert.equal(status, 0, stderr);
   assert.deepEqual(stdout.match(/(?<=\.\/dev bench )\w+/g), parts);

@@ -62,6 +62,10 @@ export class RoomhostNode extends Gateway {
     return JSON.parse((await this.request(method, target, body)).text);
   }
 
+  async metrics() {
+    return (await this.request("GET", { path: "/metrics", headers: bearer(adminToken) })).text;
+  }
+
   /**
    * Opens a stream of events on a socket that drops what it reads, but counts the bytes.
    * @param {string} path

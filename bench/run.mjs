@@ -17,6 +17,7 @@ import { idle, live } from "./parts/rooms.mjs";
 import { sealed } from "./parts/sealed.mjs";
 import { start } from "./parts/start.mjs";
 import { streams } from "./parts/streams.mjs";
+import { tracing } from "./parts/tracing.mjs";
 import { inCheckout } from "./stage.mjs";
 
 /**
@@ -36,6 +37,7 @@ const parts = {
   kinds,
   gateways,
   instructions,
+  tracing,
   callers,
   neighbour,
   streams,

@@ -4,12 +4,12 @@ import * as fs from "node:fs";
 import { promisify } from "node:util";
 import { RoomhostNode } from "../contenders.mjs";
 import { newFigures, row, targetTable } from "../figures.mjs";
-import { Stage, built } from "../stage.mjs";
+import { Stage, built, newPort } from "../stage.mjs";
 
 const mostForALoneCall = 60_000;
 
 /** A node under Callgrind, which counts in all of its threads and in none of its children. */
-class CountedNode {
+export class CountedNode {
   #dumps = 0;
 
   /**
@@ -24,12 +24,13 @@ class CountedNode {
   /**
    * @param {Stage} stage
    * @param {number} warmingCalls
+   * @param {Record<string, string>} [env]
    */
-  static async start(stage, warmingCalls) {
-    const profile = stage.path("callgrind.out");
-    const node = await RoomhostNode.start(stage, {}, "state", {
+  static async start(stage, warmingCalls, env = {}) {
+    const profile = stage.path(`callgrind-${newPort()}.out`);
+    const node = await RoomhostNode.start(stage, {}, undefined, {
       under: ["valgrind", "--tool=callgrind", "--instr-atstart=no", `--callgrind-out-file=${profile}`],
-      env: { LD_PRELOAD: built("bench-pidfd.so") },
+      env: { ...env, LD_PRELOAD: built("bench-pidfd.so") },
     });
     await node.openRoom("bench");
     // Until the node has all the events that it keeps for replay, it drops none.
@@ -52,6 +53,11 @@ class CountedNode {
     const dump = fs.readFileSync(`${this.profile}.${++this.#dumps}`, "utf8");
     return Number(dump.match(/^totals: (\d+)/m)?.[1]) / calls;
   }
+
+  /** It would wait in vain to hear of its server's exit: see programs/pidfd.cpp. */
+  kill() {
+    this.node.child.kill("SIGKILL");
+  }
 }
 
 /** @type {import("../run.mjs").Part} */
@@ -63,8 +69,7 @@ export const instructions = ({ runs, amount }) =>
       lone.add(await counted.instructionsPerCall({ calls: amount(2000) }));
       busy.add(await counted.instructionsPerCall({ inFlight: 32, calls: amount(4000) }));
     }
-    // It would wait in vain to hear of its server's exit: see programs/pidfd.cpp.
-    counted.node.child.kill("SIGKILL");
+    counted.kill();
     return {
       tables: targetTable([
         row("instructions for a lone call", lone, "", mostForALoneCall),

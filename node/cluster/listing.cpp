@@ -1,5 +1,7 @@
 #include <roomhost/node/cluster/listing.hpp>
 
+#include <roomhost/node/cluster/forward.hpp>
+
 #include <fmt/core.h>
 
 namespace roomhost::cluster {
@@ -29,6 +31,7 @@ private:
     request.url.target = fmt::format("/v1/rooms?first={}&last={}&paged=1", page_.ids.front().value,
                                      page_.ids.back().value);
     request.headers[admin_header] = "1";
+    carry_trace(*request_.http, request);
     const auto answered = [this, lease = owner.lease](Result<HttpAnswer> answer) {
       const auto self = shared_from_this();
       const auto body = answer && answer->head.ok() ? Json::parse(std::move(answer->body)) : Json{};

@@ -37,6 +37,11 @@ double seconds_in(std::chrono::duration<double> duration) {
   return duration.count();
 }
 
+/// For a total that is kept elsewhere.
+void raise_to(prometheus::Counter& counter, double total) {
+  counter.Increment(std::max(0.0, total - counter.Value()));
+}
+
 } // namespace
 
 struct Metrics::Series {
@@ -124,6 +129,9 @@ struct Metrics::Series {
       counters("webhooks_given_up_total", "Entries that a receiver will never get.").Add({});
   Gauges& webhooks_pending = gauges("webhooks_pending", "Entries that a receiver has yet to get.");
   std::vector<prometheus::Gauge*> pending_by_receiver;
+  prometheus::Counter& spans_exported =
+      counters("spans_exported_total", "Spans that the collector took.").Add({});
+  Counters& spans_dropped = counters("spans_dropped_total", "Spans that were lost.");
 
   struct Route {
     RouteLabel label;
@@ -198,16 +206,19 @@ std::string Metrics::render(const Census& census) {
       .Set(static_cast<double>(census.rooms - std::min(census.rooms, series.awake.size())));
   series.starting.Set(static_cast<double>(census.starts.starting));
   series.waiting.Set(static_cast<double>(census.starts.waiting));
-  series.waited.Increment(std::max(0.0, seconds_in(census.starts.waited) - series.waited.Value()));
+  raise_to(series.waited, seconds_in(census.starts.waited));
   const auto& agents = census.starts.live_agents;
   series.agent_limit.Set(static_cast<double>(agents.limit));
   series.agents.Set(static_cast<double>(agents.live));
   series.agent_waiters.Set(static_cast<double>(agents.waiting));
-  series.agent_waited.Increment(
-      std::max(0.0, seconds_in(agents.waited) - series.agent_waited.Value()));
+  raise_to(series.agent_waited, seconds_in(agents.waited));
   series.connections.Set(static_cast<double>(census.connections));
   series.sessions.Set(static_cast<double>(census.mcp_sessions));
   series.set_pending_webhooks(census.pending_webhooks);
+  raise_to(series.spans_exported, static_cast<double>(census.spans.exported));
+  for (const auto& [reason, count] : {std::pair{"queue_full", census.spans.queue_full},
+                                      {"export_failed", census.spans.export_failed}})
+    raise_to(series.spans_dropped.Add({{"reason", reason}}), static_cast<double>(count));
   return prometheus::TextSerializer{}.Serialize(series.registry.Collect());
 }
 

@@ -11,6 +11,13 @@ struct RouteLabel {
   std::string route;
 };
 
+/// What has become of the spans that ended.
+struct SpanCounts {
+  std::uint64_t exported = 0;
+  std::uint64_t queue_full = 0;
+  std::uint64_t export_failed = 0;
+};
+
 /// What is counted when the metrics are asked for.
 struct Census {
   std::size_t rooms = 0;
@@ -19,6 +26,7 @@ struct Census {
   StartQueueStatus starts;
   /// For each of `node.webhooks`.
   std::vector<std::size_t> pending_webhooks;
+  SpanCounts spans;
 };
 
 /// No label takes a value that a user chose: there is no room, server or tool in any.

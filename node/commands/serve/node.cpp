@@ -108,7 +108,16 @@ private:
             .sweep_overlays = false,
             .listener = {std::shared_ptr<void>{}, static_cast<HostListener*>(this)},
             .max_live_agents = agent_limit_.agents,
-            .checkpoints = git_checkpoints(parts_.config.node.turns_kept)};
+            .checkpoints = git_checkpoints(parts_.config.node.turns_kept),
+            .tracer = tracer()};
+  }
+
+  std::shared_ptr<const Tracer> tracer() const {
+    return parts_.exporter != nullptr ? parts_.exporter->tracer() : nullptr;
+  }
+
+  SpanCounts span_counts() const {
+    return parts_.exporter != nullptr ? parts_.exporter->counts() : SpanCounts{};
   }
 
   void on_room_busy(const RoomId& room) override {
@@ -229,7 +238,7 @@ private:
            metrics_.record_response(route, status, took);
          },
          [this](const Error& trouble) { log_.note(LogLevel::error, trouble.message()); }, nullptr,
-         is_upload});
+         is_upload, tracer()});
     await_signal();
     take_signals();
     const auto url = parts_.server->url();
@@ -362,7 +371,8 @@ private:
                      log_,
                      [this](const StartQueueStatus& starts) {
                        return metrics_.render({rooms_.size(), parts_.server->connections(),
-                                               mcp_.sessions(), starts, webhooks_.pending()});
+                                               mcp_.sessions(), starts, webhooks_.pending(),
+                                               span_counts()});
                      }};
   Api api_{services_, log_, parts_.admin_hash};
   std::unique_ptr<cluster::Cluster> cluster_;

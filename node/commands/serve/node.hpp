@@ -4,6 +4,7 @@
 #include <roomhost/config/file/config_file.hpp>
 #include <roomhost/node/api/request.hpp>
 #include <roomhost/node/cluster/settings.hpp>
+#include <roomhost/node/tracing/exporter.hpp>
 #include <roomhost/transport/http_server/server.hpp>
 
 namespace roomhost::etcd {
@@ -36,6 +37,8 @@ struct NodeParts {
   std::string admin_hash;
   Millis drain{};
   std::function<decltype(roomhost::make_engine)> make_engine = roomhost::make_engine;
+  /// Null while tracing is off. It outlives the node.
+  const tracing::Exporter* exporter = nullptr;
 };
 
 /// Reads and checks the config, at the start and at each reload.

@@ -112,6 +112,8 @@ ExitStatus serve_command(const ServeOptions& options) {
   auto parts = serve::assemble(loop, options);
   if (!parts)
     return fail_with(parts.error());
+  const auto exporter = tracing::Exporter::from(parts->environment, log);
+  parts->exporter = exporter.get();
   const auto outcome = serve::run_node(loop, std::move(*parts), log);
   if (outcome)
     return ExitStatus::done;

@@ -1,0 +1,1 @@
+roomhost_program_tests(tracing)

@@ -251,7 +251,11 @@ OpenSpan begin_sent(const Place& place, const McpRequest& request, const ServerS
     add_text(*span, "network.transport", "pipe");
   } else if (const auto* http = std::get_if<HttpServer>(&server->link)) {
     add_text(*span, "network.transport", "tcp");
-    add_address(*span, http->url);
+    // What a variable has put into the URL may be its host.
+    if (std::ranges::none_of(server->secrets, [&](const std::string& secret) {
+          return http->url.find(secret) != std::string::npos;
+        }))
+      add_address(*span, http->url);
   }
   return open;
 }

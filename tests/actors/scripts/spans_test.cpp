@@ -257,6 +257,18 @@ TEST_CASE_METHOD(TracedProviderStory, "Hiding tool names holds from the next spa
                              !Contains("private"));
 }
 
+TEST_CASE_METHOD(TracedStory, "Of a server's URL a span has the address, unless a variable made it",
+                 "[I4][P5]") {
+  auto& server = world().resolver_answer.servers.at(0) = http_server("files");
+  std::get<HttpServer>(server.link).url = "https://private:private@tenant.test/private?private";
+  const bool from_variable = GENERATE(false, true);
+  if (from_variable)
+    server.secrets = {"tenant"};
+  REQUIRE(traced_call().outcome() == "ok");
+  CHECK((all_text().find("tenant.test") == std::string::npos) == from_variable);
+  CHECK_THAT(all_text(), !Contains("private"));
+}
+
 TEST_CASE_METHOD(TracedStory, "Content that is asked for is cut, and a name is one bounded line",
                  "[I4]") {
   capture_content();

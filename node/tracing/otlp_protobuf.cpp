@@ -64,7 +64,7 @@ public:
   std::string_view text() const { return {bytes_.data(), size_}; }
 
 private:
-  std::array<char, 2 * protozero::max_varint_length> bytes_{};
+  std::array<char, std::size_t{2} * protozero::max_varint_length> bytes_{};
   std::size_t size_;
 };
 

@@ -161,6 +161,8 @@ class BothForms:
         await self.got(self.room.write_file(path, b"\xff\x00"))
         self.assertEqual((WORKSPACES / room / path).read_bytes(), b"\xff\x00")
         self.assertEqual(await self.got(self.room.read_file(path)), b"\xff\x00")
+        with self.assertRaises(IsADirectoryError):
+            await self.got(self.room.read_file("a b"))
         with self.assertRaises(ValueError):  # httpx would make this a DELETE of the room.
             await self.got(api.delete_file(room, ".."))
         await self.got(api.delete_file(room, "a b", recursive=True))

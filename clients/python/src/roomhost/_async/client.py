@@ -104,7 +104,10 @@ class AsyncRoom:
         return await self._api.get_diff(self.id, from_=from_, to=to)
 
     async def read_file(self, path: str) -> bytes:
-        return (await self._api.get_file(self.id, path)).content
+        response = await self._api.get_file(self.id, path)
+        if response.headers["content-type"] != "application/octet-stream":
+            raise IsADirectoryError(path)
+        return response.content
 
     async def write_file(self, path: str, content: str | Content) -> None:
         await self._api.put_file(self.id, path, content.encode() if isinstance(content, str) else content)

@@ -105,7 +105,10 @@ class Room:
         return self._api.get_diff(self.id, from_=from_, to=to)
 
     def read_file(self, path: str) -> bytes:
-        return (self._api.get_file(self.id, path)).content
+        response = self._api.get_file(self.id, path)
+        if response.headers["content-type"] != "application/octet-stream":
+            raise IsADirectoryError(path)
+        return response.content
 
     def write_file(self, path: str, content: str | Content) -> None:
         self._api.put_file(self.id, path, content.encode() if isinstance(content, str) else content)

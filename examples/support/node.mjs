@@ -12,10 +12,11 @@ import { fileURLToPath } from "node:url";
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 /** Starts a program that prints its URL when it is ready. @param {string[]} argv @param {NodeJS.ProcessEnv} env */
-async function startListener([command, ...args], env) {
+export async function startListener([command, ...args], env) {
   const child = spawn(command, args, { env, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
-  const ready = once(createInterface(child.stdout), "line");
+  const output = createInterface(child.stdout);
+  const ready = once(output, "line");
   const [line] = await Promise.race([ready, exited]);
   const url = /http\S+/.exec(line)?.[0];
   if (!url) throw new Error(`${command} did not start`);
@@ -23,7 +24,7 @@ async function startListener([command, ...args], env) {
     child.kill(signal);
     return exited;
   };
-  return { url, stop };
+  return { url, output, stop };
 }
 
 /** What the node answers when it refuses a request. */
@@ -36,14 +37,16 @@ export class Refusal extends Error {
 
 /**
  * @typedef {object} Node
+ * @property {string} url
+ * @property {string} token The admin's.
  * @property {string} folder A place for workspaces.
  * @property {(method: string, path: string, body?: object, headers?: object) => Promise<Response>} ask
- * @property {() => Promise<void>} killAndReplace Starts another on the same state folder.
+ * @property {() => Promise<void>} killAndReplace Starts another on the same state folder and port.
  */
 
 /**
  * @param {URL} config
- * @param {Record<string, string>} variables For the config, beside MODEL_URL and WORKSPACES.
+ * @param {Record<string, string>} variables For the model and the config, beside MODEL_URL and WORKSPACES.
  * @param {(node: Node) => Promise<void>} body
  */
 export async function withNode(config, variables, body) {
@@ -58,27 +61,28 @@ export async function withNode(config, variables, body) {
   const model = await startListener(["node", inCheckout("examples/demo/scripted-model.mjs")], env);
   const program = process.env.ROOMHOST ?? inCheckout("build/roomhost");
   const flags = ["--config", fileURLToPath(config), "--state", join(root, "state")];
-  const startNode = () =>
+  const startNode = (listen = "127.0.0.1:0") =>
     startListener(
-      [program, "serve", "--listen", "127.0.0.1:0", "--log-level", "error", ...flags],
+      [program, "serve", "--listen", listen, "--log-level", "error", ...flags],
       { ...env, ROOMHOST_TOKEN: token, MODEL_URL: `${model.url}/v1`, WORKSPACES: folder },
     );
   /** @type {Awaited<ReturnType<typeof startNode>> | undefined} */
   let node;
   try {
     node = await startNode();
+    const { url } = node;
     /** @type {Node["ask"]} */
     const ask = async (method, path, json, more) => {
       const headers = { authorization: `Bearer ${token}`, ...more };
-      const response = await fetch(node?.url + path, { method, headers, body: JSON.stringify(json) });
+      const response = await fetch(url + path, { method, headers, body: JSON.stringify(json) });
       if (!response.ok) throw new Refusal(await response.json());
       return response;
     };
     const killAndReplace = async () => {
       await node?.stop("SIGKILL");
-      node = await startNode();
+      node = await startNode(new URL(url).host);
     };
-    await body({ folder, ask, killAndReplace });
+    await body({ url, token, folder, ask, killAndReplace });
   } finally {
     const [status] = (await node?.stop()) ?? [];
     if (status !== 0) process.exitCode = 1;

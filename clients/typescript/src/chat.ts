@@ -9,7 +9,7 @@ import type { Schemas } from "./types.js";
 export type { RoomhostUIMessage, TurnMetadata } from "./chunks.js";
 
 export interface ChatOptions {
-  /** Whether the chat's `stop()` cancels the turn, as it does by default, or only leaves it. */
+  /** Whether the chat's `stop()` cancels the turn. By default it does not, because useChat also calls it when it unmounts. */
   cancelOnStop?: boolean;
 }
 
@@ -42,8 +42,9 @@ export class RoomhostChatTransport<Message extends UIMessage = UIMessage> implem
   readonly #cancelOnStop: boolean;
   /** The signal of the chat's newest request. */
   #newest: AbortSignal | undefined;
+  #turn: Promise<Turn> | undefined;
 
-  constructor(room: Room, { cancelOnStop = true }: ChatOptions = {}) {
+  constructor(room: Room, { cancelOnStop = false }: ChatOptions = {}) {
     this.#room = room;
     this.#cancelOnStop = cancelOnStop;
   }
@@ -68,6 +69,12 @@ export class RoomhostChatTransport<Message extends UIMessage = UIMessage> implem
       if (status === "running" || status === "completed") break;
     }
     return open === undefined ? null : this.#stream(Promise.resolve(this.#room.turn(open)), abortSignal);
+  }
+
+  /** Cancels the turn that the chat last sent or rejoined. False if there is none, or it has ended. */
+  async cancel(): Promise<boolean> {
+    const turn = await this.#turn?.catch(() => undefined);
+    return (await turn?.cancel()) ?? false;
   }
 
   // These two take no signal: a turn that is stopped while it is being sent must be known, to be cancelled.
@@ -96,10 +103,11 @@ export class RoomhostChatTransport<Message extends UIMessage = UIMessage> implem
   }
 
   #stream(turn: Promise<Turn>, stop?: AbortSignal, continued?: UIMessage): ReadableStream<UIMessageChunk> {
+    this.#turn = turn;
     const cancelTurn = async (): Promise<void> => {
       // A chat also aborts a request in the moment before it replaces it with a resumeStream().
       await Promise.resolve();
-      if (this.#newest === stop) await (await turn).cancel();
+      if (this.#newest === stop) await this.cancel();
     };
     // The chat has stopped listening, so nobody can be told of a failure.
     if (this.#cancelOnStop) stop?.addEventListener("abort", () => void cancelTurn().catch(() => undefined));

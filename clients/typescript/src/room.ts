@@ -1,4 +1,5 @@
 import { type Api, type Connection, paged } from "./connection.js";
+import { RoomhostError } from "./error.js";
 import { type FollowOptions, follow } from "./follow.js";
 import { Turn } from "./turn.js";
 import type {
@@ -136,11 +137,16 @@ export class Room {
     return this.#connection.repeatable((init) => this.#api.GET("/v1/rooms/{id}/diff", { ...init, params }), { signal });
   }
 
-  readFile(path: string, options?: Abortable): Promise<Blob> {
+  async readFile(path: string, options?: Abortable): Promise<Blob> {
     const request = { params: { path: { id: this.id, path } }, parseAs: "blob" } as const;
-    return this.#connection
-      .repeatable<Blob | undefined>((init) => this.#api.GET("/v1/rooms/{id}/files/{path}", { ...init, ...request }), options)
-      .then((content) => content ?? new Blob()); // openapi-fetch gives nothing for an empty body.
+    // openapi-fetch gives nothing for an empty body.
+    const content = await this.#connection.repeatable<Blob | undefined>(
+      (init) => this.#api.GET("/v1/rooms/{id}/files/{path}", { ...init, ...request }),
+      options,
+    );
+    if (content?.type.startsWith("application/json"))
+      throw new RoomhostError({ code: "invalid_request", detail: `${path} is a folder`, retryable: false });
+    return content ?? new Blob();
   }
 
   /** Writes it whole, and makes the folders on the way. */

@@ -13,7 +13,7 @@ export function verifyWebhook(
   body: string | Uint8Array,
   headers: Headers | Record<string, string | string[] | undefined>,
 ): WebhookEvent {
-  const pairs = headers instanceof Headers ? [...headers] : Object.entries(headers);
+  const pairs = Symbol.iterator in headers ? [...headers] : Object.entries(headers);
   const plain = Object.fromEntries(pairs.map(([name, value]) => [name, String(value ?? "")]));
   return new Webhook(secret).verify(body, plain) as WebhookEvent;
 }

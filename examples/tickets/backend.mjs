@@ -78,7 +78,7 @@ async function fileReport(request) {
   const draft = `${file}.${randomUUID()}`;
   await writeFile(draft, JSON.stringify(report));
   await rename(draft, file);
-  console.log(`${report.status}: ${diff?.files.length ?? 0} files for $${report.cost.toFixed(2)}, in ${file}`);
+  console.log(`${report.status} for $${report.cost.toFixed(2)}: ${file}`);
   return null;
 }
 
@@ -94,9 +94,9 @@ async function answer(request) {
   if (request.method === "POST" && request.headers.origin !== site.origin)
     throw new Refusal(403, `only the page at ${site.origin} may ask that`);
   if (route === "POST /tickets") return openTicket(new URLSearchParams(await bodyOf(request)));
-  const token = /^POST \/(ticket-[\w-]+)\/token$/.exec(route);
+  const token = /^POST \/(ticket-[\w-]{36})\/token$/.exec(route);
   if (token) return tokenFor(token[1]);
-  const report = /^GET \/(ticket-[\w-]+)\/reports\/(\d+)$/.exec(route);
+  const report = /^GET \/(ticket-[\w-]{36})\/reports\/(\d+)$/.exec(route);
   if (report) return readReport(reportFile(report[1], report[2]));
   throw new Refusal(404, "there is no such page");
 }

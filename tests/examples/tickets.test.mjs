@@ -104,6 +104,6 @@ test(
       await example.ended();
     }
     assert.equal(example.status, 0, example.stderr);
-    assert.equal(example.stdout.match(/^completed: 2 files for \$0\.11/gm).length, 1);
+    assert.equal(example.stdout.match(/^completed for \$0\.11/gm).length, 1);
   }),
 );

@@ -3,6 +3,8 @@
 import { Roomhost } from "@roomhost/client/browser";
 import { badge, dollars, element, questionView, reportView, toolView } from "./views.js";
 
+const interrupted = "The work was interrupted, and goes on from here.";
+
 /** @param {string} id */
 const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
@@ -123,7 +125,7 @@ async function showTicket(room) {
         part("cost").textContent = dollars(used.cost);
         break;
       case "notice":
-        log(element("p", "notice", item.code === "interrupted" ? "The work was interrupted, and goes on from here." : item.detail));
+        log(element("p", "notice", item.code === "interrupted" ? interrupted : item.detail));
         break;
       case "turn.ended":
         openTurn = undefined;

@@ -19,7 +19,8 @@ const debianPython = (...args) => execFileSync("/usr/bin/python3", ["-B", ...arg
 const unittest = (name) => ["-B", inCheckout(`tests/clients/python/${name}.py`), "--verbose"];
 
 test("the generated files are current, and a new field makes them stale", () => {
-  const check = (file) => spawnSync("/usr/bin/python3", ["-B", inCheckout("clients/python/generator"), "--check", file], options);
+  const generator = inCheckout("clients/python/generator");
+  const check = (file) => spawnSync("/usr/bin/python3", ["-B", generator, "--check", file], options);
   const description = join(dirname(program), "node/openapi.json");
   const current = check(description);
   assert.equal(current.status, 0, current.stderr);
@@ -58,9 +59,9 @@ const config = withAgent({ recovery: "resume", approval: { ask: ["f/*"] } }, { c
 test(
   "both forms work with a node, also one that is killed in mid-turn",
   withNode(config, async (node, scene) => {
-    Object.assign(scene.env, { NODE_URL: node.url, NODE_TOKEN: node.token });
+    Object.assign(scene.env, { NODE_URL: node.url, NODE_TOKEN: node.token, WORKSPACES: scene.path("workspaces") });
     // It runs outside the scene's folder, where a kill must leave no process.
-    const running = scene.spawn("env", ["--chdir", folder, `WORKSPACES=${scene.path("workspaces")}`, python, ...unittest("with_node")]);
+    const running = scene.spawn("env", ["--chdir", folder, python, ...unittest("with_node")]);
     running.child.stderr.pipe(process.stderr);
     for await (const wish of createInterface(running.child.stdout)) {
       if (wish === "kill") await scene.node.kill();

@@ -33,6 +33,9 @@ RecoverySimulation::RecoverySimulation(std::uint64_t seed, bool traced)
 void RecoverySimulation::start_host() {
   auto next = std::make_unique<Rig>(0, traced_);
   ledger_ = &next->world().use_journal(ledger_ != nullptr ? ledger_->rooms() : FakeLedger::Rooms{});
+  // A recovered turn is one more way into a start.
+  if (crash_step_ % 2 == 1)
+    next->world().use_tracer();
   if (rig_) {
     if (chance(80))
       next->world().conversations() = rig_->world().conversations();

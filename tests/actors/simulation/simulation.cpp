@@ -1,4 +1,5 @@
 #include "simulation.hpp"
+#include "spans.hpp"
 #include "stepping.hpp"
 
 #include <fmt/core.h>
@@ -48,6 +49,8 @@ Simulation::Simulation(std::uint64_t seed, bool traced)
     invariants_.use_ledger(chance(65));
   if (chance(50))
     world.use_checkpoints();
+  if (seed % 2 == 1)
+    spans_ = &world.use_tracer({.captures_content = true});
   // From inside a handler, where `crash_an_actor` comes only between two.
   world.on_act = [this, judge = world.on_act](const FakeWorld::Act& act) {
     if (faulty_ && chance(crash_percent_ / 3)) {
@@ -141,6 +144,8 @@ void Simulation::run() {
   if (recovers)
     invariants_.check_journals();
   invariants_.check_nothing_left();
+  if (spans_ != nullptr)
+    check_spans(*rig_.world().tracer(), *spans_);
 }
 
 /// The host is spared, since nothing could follow. So are the clients, which are the test's.

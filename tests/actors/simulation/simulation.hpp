@@ -55,6 +55,8 @@ private:
   Replies<void>& all_events_;
   Invariants invariants_;
   std::vector<Client*> clients_;
+  /// Null while tracing is off.
+  const std::vector<Span>* spans_ = nullptr;
   bool faulty_ = true;
   std::uint64_t nonce_ = 0;
   std::size_t steps_ = 0;

@@ -5,6 +5,7 @@
 #include <roomhost/messages/http_url.hpp>
 #include <roomhost/messages/json/writer.hpp>
 #include <roomhost/messages/provider/format.hpp>
+#include <roomhost/messages/span_attributes.hpp>
 #include <roomhost/messages/text.hpp>
 #include <roomhost/messages/to_json.hpp>
 
@@ -17,15 +18,6 @@ constexpr std::size_t most_content_bytes = 16 * kib;
 /// Of something that a peer has chosen.
 std::string bounded_name(std::string_view name) {
   return printable(utf8_prefix(name, most_name_bytes));
-}
-
-void add_text(Span& span, std::string_view key, std::string_view text) {
-  if (!text.empty())
-    span.attributes.push_back({key, std::string{text}});
-}
-
-void add_number(Span& span, std::string_view key, std::uint64_t number) {
-  span.attributes.push_back({key, static_cast<std::int64_t>(number)});
 }
 
 /// Begins the span `{verb} {subject}`, and has `describe` fill it in if it is recorded.

@@ -37,17 +37,6 @@ JsonView tool_arguments(const RelayedRequest& request) {
   return JsonView{request.arguments.present() ? request.arguments.text() : "{}"};
 }
 
-/// With no `_meta`. It is written by hand, so that the arguments are copied only once.
-std::string bare_tool_call(RequestId id, const RelayedRequest& request) {
-  auto text = begin_request(id, name_of(Method::call_tool));
-  text += R"({"name":)";
-  append_json(text, request.tool);
-  text += R"(,"arguments":)";
-  append_json(text, tool_arguments(request));
-  text += "}}";
-  return text;
-}
-
 JsonObject client_identity() {
   return JsonObject{}.add("name", "roomhost").add("version", version());
 }
@@ -75,11 +64,27 @@ JsonObject relayed_meta(RequestId id, const RelayedRequest& request) {
       if (trace == nullptr ||
           !(member.key.equals("traceparent") || member.key.equals("tracestate")))
         meta.add(member);
+  // It needs no escaping.
   if (trace != nullptr)
-    meta.add("traceparent", trace->traceparent());
+    meta.add("traceparent", JsonView{'"' + trace->traceparent() + '"'});
   if (trace != nullptr && trace->state)
     meta.add("tracestate", *trace->state);
   return meta;
+}
+
+/// It is written by hand, so that the arguments are copied only once.
+std::string session_tool_call(RequestId id, const RelayedRequest& request, bool has_meta) {
+  auto text = begin_request(id, name_of(Method::call_tool));
+  if (has_meta) {
+    text += R"({"_meta":)";
+    append_json(text, relayed_meta(id, request));
+  }
+  text += has_meta ? R"(,"name":)" : R"({"name":)";
+  append_json(text, request.tool);
+  text += R"(,"arguments":)";
+  append_json(text, tool_arguments(request));
+  text += "}}";
+  return text;
 }
 
 } // namespace
@@ -127,8 +132,8 @@ ClientRequest Dialect::relay(RequestId id, const RelayedRequest& request) const 
     return relay_modern(id, request);
   const bool has_meta = request.wants_progress || request.trace != nullptr ||
                         (request.context != nullptr && request.context->meta.present());
-  if (request.method == Method::call_tool && !has_meta)
-    return {bare_tool_call(id, request)};
+  if (request.method == Method::call_tool)
+    return {session_tool_call(id, request, has_meta)};
   // The arguments come last, or a large one would be moved to make room.
   JsonObject params;
   if (has_meta)

@@ -12,6 +12,7 @@ public:
   virtual ~Encoder() = default;
 
   virtual std::string_view content_type() const = 0;
+  /// Adds all of it or, for lack of memory, nothing.
   virtual void encode(std::string& spans, const Span& span) const = 0;
   /// Of spans that were encoded one after another.
   virtual std::string request(std::string_view spans) const = 0;

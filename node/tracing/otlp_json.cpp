@@ -54,8 +54,7 @@ public:
       out.add("links", JsonArray{}.add(ids_of(span.link)));
     if (!span.error_type.empty())
       out.add("status", JsonObject{}.add("code", error_status));
-    append_json(spans, out);
-    spans += ',';
+    spans += out.take() + ',';
   }
 
   std::string request(std::string_view spans) const override {

@@ -19,14 +19,19 @@ bool SpanQueue::add(const Span& span) {
     ++counts_.queue_full;
     return false;
   }
-  // Aside, so that a lack of memory leaves no half of a span in a batch.
-  encoded_.clear();
-  encoder_->encode(encoded_, span);
-  if (batches_.empty() || is_full(batches_.back()))
-    batches_.push_back({Clock::now() + batching_.delay});
+  // A batch joins the queue only with a span in it, since encoding may fail.
+  Batch next;
+  const bool begins = batches_.empty() || is_full(batches_.back());
+  auto& spans = begins ? next.spans : batches_.back().spans;
+  const auto before = spans.size();
+  if (begins)
+    spans.reserve(usual_bytes_);
+  encoder_->encode(spans, span);
+  const auto added = spans.size() - before;
+  if (begins)
+    batches_.emplace_back(std::move(next)).due = Clock::now() + batching_.delay;
   auto& batch = batches_.back();
-  batch.spans += encoded_;
-  bytes_ += encoded_.size();
+  bytes_ += added;
   ++spans_;
   ++batch.count;
   if (is_full(batch))
@@ -45,6 +50,7 @@ SpanQueue::Batch SpanQueue::take() {
   batches_.pop_front();
   spans_ -= batch.count;
   bytes_ -= batch.spans.size();
+  usual_bytes_ = batch.spans.size();
   return batch;
 }
 

@@ -44,9 +44,10 @@ private:
 
   mutable std::mutex mutex_;
   std::deque<Batch> batches_;
-  std::string encoded_;
   std::size_t spans_ = 0;
   std::size_t bytes_ = 0;
+  /// Of the batch that was taken last.
+  std::size_t usual_bytes_ = 0;
   serve::SpanCounts counts_;
 };
 

@@ -1,6 +1,7 @@
 #include <roomhost/transport/http_server/request_span.hpp>
 
 #include <roomhost/messages/append.hpp>
+#include <roomhost/messages/span_attributes.hpp>
 
 #include <array>
 
@@ -22,8 +23,8 @@ OpenSpan begin_request_span(const Tracer& tracer, const Exchange& http, bool sec
     const auto method = http.method();
     const bool known = std::ranges::find(known_methods, method) != known_methods.end();
     span->name = known ? method : "HTTP";
-    span->attributes.push_back({"http.request.method", std::string{known ? method : "_OTHER"}});
-    span->attributes.push_back({"url.scheme", std::string{secure ? "https" : "http"}});
+    add_text(*span, "http.request.method", known ? method : "_OTHER");
+    add_text(*span, "url.scheme", secure ? "https" : "http");
   }
   return open;
 }
@@ -34,7 +35,7 @@ void route_request_span(const Exchange& http, std::string_view route, std::strin
     return;
   append(span->name, " ", route);
   span->attributes.push_back({path_key, std::move(path)});
-  span->attributes.push_back({"http.route", std::string{route}});
+  add_text(*span, "http.route", route);
 }
 
 void end_request_span(OpenSpan& span, unsigned status, bool broken_off) {
@@ -42,10 +43,10 @@ void end_request_span(OpenSpan& span, unsigned status, bool broken_off) {
   if (recorded == nullptr)
     return span.end();
   if (recorded->find(path_key) == nullptr)
-    recorded->attributes.push_back({path_key, std::string{redacted}});
+    add_text(*recorded, path_key, redacted);
   if (status == 0)
     return span.end(name_of(Errc::cancelled));
-  recorded->attributes.push_back({"http.response.status_code", std::int64_t{status}});
+  add_number(*recorded, "http.response.status_code", status);
   // A 4xx is the client's fault, and so is leaving a stream.
   span.end(status >= 500 ? std::to_string(status) : broken_off ? "broken_off" : "");
 }

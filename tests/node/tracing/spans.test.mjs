@@ -100,6 +100,11 @@ test(
     const said = (key) => JSON.parse(spans["invoke_agent omp"].attributes[key])[0].parts[0].content;
     assert.equal(said("gen_ai.input.messages"), prompt);
     assert.match(said("gen_ai.output.messages"), /RESULT: é/);
+
+    const large = newCaller();
+    await scene.node.post(`${path}/tools/s__route`, { region: "€".repeat(9000) }, large);
+    const { "tools/call route": cut } = await collector.expect(large, [postTool, "  tools/call route"]);
+    assertHas(cut, { "gen_ai.tool.call.arguments": `{"region":"${"€".repeat(5457)}` });
   }),
 );
 

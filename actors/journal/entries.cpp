@@ -35,6 +35,10 @@ NewEntry entry::turn_ended(TurnOutcome outcome) {
   return {EntryType::turn_ended, without(to_json(outcome).json(), "turn").json()};
 }
 
+NewEntry entry::steer_dropped() {
+  return notice("steer_dropped", "the run ended before the model got a steer");
+}
+
 NewEntry entry::notice(std::string_view code, std::string_view detail) {
   return {EntryType::notice, JsonObject{}.add("code", code).add("detail", detail).json()};
 }
@@ -99,6 +103,7 @@ std::vector<NewEntry> end_all(TurnProgress& progress, TurnOutcome outcome, WallT
     if (call.open())
       entries.push_back(entry::tool_ended(call, now));
   }
+  entries.insert(entries.end(), std::exchange(progress.held_steers, 0), entry::steer_dropped());
   if (!std::exchange(progress.ended, true))
     entries.push_back(entry::turn_ended(std::move(outcome)));
   return entries;

@@ -20,6 +20,7 @@ namespace entry {
 NewEntry turn_queued(const Prompt& prompt, JsonView metadata);
 NewEntry turn_ended(TurnOutcome outcome);
 NewEntry notice(std::string_view code, std::string_view detail);
+NewEntry steer_dropped();
 NewEntry usage(std::string_view model, const Usage& usage);
 NewEntry tool_started(const ToolUse& tool);
 NewEntry tool_ended(const CallRecord& call, WallTime now, bool replayed = false);

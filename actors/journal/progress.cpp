@@ -120,7 +120,7 @@ Json to_json(const TurnProgress& progress, bool resumes) {
   out.add("ended", progress.ended).add("resumes", progress.resumes);
   out.add("questionsAsked", progress.questions_asked).add("toolsUsed", progress.tools_used);
   out.add("model", progress.model).add("usage", to_json(progress.usage));
-  out.add("modelRequests", requests);
+  out.add("modelRequests", requests).add("heldSteers", progress.held_steers);
   if (resumes && progress.trace)
     out.add("traceparent", progress.trace.traceparent());
   if (resumes && progress.trace.state)
@@ -143,7 +143,8 @@ TurnProgress progress_in(TurnId turn, const Json& json) {
       .tools_used = count("toolsUsed"),
       .model = json["model"].string(),
       .usage = usage_in(json["usage"]),
-      .trace = TraceContext::parse(json["traceparent"].string(), json["tracestate"].string())};
+      .trace = TraceContext::parse(json["traceparent"].string(), json["tracestate"].string()),
+      .held_steers = count("heldSteers")};
   for (const auto& call : json["calls"].elements())
     progress.calls.push_back(call_record_in(call));
   for (const auto& open : json["questions"].elements())

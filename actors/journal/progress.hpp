@@ -70,6 +70,8 @@ struct TurnProgress {
   std::vector<OpenModelRequest> model_requests;
   /// The parent of its span, so that a turn which resumes on another host stays in its trace.
   TraceContext trace;
+  /// Those that the agent has, and the model has yet to get.
+  std::uint64_t held_steers = 0;
 
   Usage usage_with_estimates() const;
   /// Nothing of it is left to close.

@@ -91,15 +91,20 @@ public:
   void on(msg::Steer& steer, Promise<void> done) {
     if (phase_ != Phase::running || !prompted_ || turn_.stopped_because)
       return done.answer(not_running());
-    if (held_steers_ >= most_held_steers)
+    if (progress_.held_steers >= most_held_steers)
       return done.answer(Error{
           Errc::at_capacity,
           fmt::format("{} steers already wait for the model's next step", most_held_steers), true});
-    ++held_steers_;
+    ++progress_.held_steers;
+    turn_.note_progress();
     ask(turn_.agent, std::move(steer),
         [this, done = std::make_shared<Promise<void>>(std::move(done))](const Result<void>& held) {
-          held_steers_ -= !held && held_steers_ > 0 ? 1 : 0;
-          done->answer(held || held.error().code == Errc::unsupported ? held : not_running());
+          // Whoever is told that it is held will hear if a crash drops it.
+          if (held)
+            return turn_.when_stored([done](const Result<void>&) { done->answer({}); },
+                                     {.patient = false});
+          forget_steer();
+          done->answer(held.error().code == Errc::unsupported ? held : not_running());
         });
   }
 
@@ -274,8 +279,15 @@ private:
                                 .json()});
   }
 
+  void forget_steer() {
+    if (progress_.held_steers == 0)
+      return;
+    --progress_.held_steers;
+    turn_.note_progress();
+  }
+
   void take(step::Steered& steered) {
-    held_steers_ -= held_steers_ > 0 ? 1 : 0;
+    forget_steer();
     turn_.record({EntryType::turn_steered, JsonObject{}.add("prompt", steered.text).json()});
   }
 
@@ -367,8 +379,8 @@ private:
 
   void record_loose_ends() {
     record_drafts(true);
-    for (; held_steers_ > 0; --held_steers_)
-      turn_.record(entry::notice("steer_dropped", "the run ended before the model got a steer"));
+    for (; progress_.held_steers > 0; --progress_.held_steers)
+      turn_.record(entry::steer_dropped());
   }
 
   // -- Ending -----------------------------------------------------------------------------------
@@ -471,7 +483,6 @@ private:
   /// Of the reply that is being written.
   std::string draft_text_;
   std::string draft_thinking_;
-  std::size_t held_steers_ = 0;
   /// The last one.
   std::optional<Error> interruption_;
 

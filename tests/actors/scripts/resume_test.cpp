@@ -24,6 +24,20 @@ TEST_CASE_METHOD(ResumingStory, "the next host runs the turns in order, with no 
   CHECK(next.each(EntryType::turn_ended, "status") == Names{"completed", "completed"});
 }
 
+TEST_CASE_METHOD(ResumingStory, "a steer that a crash drops gets its notice", "[J4]") {
+  const bool resumes = GENERATE(false, true);
+  settings.agent->recovery = resumes ? Recovery::resume : Recovery::fail;
+  put();
+  done(turn());
+  hold("agent: read steer");
+  CHECK(done(send(msg::Steer{room, {}, {1}, "lost"})).outcome() == "ok");
+
+  JournalStory next{*this};
+  next.done(next.send(msg::Recover{room}));
+  CHECK(next.each(EntryType::notice, "code") ==
+        (resumes ? Names{"steer_dropped", "interrupted"} : Names{"steer_dropped"}));
+}
+
 TEST_CASE_METHOD(ResumingStory, "whoever waits for a suspended turn is told that it goes on",
                  "[J6]") {
   auto& running = done(turn());

@@ -6,6 +6,7 @@ import { assertAnswer, assertEvent } from "../api/description.mjs";
 import { consoleTests } from "./browser.mjs";
 
 const longNumber = "12345678901234567891";
+const used = { model: "m", usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 } };
 const timeOf = (i) => new Date(1000 * i).toISOString();
 
 function serve(ui, path, body) {
@@ -116,7 +117,7 @@ async function aGapInTheEventsIsShown(ui, node) {
     { type: "missed", count: 900 },
     { type: "turn.text", turn: 7, delta: "the end." },
     { type: "call.ended", turn: 7, call: 3, tool: "t", outcome: "timed_out", durationMs: 1500 },
-    { type: "turn.ended", turn: 7, status: "completed", text: "From the start to the end." },
+    { type: "turn.ended", turn: 7, status: "completed", text: "From the start to the end.", ...used },
   ]);
   await ui.span("900 events not kept");
   await ui.span(/ttimed out1\.5 s/);
@@ -142,7 +143,7 @@ async function rareEntriesAndOldOutcomesAreShown(ui, node) {
     { type: "notice", code: "compaction", detail: "it was shortened" },
     { type: "tool.started", id: "t", name: "read", arguments: { path: "big" } },
     { type: "tool.ended", id: "t", outcome: "ok", result: '{"cont', durationMs: 5, cut: { result: 3145728 } },
-    { type: "turn.ended", status: "completed", text: "Done." },
+    { type: "turn.ended", status: "completed", text: "Done.", ...used },
   ].map((entry, i) => ({ seq: 11 + i, time: timeOf(i), turn: 2, ...entry }));
   await serve(ui, "/v1/rooms/rare/journal", { entries, next: null, first: 11, last: 15 });
   const turns = [{ turn: 1, status: "completed", text: "From an earlier release." }];
@@ -161,12 +162,12 @@ async function estimatesAndNoticesOfNoTurnAreShown(ui, node) {
   const denied = (host) => ({ type: "notice", code: "network_denied", detail: `${host} is not allowed` });
   const entries = [
     denied("<b>early</b>"),
-    { turn: 1, type: "turn.queued", prompt: "one" },
-    { turn: 1, type: "turn.ended", status: "cancelled", usage },
+    { turn: 1, type: "turn.queued", prompt: "one", images: [] },
+    { turn: 1, type: "turn.ended", status: "cancelled", text: "", model: "m", usage },
     denied("between"),
-    { turn: 2, type: "turn.queued", prompt: "two" },
-    { turn: 2, type: "turn.started", generation: 4 },
-    { turn: 2, type: "usage", usage, estimated: true },
+    { turn: 2, type: "turn.queued", prompt: "two", images: [] },
+    { turn: 2, type: "turn.started", generation: 4, model: "m" },
+    { turn: 2, type: "usage", model: "m", usage, estimated: true },
     denied("late"),
   ].map((entry, i) => ({ seq: 1 + i, time: timeOf(i), ...entry }));
   await serve(ui, "/v1/rooms/rare/journal", { entries, next: null, first: 1, last: 8 });

@@ -1,7 +1,8 @@
-// What the journal costs: its rate on both stores, its syncs, and a page of a long one.
+// What the journal costs: its rate on both stores and with webhooks, its syncs, and a page of a long one.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
+import { createServer } from "node:http";
 import { setTimeout as pause } from "node:timers/promises";
 import { RoomhostNode, withEcho } from "../contenders.mjs";
 import { count, newFigures, round, row, targetTable, verdict } from "../figures.mjs";
@@ -37,20 +38,41 @@ async function startCluster(stage) {
   return { flags: ["--etcd", etcd, "--database", `postgresql://roomhost@127.0.0.1:${database}/postgres`], env };
 }
 
-/** @param {Stage} stage @param {Effort} effort @param {boolean} inCluster */
-async function entriesASecond(stage, { runs, amount }, inCluster) {
-  const node = await RoomhostNode.start(stage, standIn(), undefined, inCluster ? await startCluster(stage) : {});
+/** A webhook's receiver that gives every request that status. @param {number} status @param {string[]} [types] */
+async function startReceiver(status, types) {
+  const port = newPort();
+  const receiver = { taken: 0, entry: { url: `http://127.0.0.1:${port}/`, secret: `whsec_${"A".repeat(32)}`, types } };
+  const server = createServer((request, response) => {
+    request.resume().on("end", () => response.writeHead(status).end(() => ++receiver.taken));
+  });
+  await once(server.listen(port, "127.0.0.1").unref(), "listening");
+  return receiver;
+}
+
+/**
+ * With `delivered`, a run lasts until that has reached the number of entries.
+ * @param {Stage} stage @param {Effort} effort
+ * @param {{ inCluster?: boolean, webhooks?: object[], steps?: number, delivered?: () => number }} options
+ */
+async function entriesASecond(stage, { runs, amount }, { inCluster, webhooks = [], steps = 250, delivered } = {}) {
+  const config = { ...standIn(), node: { webhooks } };
+  const node = await RoomhostNode.start(stage, config, undefined, inCluster ? await startCluster(stage) : {});
   while (!(await fetch(`http://127.0.0.1:${node.port}/readyz`)).ok) await pause(50);
   const rooms = amount(100);
   /** @template T @param {(room: string) => Promise<T>} work */
   const inEachRoom = (work) => mapRange(rooms, rooms, (index) => work(`r${index}`));
   const written = async () => (await inEachRoom((room) => lastSeq(node, room))).reduce((sum, last) => sum + last);
   await inEachRoom((room) => node.putRoom(room, {}));
-  await inEachRoom((room) => runTurn(node, room, { steps: 1 }));
+  /** @param {number} count */
+  const runSteps = async (count) => {
+    await inEachRoom((room) => runTurn(node, room, { steps: count }));
+    if (delivered) for (const all = await written(); delivered() < all; ) await pause(5);
+  };
+  await runSteps(1);
   const { rate } = newFigures();
   for (let run = 0; run < runs; ++run) {
     const before = await written();
-    const took = await timed(() => inEachRoom((room) => runTurn(node, room, { steps: amount(250) })));
+    const took = await timed(() => runSteps(amount(steps)));
     rate.add((((await written()) - before) / took) * 1000);
   }
   await stage.stop(node.child);
@@ -107,8 +129,13 @@ async function pageTimes(stage, { runs, amount }) {
 /** @type {import("../run.mjs").Part} */
 export const journal = (effort) =>
   Stage.run(async (stage) => {
-    const sqlite = await entriesASecond(stage, effort, false);
-    const postgres = await Stage.run((own) => entriesASecond(own, effort, true));
+    const sqlite = await entriesASecond(stage, effort);
+    const postgres = await Stage.run((own) => entriesASecond(own, effort, { inCluster: true }));
+    /** @param {string[]} [types] */
+    const besideDead = async (types) => entriesASecond(stage, effort, { webhooks: [(await startReceiver(503, types)).entry] });
+    const [deadOfEnds, deadOfAll] = [await besideDead(["turn.ended", "question.opened"]), await besideDead()];
+    const live = await startReceiver(204);
+    const sent = await entriesASecond(stage, effort, { webhooks: [live.entry], steps: 25, delivered: () => live.taken });
     const syncs = await syncsPerCall(stage, effort);
     const [short, long] = await pageTimes(stage, effort);
     const ratio = long.time.median / short.time.median;
@@ -116,6 +143,9 @@ export const journal = (effort) =>
       tables: targetTable([
         [`entries a second over ${sqlite.rooms} rooms, on SQLite`, sqlite.rate.text(), `at least ${count(leastRate)}: ${verdict(sqlite.rate.median >= leastRate)}`],
         row("on PostgreSQL", postgres.rate, ""),
+        row("on SQLite, with a dead webhook of turns' ends", deadOfEnds.rate, ""),
+        row("with a dead webhook of every entry", deadOfAll.rate, ""),
+        row("written, and delivered to a live one", sent.rate, ""),
         row("syncs added by a tool call of OMP", syncs, "", 2),
         row(`a page of 100 from ${count(short.last)} entries`, short.time, "ms"),
         [`from ${count(long.last)}`, long.time.text("ms"), `${round(ratio)} times; at most 1.5: ${verdict(ratio <= 1.5)}`],

@@ -1,9 +1,13 @@
 // The five real agents that speak ACP, as a test's room names them.
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { ompOverAcp } from "../../../bench/agents/omp-settings.mjs";
 import { inCheckout } from "../commands/scene.mjs";
+
+// Real agents reach for the network, and these tests try each port that listens.
+assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "this needs a network of its own: use ./dev test -L contract");
 
 export const key = "sk-planted-0123456789abcdef";
 

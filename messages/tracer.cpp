@@ -36,11 +36,11 @@ TraceContext Tracer::extract(std::string_view traceparent, std::string_view trac
 /// The ratio is held against the trace's id, so all spans of a trace share one fate on every node.
 TraceContext Tracer::child_of(const TraceContext& parent) const {
   const auto trace = parent ? parent.trace : TraceId{random_id(), random_id()};
-  const bool sampled =
-      parent && options_.parent_based
-          ? parent.sampled
-          : trace.low % random_range <
-                static_cast<std::uint64_t>(options_.sample_ratio * double{random_range});
+  const bool sampled = parent && options_.parent_based
+                           ? parent.sampled
+                           : trace.low % random_range <
+                                 static_cast<std::uint64_t>(options_.sample_ratio *
+                                                            static_cast<double>(random_range));
   return {trace, {random_id()}, sampled, parent.state};
 }
 

@@ -64,10 +64,12 @@ JsonObject relayed_meta(RequestId id, const RelayedRequest& request) {
       if (trace == nullptr ||
           !(member.key.equals("traceparent") || member.key.equals("tracestate")))
         meta.add(member);
-  // It needs no escaping.
-  if (trace != nullptr)
-    meta.add("traceparent", JsonView{'"' + trace->traceparent() + '"'});
-  if (trace != nullptr && trace->state)
+  if (trace == nullptr)
+    return meta;
+  std::string quoted; // It needs no escaping.
+  append(quoted, "\"", trace->traceparent(), "\"");
+  meta.add("traceparent", JsonView{quoted});
+  if (trace->state)
     meta.add("tracestate", *trace->state);
   return meta;
 }

@@ -21,26 +21,23 @@ public:
   void clear() { size_ = 0; }
 
   void add_varint(Tag tag, std::uint64_t number) {
-    begin_field(tag, protozero::pbf_wire_type::varint, 0);
-    put_varint(number);
+    end_field(put_varint(begin_field(tag, Type::varint), number));
   }
 
   void add_fixed64(Tag tag, std::uint64_t bits) {
-    begin_field(tag, protozero::pbf_wire_type::fixed64, 0);
-    boost::endian::native_to_little_inplace(bits);
-    put(&bits, sizeof bits);
+    auto* next = begin_field(tag, Type::fixed64);
+    boost::endian::store_little_u64(reinterpret_cast<unsigned char*>(next), bits);
+    end_field(next + sizeof bits);
   }
 
-  void add_bytes(Tag tag, std::string_view bytes) {
-    begin_field(tag, protozero::pbf_wire_type::length_delimited, bytes.size());
-    put_varint(bytes.size());
-    put(bytes.data(), bytes.size());
+  [[gnu::always_inline]] void add_bytes(Tag tag, std::string_view bytes) {
+    auto* next = put_varint(begin_field(tag, Type::length_delimited, bytes.size()), bytes.size());
+    end_field(std::copy(bytes.begin(), bytes.end(), next));
   }
 
   /// Of a field whose bytes the caller sends after these.
   void add_length(Tag tag, std::size_t bytes) {
-    begin_field(tag, protozero::pbf_wire_type::length_delimited, 0);
-    put_varint(bytes);
+    end_field(put_varint(begin_field(tag, Type::length_delimited), bytes));
   }
 
   /// `add_fields` adds its fields. It is moved only if its length needs more than one byte.
@@ -55,29 +52,28 @@ public:
       std::memmove(&buffer_[start + more], &buffer_[start], length);
       size_ += more;
     }
-    protozero::add_varint_to_buffer(&buffer_[start - 1], length);
+    put_varint(&buffer_[start - 1], length);
   }
 
 private:
+  using Type = protozero::pbf_wire_type;
+
+  static char* put_varint(char* next, std::uint64_t number) {
+    return next + protozero::add_varint_to_buffer(next, number);
+  }
+
   void make_room(std::size_t bytes) {
-    if (buffer_.size() - size_ < bytes)
+    if (buffer_.size() - size_ < bytes) [[unlikely]]
       buffer_.resize(2 * (size_ + bytes));
   }
 
-  /// Makes room for the tag, one number and that many bytes.
-  void begin_field(Tag tag, protozero::pbf_wire_type type, std::size_t bytes) {
+  /// Writes the tag, and gives the place for one number and that many bytes.
+  [[gnu::always_inline]] char* begin_field(Tag tag, Type type, std::size_t bytes = 0) {
     make_room(std::size_t{2} * protozero::max_varint_length + bytes);
-    put_varint(tag << 3U | static_cast<Tag>(type));
+    return put_varint(&buffer_[size_], tag << 3U | static_cast<Tag>(type));
   }
 
-  void put_varint(std::uint64_t number) {
-    size_ += protozero::add_varint_to_buffer(&buffer_[size_], number);
-  }
-
-  void put(const void* bytes, std::size_t count) {
-    std::copy_n(static_cast<const char*>(bytes), count, &buffer_[size_]);
-    size_ += count;
-  }
+  void end_field(const char* end) { size_ = end - buffer_.data(); }
 
   /// Only its first `size_` bytes are written.
   std::string buffer_;

@@ -11,7 +11,8 @@
 namespace roomhost::tracing {
 
 /// Writes the fields of one message. protozero's own writer moves each nested message once its
-/// length is known, and a span is mostly tiny ones: that took an eighth of a whole call.
+/// length is known, and a span is mostly tiny ones: that took an eighth of a whole call. What
+/// is inlined works on constant tags.
 class ProtobufWriter {
 public:
   using Tag = protozero::pbf_tag_type;
@@ -36,7 +37,7 @@ public:
   }
 
   /// Of a field whose bytes the caller sends after these.
-  void add_length(Tag tag, std::size_t bytes) {
+  [[gnu::always_inline]] void add_length(Tag tag, std::size_t bytes) {
     end_field(put_varint(begin_field(tag, Type::length_delimited), bytes));
   }
 
@@ -58,11 +59,11 @@ public:
 private:
   using Type = protozero::pbf_wire_type;
 
-  static char* put_varint(char* next, std::uint64_t number) {
+  [[gnu::always_inline]] static char* put_varint(char* next, std::uint64_t number) {
     return next + protozero::add_varint_to_buffer(next, number);
   }
 
-  void make_room(std::size_t bytes) {
+  [[gnu::always_inline]] void make_room(std::size_t bytes) {
     if (buffer_.size() - size_ < bytes) [[unlikely]]
       buffer_.resize(2 * (size_ + bytes));
   }

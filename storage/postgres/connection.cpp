@@ -21,6 +21,8 @@ constexpr int millis_between_stop_checks = 100;
 constexpr std::size_t bytes_sent_at_once = 1 << 20;
 /// So that many small statements count too.
 constexpr std::size_t bytes_per_statement = 1000;
+/// "hook" in ASCII.
+constexpr std::uint64_t deliveries_lock = 0x686F6F6B;
 constexpr Oid bigint = 20;
 constexpr int binary = 1;
 
@@ -107,9 +109,12 @@ void Connection::roll_back() {
   unsent_bytes_ = 0;
 }
 
-/// The number is "hook" in ASCII.
+void Connection::lock_deliveries() {
+  query("SELECT pg_advisory_xact_lock($1)", deliveries_lock);
+}
+
 bool Connection::try_lock_deliveries() {
-  const auto row = query("SELECT pg_try_advisory_xact_lock(1752133483)");
+  const auto row = query("SELECT pg_try_advisory_xact_lock($1)", deliveries_lock);
   return row->next() && row->number(0) != 0;
 }
 

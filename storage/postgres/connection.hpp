@@ -23,6 +23,7 @@ public:
   void begin() override;
   Result<void> commit() override;
   void roll_back() override;
+  void lock_deliveries() override;
   bool try_lock_deliveries() override;
   Error error(std::string_view cause) const override;
 

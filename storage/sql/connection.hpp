@@ -88,7 +88,8 @@ public:
   /// Never throws.
   virtual void roll_back() = 0;
 
-  /// Whether no other connection has this lock. If so, it lasts until the transaction ends.
+  /// Whoever changes rows of `deliveries` takes this lock, which lasts until the transaction ends.
+  virtual void lock_deliveries() {}
   virtual bool try_lock_deliveries() { return true; }
 
   /// Removes what is left in a log of rows that were deleted, where that can be done. Never throws.

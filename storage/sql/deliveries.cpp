@@ -116,10 +116,14 @@ Seq oldest_spared(Connection& db, const RoomId& room) {
 }
 
 void detach_deliveries(Connection& db, const RoomId& room) {
-  while (db.query("UPDATE deliveries SET seq = NULL WHERE id IN (SELECT id FROM deliveries"
-                  " WHERE room = $1 AND seq IS NOT NULL LIMIT $2) RETURNING 1",
-                  room.value, deliveries_changed_at_once)
-             ->next()) {
+  while (
+      db.query("SELECT 1 FROM deliveries WHERE room = $1 AND seq IS NOT NULL LIMIT 1", room.value)
+          ->next()) {
+    // A round takes the same rows in another order.
+    db.lock_deliveries();
+    db.change("UPDATE deliveries SET seq = NULL WHERE id IN (SELECT id FROM deliveries"
+              " WHERE room = $1 AND seq IS NOT NULL LIMIT $2)",
+              room.value, deliveries_changed_at_once);
   }
 }
 

@@ -10,7 +10,7 @@
 //     outline   the entry without its content, for when that is gone
 //     due_at    0 when it is new, NULL behind an earlier one of its room, or else a time
 //
-// A room's writes only add new rows, and rounds exclude each other. So no room waits for a round,
+// A room's entries only add new rows, and rounds exclude each other. So no turn waits for a round,
 // and a round's cost does not grow with what is waiting.
 
 namespace roomhost::sql {

@@ -21,9 +21,8 @@ struct EachOutbox : test::EachJournal {
          [this] { ++told; }});
   }
 
-  void write(const RoomId& room, std::vector<JournalEntry> entries) {
-    REQUIRE(ask<void>(&JournalLedger::append, room,
-                      JournalWrite{std::move(entries), {}, {{"team", "é"}}}));
+  void write(const RoomId& room, const std::vector<JournalEntry>& entries) {
+    REQUIRE(ask<void>(&JournalLedger::append, room, JournalWrite{entries, {}, {{"team", "é"}}}));
   }
 
   /// Gives each claimed delivery as its room and its `seq`.

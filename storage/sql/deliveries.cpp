@@ -90,6 +90,8 @@ std::vector<WebhookDelivery> claim_due_ones(Connection& db, const OutboxRound& r
 void queue_deliveries(Connection& db, const RoomId& room, std::span<const JournalEntry> entries,
                       const std::map<std::string, std::string>& labels,
                       const Subscribers& subscribers) {
+  if (subscribers.types.empty())
+    return;
   std::string labels_text;
   append_json(labels_text, labels);
   std::uint64_t bytes_before = 0;

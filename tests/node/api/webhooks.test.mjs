@@ -2,13 +2,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Scene, assertExit } from "../commands/scene.mjs";
-import { shellAgent } from "../files/workspace.mjs";
+import { say, shellAgent } from "../files/workspace.mjs";
 import { wholeJournal } from "./journal.mjs";
 import { RunningNode, atOnce, eventually } from "./node.mjs";
 import { Receiver, newSecret } from "./receiver.mjs";
 
 const configWith = (webhooks, more) => ({ agent: shellAgent, node: { webhooks, ...more } });
-const say = (node, room, words) => node.post(`${room.path}/turns`, { prompt: `printf '${words}'` });
 const pending = (node, receiver, count) =>
   eventually(`${count} pending`, async () => (await node.metric(`roomhost_webhooks_pending{receiver="${receiver}"}`)) === count);
 

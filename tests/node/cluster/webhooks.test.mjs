@@ -4,10 +4,9 @@ import { test } from "node:test";
 import { RunningNode } from "../api/node.mjs";
 import { Receiver } from "../api/receiver.mjs";
 import { assertExit } from "../commands/scene.mjs";
-import { shellAgent } from "../files/workspace.mjs";
+import { say, shellAgent } from "../files/workspace.mjs";
 import { Cluster, kill, shortLease } from "./cluster.mjs";
 
-const say = (node, room, words) => node.post(`${room.path}/turns`, { prompt: `printf '${words}'` });
 const textsOf = (receiver, room) => receiver.taken.filter((data) => data.room === room).map(({ text }) => text);
 
 function withReceiver(body, options) {

@@ -12,6 +12,9 @@ export const shellAgent = {
   baseUrl: "http://127.0.0.1:9/v1",
 };
 
+/** A turn in which that agent answers those words. */
+export const say = (node, room, words) => node.post(`${room.path}/turns`, { prompt: `printf '${words}'` });
+
 export const withCheckpoints = (more) => ({ agent: shellAgent, checkpoints: true, ...more });
 
 const gitEnv = {
